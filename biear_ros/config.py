@@ -1,0 +1,123 @@
+"""The one typed configuration behind node parameters, command options and config/localizer.yaml."""
+
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from biear_ros.errors import BiearError
+from biear_ros.schema import build, read_yaml
+
+
+def setting(default: Any, meaning: str, limits: tuple[float, float] | None = None) -> Any:
+    """A field with its documentation, and the range of each of its numbers."""
+    return field(default=default, metadata={"meaning": meaning, "limits": limits})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """Checks its fields' limits."""
+
+    def __post_init__(self) -> None:
+        for item in fields(self):
+            value, limits = getattr(self, item.name), item.metadata["limits"]
+            pair = isinstance(item.default, tuple)
+            if pair and value and (len(value) != 2 or value[0] == value[1]):
+                raise BiearError(
+                    f"{item.name} needs two different numbers, left then right, such as 0,1."
+                )
+            if limits and not all(
+                limits[0] <= x <= limits[1] for x in (value if pair else [value])
+            ):
+                raise BiearError(
+                    f"{item.name} must be from {limits[0]} to {limits[1]}, not {value}."
+                )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListenerConfig(Settings):
+    """How to listen."""
+
+    head: str = setting(
+        "generic",
+        "What carries the microphones: generic (a human-like head), pair:METRES (two bare "
+        "microphones), or a SOFA file or folder. A wrong head gives wrong angles.",
+    )
+    head_receivers: tuple[int, ...] = setting(
+        (), "The left and right receiver of a SOFA file that has more than two.", (0, 1023)
+    )
+    model: str = setting("default", "default, or the path of a checkpoint from biear-train.")
+    channels: tuple[int, ...] = setting(
+        (),
+        "The left and right channel, counted from 0. Needed with more than two; "
+        "1,0 mends swapped ears.",
+        (0, 254),
+    )
+    mounting_yaw_deg: float = setting(
+        0.0, "Where the head faces in the output frame, positive to the left.", (-360, 360)
+    )
+    threshold: float = setting(
+        0.7,
+        "Confidence that starts a track. Lower finds fainter talkers, and more echoes.",
+        (0.05, 0.99),
+    )
+    speech_threshold: float = setting(
+        0.5, "Speech probability from which a source is a speaker and not a sound.", (0, 1)
+    )
+    track_lifetime: float = setting(
+        8.0, "Seconds of silence through which a track keeps its id.", (1, 3600)
+    )
+    threads: int = setting(1, "Threads that the model may use.", (1, 64))
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecordingConfig(Settings):
+    """Where the audio of a topic or a bag is, and what it is if nothing says so."""
+
+    audio_topic: str = setting(
+        "",
+        "An AudioDataStamped or AudioData topic. When empty, the node takes audio/audio_stamped, "
+        "audio/audio or audio, and a bag gives its own.",
+    )
+    sample_rate: int = setting(0, "In hertz, for audio without audio_info.", (0, 384_000))
+    sample_format: str = setting("", "Such as S16LE or F32LE, for audio without audio_info.")
+    channel_count: int = setting(0, "Channels in all, for audio without audio_info.", (0, 255))
+
+
+@dataclass(frozen=True, kw_only=True)
+class StreamConfig(RecordingConfig, ListenerConfig):
+    """All that the commands and the node have in common."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class NodeConfig(StreamConfig):
+    """Also what only the node needs."""
+
+    frame_id: str = setting("head_link", "The frame of every azimuth: x ahead, y to the left.")
+    publish_q: bool = setting(True, "Fill SpeakerArray.q, which takes 9 kB a message.")
+    autostart: bool = setting(True, "Become active at once, without a lifecycle manager.")
+
+
+def read_parameter_file(path: Path) -> NodeConfig:
+    """The localizer's settings in a ROS parameter file."""
+    values: dict[str, Any] = {}
+    sections = list(_sections(read_yaml(path), depth=8))
+    for section in sections:
+        values.update(section)
+    if not sections:
+        raise BiearError(
+            f"{path} has no `ros__parameters` for the node `localizer`. "
+            "Start from a copy of config/localizer.yaml."
+        )
+    values.pop("use_sim_time", None)
+    return build(NodeConfig, values)
+
+
+def _sections(tree: dict[Any, Any], depth: int) -> Any:
+    for name, branch in tree.items():
+        if isinstance(branch, dict) and depth:
+            if "ros__parameters" not in branch:
+                yield from _sections(branch, depth - 1)
+            elif str(name).rsplit("/", 1)[-1] in ("localizer", "*", "**"):
+                section = branch["ros__parameters"]
+                if isinstance(section, dict):
+                    yield section

@@ -1,0 +1,86 @@
+"""Typed dataclasses from what users write in YAML, with errors that name the key."""
+
+import difflib
+import math
+from collections.abc import Mapping
+from dataclasses import MISSING, fields, is_dataclass
+from pathlib import Path
+from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+
+import yaml
+
+from biear_ros.errors import BiearError
+
+MAX_YAML_BYTES = 1_000_000
+T = TypeVar("T")
+
+
+class _Loader(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode)]
+        if len(set(keys)) < len(keys):
+            twice = next(key for index, key in enumerate(keys) if key in keys[:index])
+            raise yaml.YAMLError(f"{twice} is set twice")
+        return super().construct_mapping(node, deep)
+
+
+def read_yaml(path: Path) -> dict[Any, Any]:
+    """The mapping in a YAML file."""
+    try:
+        if path.stat().st_size > MAX_YAML_BYTES:
+            raise BiearError(
+                f"{path} is over 1 MB, so it is not a file of settings. Check the path."
+            )
+        content = yaml.load(path.read_bytes(), _Loader)
+    except OSError as error:
+        raise BiearError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    except (yaml.YAMLError, RecursionError) as error:
+        reason = " ".join(str(error).split())
+        raise BiearError(f"{path} is not valid UTF-8 YAML: {reason}") from error
+    if not isinstance(content, dict):
+        raise BiearError(f"{path} must hold lines of the form `name: value`.")
+    return content
+
+
+def build(cls: type[T], values: Any, prefix: str = "") -> T:
+    """An instance of a dataclass from a mapping with no unknown, missing or mistyped key."""
+    if not isinstance(values, Mapping):
+        raise BiearError(f"{prefix.rstrip('.')} must hold lines of the form `name: value`.")
+    hints = get_type_hints(cls)
+    for key in values:
+        if key not in hints:
+            close = difflib.get_close_matches(str(key), hints, n=1)
+            advice = f"Did you mean {close[0]}?" if close else f"Known: {', '.join(hints)}."
+            raise BiearError(f"There is no setting {prefix}{key}. {advice}")
+    for field in fields(cls):  # type: ignore[arg-type]
+        if field.name not in values and field.default is field.default_factory is MISSING:
+            raise BiearError(f"The setting {prefix}{field.name} is missing. Add it.")
+    return cls(**{key: _convert(hints[key], value, prefix + key) for key, value in values.items()})
+
+
+def _convert(hint: Any, value: Any, name: str) -> Any:
+    if isinstance(hint, type) and is_dataclass(hint):
+        return build(hint, value, name + ".")
+    options = get_args(hint)
+    if get_origin(hint) is Literal:
+        if value not in options:
+            raise BiearError(f"{name} must be one of {', '.join(options)}, not {value!r}.")
+        return value
+    if get_origin(hint) is tuple:
+        if not isinstance(value, list | tuple) or (
+            ... not in options and len(value) != len(options)
+        ):
+            count = "" if ... in options else f" of {len(options)} values"
+            raise BiearError(f"{name} must be a list{count} in [brackets], not {value!r}.")
+        return tuple(_convert(options[0], item, name) for item in value)
+    if hint in (int, float) and not isinstance(value, bool):
+        try:
+            number = float(value)  # YAML 1.1 takes 1e-3 for text
+            if math.isfinite(number) and hint(number) == number:
+                return hint(number)
+        except (TypeError, ValueError, OverflowError):
+            pass
+    elif type(value) is hint:
+        return value
+    kind = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}[hint]
+    raise BiearError(f"{name} must be {kind}, not {value!r}.")

@@ -1,0 +1,55 @@
+# Every parameter, at its default. Copy this file, and name the copy with params_file:= or
+# --params-file. (`make format` writes the original from biear_ros/config.py.)
+/**/localizer:
+  ros__parameters:
+    # What carries the microphones: generic (a human-like head), pair:METRES (two bare
+    # microphones), or a SOFA file or folder. A wrong head gives wrong angles.
+    head: "generic"
+
+    # The left and right receiver of a SOFA file that has more than two. From 0 to 1023.
+    # head_receivers: [0, 1]
+
+    # default, or the path of a checkpoint from biear-train.
+    model: "default"
+
+    # The left and right channel, counted from 0. Needed with more than two; 1,0 mends swapped
+    # ears. From 0 to 254.
+    # channels: [0, 1]
+
+    # Where the head faces in the output frame, positive to the left. From -360 to 360.
+    mounting_yaw_deg: 0.0
+
+    # Confidence that starts a track. Lower finds fainter talkers, and more echoes. From 0.05 to
+    # 0.99.
+    threshold: 0.7
+
+    # Speech probability from which a source is a speaker and not a sound. From 0 to 1.
+    speech_threshold: 0.5
+
+    # Seconds of silence through which a track keeps its id. From 1 to 3600.
+    track_lifetime: 8.0
+
+    # Threads that the model may use. From 1 to 64.
+    threads: 1
+
+    # An AudioDataStamped or AudioData topic. When empty, the node takes audio/audio_stamped,
+    # audio/audio or audio, and a bag gives its own.
+    audio_topic: ""
+
+    # In hertz, for audio without audio_info. From 0 to 384000.
+    sample_rate: 0
+
+    # Such as S16LE or F32LE, for audio without audio_info.
+    sample_format: ""
+
+    # Channels in all, for audio without audio_info. From 0 to 255.
+    channel_count: 0
+
+    # The frame of every azimuth: x ahead, y to the left.
+    frame_id: "head_link"
+
+    # Fill SpeakerArray.q, which takes 9 kB a message.
+    publish_q: true
+
+    # Become active at once, without a lifecycle manager.
+    autostart: true

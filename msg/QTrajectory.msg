@@ -1,0 +1,8 @@
+# The Q factor of every adaptive filter, for every frame since the last message.
+
+builtin_interfaces/Time first_frame  # when the first frame ends
+float32 frame_period                 # seconds
+float32[] centre_frequencies         # hertz, one for each band
+float32[] baseline_q                 # one for each band
+float32[] left                       # frame-major: left[frame * bands + band]
+float32[] right

@@ -1,0 +1,33 @@
+"""The ROS-free installation. colcon uses CMakeLists.txt and package.xml instead."""
+
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+TORCH = ["torch>=2.6"]
+
+setup(
+    name="biear_ros",
+    version="0.1.0",
+    description="Hearing for robots with two microphones",
+    long_description=Path("README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=[*find_packages(include=["biear_ros*"]), "biear_training"],
+    package_dir={"biear_training": "training/biear_training"},
+    package_data={"biear_ros": ["py.typed", "weights/*"]},
+    install_requires=Path("requirements.txt").read_text().split(),
+    extras_require={
+        "torch": TORCH,
+        "train": [*TORCH, "onnx", "onnxscript", "pyroomacoustics", "tqdm"],
+    },
+    entry_points={
+        "console_scripts": [
+            "biear = biear_ros.cli.main:main",
+            "biear-benchmark = biear_training.benchmark.main:main",
+            "biear-train = biear_training.train:main",
+        ]
+    },
+    options={"build": {"build_base": ".workspace/pip"}},  # colcon also writes build/
+)
