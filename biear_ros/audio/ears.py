@@ -1,0 +1,20 @@
+"""Choosing the two ears among a recording's channels."""
+
+from biear_ros.errors import BiearError
+
+
+def choose_ears(count: int, channels: tuple[int, ...]) -> tuple[int, ...]:
+    """The left and right channel of `count`, given the setting `channels`."""
+    if count < 2:
+        raise BiearError(
+            "The audio is mono, and a direction needs two microphones. Record in stereo "
+            "(audio_capture: format:=wave channels:=2)."
+        )
+    if count > 255:
+        raise BiearError(f"The audio has {count} channels. Its shape must be [frames, channels].")
+    if max(channels, default=0) >= count or (count > 2 and not channels):
+        raise BiearError(
+            f"The audio has {count} channels. Choose the left and right microphone, from 0 to "
+            f"{count - 1}, with the setting `channels`, such as 0,1."
+        )
+    return channels or (0, 1)

@@ -1,0 +1,103 @@
+"""Raw PCM as drivers publish it."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from biear_ros.config import RecordingConfig
+from biear_ros.errors import BiearError
+from biear_ros.units import RATE_LIMITS, Array
+
+DRIVER_REMEDY = "Start audio_capture with format:=wave channels:=2."
+_NAME = re.compile(r"([SU]8)|([SU](?:16|24|32)|F(?:32|64))_?(LE|BE)?")
+
+
+@dataclass(frozen=True)
+class PcmFormat:
+    """Interleaved samples, named as GStreamer names them: S16LE, S24LE (packed), F32LE, U8."""
+
+    sample_format: str
+    sample_rate: int
+    channels: int
+
+    def __post_init__(self) -> None:
+        if not _NAME.fullmatch(self.sample_format.upper()):
+            raise BiearError(
+                f"The sample format {self.sample_format!r} is not known. "
+                "Use S16LE, S24LE, S32LE, F32LE or U8."
+            )
+        if self.channels < 1 or not RATE_LIMITS[0] <= self.sample_rate <= RATE_LIMITS[1]:
+            raise BiearError(
+                f"The audio has {self.channels} channels at {self.sample_rate} Hz. "
+                "Record at least two, at 8 to 384 kHz."
+            )
+
+    @classmethod
+    def from_info(cls, info: Any) -> "PcmFormat":
+        """From an AudioInfo message."""
+        if info.coding_format.lower() not in ("wave", "wav", "pcm", "raw", ""):
+            raise BiearError(
+                f"The audio is {info.coding_format}-coded, and directions need raw stereo PCM. "
+                + DRIVER_REMEDY
+            )
+        return cls(info.sample_format, info.sample_rate, info.channels)
+
+    @classmethod
+    def from_config(cls, config: RecordingConfig) -> "PcmFormat | None":
+        """From the settings that stand in for audio_info, if the user has set them."""
+        given = (config.sample_format, config.sample_rate, config.channel_count)
+        if any(given) and not all(given):
+            raise BiearError("Set all of sample_format, sample_rate and channel_count, or none.")
+        return cls(*given) if all(given) else None
+
+    @property
+    def frame_bytes(self) -> int:
+        """Bytes in one sample of every channel."""
+        return self.channels * int(re.sub(r"\D", "", self.sample_format)) // 8
+
+    def decode(self, data: bytes) -> Array:
+        """Whole frames as floats [frames, channels] at full scale ±1."""
+        name, width = self.sample_format.upper(), self.frame_bytes // self.channels
+        octets = np.frombuffer(data, np.uint8).reshape(-1, width)
+        if name.endswith("BE"):
+            octets = octets[:, ::-1]
+        if name[0] == "F":
+            return np.ascontiguousarray(octets).view(f"<f{width}").reshape(-1, self.channels)
+        words = np.zeros((len(octets), 4), np.uint8)
+        words[:, 4 - width :] = octets
+        if name[0] == "U":
+            words[:, 3] ^= 0x80
+        return words.view("<i4").reshape(-1, self.channels) / 2**31
+
+
+@dataclass(frozen=True)
+class Packet:
+    """A chunk of a stream. It may end in the middle of a sample."""
+
+    data: bytes
+    format: PcmFormat
+    stamp_ns: int = 0  # of the first sample, if the source gave one
+    arrival_ns: int = 0
+
+
+def payload(message: Any) -> tuple[bytes, int]:
+    """The bytes and the stamp (or 0) of an AudioDataStamped or AudioData message."""
+    if not hasattr(message, "header"):
+        return bytes(message.data), 0
+    stamp = message.header.stamp
+    return bytes(message.audio.data), stamp.sec * 10**9 + stamp.nanosec
+
+
+def info_topic(audio_topic: str) -> str:
+    """The AudioInfo topic that goes with an audio topic."""
+    return "/".join([*audio_topic.split("/")[:-1], "audio_info"])
+
+
+def unknown_format(topic: str) -> str:
+    """What to say of audio that nothing describes."""
+    return (
+        f"No {info_topic(topic)} says what format the audio on {topic} has. Give it with "
+        "sample_format, sample_rate and channel_count, such as S16LE, 16000 and 2."
+    )

@@ -1,0 +1,37 @@
+"""Heads that follow from their geometry."""
+
+import numpy as np
+
+from biear_ros.errors import BiearError
+from biear_ros.heads.head import AZIMUTHS, FREQUENCIES, Head, ear_delays
+from biear_ros.units import SAMPLE_RATE, SPEED_OF_SOUND
+
+SPACING_LIMITS_M = (0.02, 1.0)
+# A fractional delay rings for ever unless it fades out below the Nyquist frequency.
+_FADE = np.interp(FREQUENCIES, [7200, 8000], [1, 0.05])
+
+
+def pair(spacing: float) -> Head:
+    """Two bare omnidirectional microphones, `spacing` metres apart."""
+    low, high = SPACING_LIMITS_M
+    if not low <= spacing <= high:
+        raise BiearError(
+            f"A microphone spacing of {spacing:g} m is outside {low:g} to {high:g} m. "
+            "Give it in metres, such as pair:0.15 for 15 cm."
+        )
+    delays = spacing * np.sin(np.radians(AZIMUTHS)) / SPEED_OF_SOUND * SAMPLE_RATE
+    spectra = ear_delays(delays) * _FADE
+    return Head.from_spectra(spectra, f"pair:{spacing:g}")
+
+
+def sphere(diameter: float, ear_azimuth: float = 90.0) -> Head:
+    """Microphones at ±`ear_azimuth` on a rigid sphere: Rayleigh's series for a plane wave."""
+    from scipy import special
+
+    ka = np.maximum(np.pi * FREQUENCIES * diameter / SPEED_OF_SOUND, 1e-2)
+    order = np.arange(int(ka.max()) + 12)[:, None]
+    slope = special.spherical_jn(order, ka, True) - 1j * special.spherical_yn(order, ka, True)
+    modes = (2 * order + 1) * 1j ** (order - 1) / (ka**2 * slope)
+    incidence = np.cos(np.radians(AZIMUTHS[:, None] - [ear_azimuth, -ear_azimuth]))
+    legendre = special.eval_legendre(order[:, 0], incidence[..., None])
+    return Head.from_spectra(legendre @ modes * _FADE, f"sphere:{diameter:g}")

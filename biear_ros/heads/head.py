@@ -1,0 +1,98 @@
+"""A head: what each horizontal direction sounds like at the two ears."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from biear_ros.units import SAMPLE_RATE, Array, fold, mirror
+
+TAPS = 128
+LEAD = 32  # samples before a wave reaches the centre of the head
+AZIMUTHS = np.arange(360.0)
+FREQUENCIES = np.fft.rfftfreq(TAPS, 1 / SAMPLE_RATE)
+
+
+@dataclass(frozen=True, eq=False)
+class Head:
+    """Impulse responses [360 degrees, 2 ears, TAPS] at 16 kHz, centred on sample LEAD."""
+
+    responses: Array
+    name: str
+    generic: bool = False  # an average, which stands for somebody else's head
+
+    @classmethod
+    def from_spectra(cls, spectra: Array, name: str, generic: bool = False) -> "Head":
+        """From transfer functions [360, 2, FREQUENCIES], timed from the centre of the head."""
+        responses = np.fft.irfft(spectra * delay_phase(np.array(LEAD)), TAPS)
+        responses /= np.sqrt(np.mean(np.sum(responses**2, axis=-1)))
+        return cls(responses.astype(np.float32), name, generic)
+
+    @property
+    def spectra(self) -> Array:
+        """Inverse of `from_spectra`."""
+        return np.fft.rfft(self.responses) * delay_phase(np.array(-LEAD))
+
+    @cached_property
+    def symmetric(self) -> bool:
+        """Whether front and back sound alike, as on a bare pair or a sphere."""
+        back = self.responses[mirror(AZIMUTHS).astype(int)]
+        return bool(np.sum((self.responses - back) ** 2) < 1e-3 * np.sum(self.responses**2))
+
+    @cached_property
+    def delays(self) -> Array:
+        """Seconds by which the left ear leads, for each degree."""
+        return interaural_delays(self.spectra) / SAMPLE_RATE
+
+    @cached_property
+    def max_delay(self) -> float:
+        """The delay between the ears, in seconds, for a source at the side."""
+        return float(np.median(np.abs(self.delays[np.abs(fold(AZIMUTHS)) >= 80])))
+
+
+def delay_phase(samples: Array) -> Array:
+    """Transfer functions [..., FREQUENCIES] of pure delays."""
+    return np.exp(-2j * np.pi * samples[..., None] * FREQUENCIES / SAMPLE_RATE)
+
+
+def minimum_phase(magnitude: Array) -> Array:
+    """The minimum-phase transfer functions with these magnitudes [..., FREQUENCIES]."""
+    floor = 1e-3 * magnitude.max(axis=-1, keepdims=True) + 1e-20
+    cepstrum = np.fft.irfft(np.log(np.maximum(magnitude, floor)))
+    cepstrum[..., 1 : TAPS // 2] *= 2
+    cepstrum[..., TAPS // 2 + 1 :] = 0
+    return np.exp(np.fft.rfft(cepstrum))
+
+
+def interaural_delays(spectra: Array) -> Array:
+    """Samples by which the left ear leads, from transfer functions [..., 2, FREQUENCIES].
+
+    This compares what each ear has beyond its minimum phase, so the loudspeaker cancels.
+    """
+    excess = _excess(spectra)
+    cross = np.exp(1j * np.angle(excess[..., 1, :] * excess[..., 0, :].conj()))
+    # Above a few kilohertz the far ear hears two paths, round the front and round the back.
+    cross = cross * np.exp(-((FREQUENCIES / 3000) ** 2))
+    fine = 16
+    lags = np.fft.irfft(cross.astype(np.complex64), TAPS * fine).argmax(axis=-1) / fine
+    return (lags + TAPS / 2) % TAPS - TAPS / 2
+
+
+def ear_delays(samples: Array) -> Array:
+    """Transfer functions [..., 2, FREQUENCIES] by which the left ear leads by `samples`."""
+    return delay_phase(np.stack([-samples, samples], axis=-1) / 2)
+
+
+def align(spectra: Array) -> tuple[Array, Array]:
+    """Split off the delay between the ears, and drop the phase that both ears share.
+
+    What is left changes slowly with direction, and from head to head, so it can be averaged.
+    """
+    delays = interaural_delays(spectra)
+    aligned = spectra * ear_delays(-delays)
+    shared = np.angle(_excess(aligned).sum(axis=-2, keepdims=True))
+    return aligned * np.exp(-1j * shared), delays
+
+
+def _excess(spectra: Array) -> Array:
+    return spectra * minimum_phase(np.abs(spectra)).conj()

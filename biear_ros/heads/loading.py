@@ -1,0 +1,29 @@
+"""From the `head` setting to a head."""
+
+from pathlib import Path
+
+from biear_ros.errors import BiearError
+from biear_ros.heads.geometric import pair
+from biear_ros.heads.head import Head
+from biear_ros.heads.sofa import read_head
+
+
+def load_head(name: str, receivers: tuple[int, ...], generic: Head) -> Head:
+    """`generic`, `pair:METRES`, or the path of a SOFA file or folder."""
+    kind, colon, spacing = name.strip().partition(":")
+    if kind.lower() == "generic" and not colon:
+        return generic
+    if kind.lower() == "pair":
+        try:
+            metres = float(spacing.replace(",", ".").removesuffix("m"))
+        except ValueError:
+            raise BiearError(
+                f"The head {name!r} needs the microphones' spacing in metres, such as pair:0.15."
+            ) from None
+        return pair(metres)
+    path = Path(name).expanduser()
+    if not name or not path.exists():
+        raise BiearError(
+            f"The head {name!r} does not exist. Give generic, pair:METRES, or a SOFA file's path."
+        )
+    return read_head(path, receivers)
