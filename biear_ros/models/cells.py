@@ -1,0 +1,140 @@
+"""How much each time-frequency cell's vote should count.
+
+Nothing here depends on the absolute level, since users' gains differ.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from biear_ros.heads.signature import BINS, LEVEL_UNIT_DB, TRAITS
+from biear_ros.models.erb import BANDS, BIN_HZ, CENTRES_HZ
+from biear_ros.models.frontend import Bands, State
+from biear_ros.models.layers import Memory, leaky
+
+FLOOR = 1e-12
+CHANNELS = 16
+CONTEXT = 96
+WEIGHTS = 4  # ways of weighing, for each of the two cues
+MASKS = 2  # the shares of direct speech and of other direct sound: a training target only
+_HISTORY = 6  # frames that the convolutions look back
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Per-bin quantities [batch, frames, bins]; vectors have their 3 parts after the batch."""
+
+    magnitude: Tensor  # of both ears together
+    loudness: Tensor  # running mean of that over all bins and the last second
+    unit: Tensor  # the two cues of heads.signature
+    broad: Tensor
+
+    @classmethod
+    def from_stft(cls, real: Tensor, imaginary: Tensor, state: State) -> "Cells":
+        """From X [batch, 2, frames, bins]. Updates `state`."""
+        (re_l, re_r), (im_l, im_r) = real.unbind(1), imaginary.unbind(1)
+        left, right = (real.square() + imaginary.square() + FLOOR).unbind(1)
+        cross_re, cross_im = re_l * re_r + im_l * im_r, im_l * re_r - re_l * im_r
+        power, geometric = left + right, left.sqrt() * right.sqrt()
+        level = (torch.log(left / right) * (10 / np.log(10) / LEVEL_UNIT_DB)).clamp(-3.0, 3.0)
+        magnitude = power.sqrt()
+        return cls(
+            magnitude,
+            leaky(magnitude.mean(dim=-1, keepdim=True), 0.99, state, "loudness"),
+            torch.stack([2 * cross_re, 2 * cross_im, left - right], dim=1) / power[:, None],
+            torch.stack([cross_re / geometric, cross_im / geometric, level], dim=1),
+        )
+
+
+class CellWeigher(nn.Module):
+    """A recurrent network over the adaptive bands, then convolutions over single cells.
+
+    The first learns what speech sounds like, the second where the direct sound dominates.
+    """
+
+    to_bins: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.spectrum = nn.Sequential(
+            nn.Linear(3 * BANDS + TRAITS, 2 * CONTEXT),
+            nn.SiLU(),
+            nn.Linear(2 * CONTEXT, CONTEXT),
+            nn.LayerNorm(CONTEXT),
+        )
+        self.memory = Memory(CONTEXT, CONTEXT)
+        self.advice = nn.Linear(CONTEXT, 3 * BINS)
+        self.first = nn.Conv2d(CHANNELS, CHANNELS, 3, padding=(0, 1))
+        self.place = nn.Parameter(torch.zeros(BINS, CHANNELS))
+        self.second = nn.Conv2d(CHANNELS, CHANNELS, 3, padding=(0, 2), dilation=2)
+        self.last = nn.Linear(CHANNELS, 2 * WEIGHTS + MASKS)
+        to_bins = np.stack([np.interp(BIN_HZ[1:], CENTRES_HZ, row) for row in np.eye(BANDS)])
+        self.register_buffer("to_bins", torch.tensor(to_bins).float(), persistent=False)
+
+    def initial_state(self, batch: int) -> State:
+        """As after a long silence."""
+        zeros = self.to_bins.new_zeros
+        return {
+            "loudness": zeros(batch, 1, 1),
+            "fast": zeros(batch, 4, 1, BINS),
+            "medium": zeros(batch, 4, 1, BINS),
+            "slow": zeros(batch, 1, BINS),
+            "cells": zeros(batch, _HISTORY, BINS, CHANNELS),
+            "spectrum": zeros(batch, 2, CONTEXT),
+        }
+
+    def forward(
+        self, cells: Cells, bands: Bands, fits: Tensor, traits: Tensor, state: State, half: bool
+    ) -> tuple[Tensor, Tensor]:
+        """Logits [batch, frames, BINS, 2 WEIGHTS + MASKS], and context [batch, frames, CONTEXT].
+
+        `fits` [batch, 2, frames, BINS] says how well each cue suits its best direction.
+        """
+        magnitude, unit = cells.magnitude[..., 1:], cells.unit[..., 1:]
+        weighted = torch.cat([magnitude[:, None], magnitude[:, None] * unit], dim=1)
+        fast = leaky(weighted, 0.6, state, "fast")
+        medium = leaky(weighted, 0.93, state, "medium")
+        fast_unit, medium_unit = fast[:, 1:] / fast[:, :1], medium[:, 1:] / medium[:, :1]
+        beside = functional.pad(unit, (2, 2))
+        relative = _log(magnitude / cells.loudness)
+
+        # The adaptive filters decide how wide a neighbourhood each cell is compared with.
+        pooled = bands.extra.permute(0, 1, 4, 2, 3).sum(dim=1)
+        band_unit = pooled[:, 1:] / (pooled[:, :1] + 1e-9)
+        band_levels = _log(bands.level)
+        coherence = band_unit.square().sum(dim=1)
+        own = [
+            relative,
+            _log(magnitude / fast[:, 0]) * 4,
+            _log(magnitude / medium[:, 0]) * 2,
+            _log(magnitude / leaky(magnitude, 0.988, state, "slow")) * 2,
+            fast_unit.square().sum(dim=1) * 3 - 2,
+            (unit * medium_unit).sum(dim=1) * 2 - 1,
+            medium_unit.square().sum(dim=1) * 3 - 1,
+            (unit * (beside[..., :-4] + beside[..., 4:])).sum(dim=1) - 0.5,
+            *(fits.clamp(min=-12.0) / 4 + 1).unbind(1),
+            (band_levels.mean(dim=1) @ self.to_bins - relative) * 2,
+            (unit * (band_unit @ self.to_bins)).sum(dim=1) * 2 - 1,
+            coherence @ self.to_bins * 3 - 1.5,
+        ]
+        head = traits[:, None].expand(-1, coherence.shape[1], -1)
+        summary = torch.cat([*band_levels.unbind(1), coherence * 2 - 1, head], dim=-1)
+        context = self.memory(self.spectrum(summary), state, "spectrum")
+        advice = self.advice(context).chunk(3, dim=-1)
+
+        features = torch.stack([*own, *advice], dim=-1)
+        features = torch.cat([state["cells"], features], dim=1)
+        state["cells"] = features[:, -_HISTORY:]
+        with torch.autocast(features.device.type, torch.bfloat16, enabled=half):
+            hidden = self.first(features.permute(0, 3, 1, 2))
+            hidden = torch.relu(hidden + self.place.T[:, None].to(hidden.dtype))
+            hidden = hidden[:, :, 4:] + torch.relu(self.second(hidden))
+            logits = self.last(hidden.permute(0, 2, 3, 1))
+        return logits, context
+
+
+def _log(ratio: Tensor) -> Tensor:
+    return torch.log(ratio + 1e-3) / 2

@@ -1,0 +1,43 @@
+"""Saving and loading PyTorch models. Nothing is ever unpickled."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+from safetensors.torch import load_file, save
+
+from biear_ros.errors import BiearError
+from biear_ros.files import atomic
+from biear_ros.models.card import REMEDY, Card, read_card
+from biear_ros.models.sectors import SectorModel
+from biear_ros.models.voting import VotingModel
+
+Model = VotingModel | SectorModel
+
+
+def new_model(card: Card) -> Model:
+    """An untrained model."""
+    return (VotingModel if card.backend == "voting" else SectorModel)(card.frontend)
+
+
+def save_checkpoint(model: Model, card: Card, path: Path) -> None:
+    """Write a model with its card."""
+    tensors = {name: value.contiguous() for name, value in model.state_dict().items()}
+    with atomic(path) as scratch:
+        scratch.write_bytes(save(tensors, {"biear": json.dumps(asdict(card))}))
+
+
+def load_checkpoint(path: Path) -> tuple[Model, Card]:
+    """The model in a checkpoint, ready to listen."""
+    card = read_card(path)
+    model = new_model(card)
+    tensors = load_file(path)
+    try:
+        model.load_state_dict(tensors)
+    except RuntimeError as error:
+        raise BiearError(f"The weights in {path} do not fit its model. {REMEDY}") from error
+    if not all(tensor.isfinite().all() for tensor in tensors.values()):
+        raise BiearError(
+            f"The weights in {path} are not all finite: its training diverged. {REMEDY}"
+        )
+    return model.eval(), card

@@ -1,0 +1,12 @@
+"""The ERB scale of Glasberg and Moore, and the filterbank's resting shape on it."""
+
+import numpy as np
+
+from biear_ros.units import SAMPLE_RATE, WINDOW
+
+BANDS = 100
+BIN_HZ = np.fft.rfftfreq(WINDOW, 1 / SAMPLE_RATE)
+
+_RATES = np.linspace(*21.4 * np.log10(1 + 0.00437 * np.array([50.0, 7200.0])), BANDS)
+CENTRES_HZ = (10 ** (_RATES / 21.4) - 1) / 0.00437
+BASELINE_Q = CENTRES_HZ / (1.019 * 24.7 * (1 + 0.00437 * CENTRES_HZ))

@@ -1,0 +1,36 @@
+"""Causal layers that keep their state in a dictionary, so that one definition also streams."""
+
+import torch
+from torch import Tensor, nn
+
+from biear_ros.models.frontend import State
+
+
+def leaky(values: Tensor, keep: float, state: State, name: str) -> Tensor:
+    """Exponential moving average along the last axis but one, as a matrix product."""
+    steps = torch.arange(values.shape[-2], device=values.device, dtype=values.dtype)
+    age = steps[:, None] - steps
+    kernel = (1 - keep) * keep ** age.abs() * (age >= 0)
+    carried = keep ** (steps[:, None] + 1)
+    average = kernel @ values + carried * state[name]
+    state[name] = average[..., -1:, :]
+    return average
+
+
+class Memory(nn.Module):
+    """An LSTM over axis 1 of [batch, time, ..., inputs], with state [batch, ..., 2, size]."""
+
+    def __init__(self, inputs: int, size: int) -> None:
+        super().__init__()
+        self.lstm = nn.LSTM(inputs, size)
+        with torch.no_grad():
+            self.lstm.get_parameter("bias_hh_l0")[size : 2 * size] = torch.linspace(0, 3, size)
+
+    def forward(self, inputs: Tensor, state: State, name: str) -> Tensor:
+        """Updates `state[name]`."""
+        sequence = inputs.transpose(0, 1)
+        hidden, cell = state[name].flatten(0, -3)[None].unbind(2)
+        outputs, last = self.lstm(sequence.flatten(1, -2), (hidden.contiguous(), cell.contiguous()))
+        # No training scene lasts for days: keep the cells within what training has seen.
+        state[name] = torch.stack(last, dim=2).reshape(state[name].shape).float().clamp(-8.0, 8.0)
+        return outputs.unflatten(1, sequence.shape[1:-1]).transpose(0, 1)

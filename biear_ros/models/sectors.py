@@ -1,0 +1,115 @@
+"""BiEAR as published: binaural cues, GRU encoders, a bottleneck and eight sector networks."""
+
+import itertools
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from biear_ros.models.card import FrontEndConfig
+from biear_ros.models.erb import BANDS
+from biear_ros.models.frontend import EPSILON, Bands, FrontEnd, State
+from biear_ros.units import DISTANCE_CLASSES, SAMPLE_RATE
+
+SECTORS = 8  # sector k is [45 k, 45 k + 45), counter-clockwise
+SECTOR_DEG = 360 / SECTORS
+MAX_LAG = 3 * SAMPLE_RATE // 1000
+EMBEDDING = 100
+
+
+@dataclass(frozen=True)
+class Sectors:
+    """What the model says about one second of audio, all [batch, SECTORS, ...]."""
+
+    presence: Tensor  # logit
+    position: Tensor  # within the sector, from 0 to 1
+    distance: Tensor  # logits of DISTANCE_CLASSES
+
+
+def ild(bands: Bands) -> Tensor:
+    """Eq. 2, in decibels [batch, frames, BANDS]."""
+    return 20 * torch.log10((bands.level[:, 0] + EPSILON) / (bands.level[:, 1] + EPSILON))
+
+
+def ipd(bands: Bands) -> Tensor:
+    """Eq. 3, in radians [batch, frames, BANDS]."""
+    (re_l, im_l), (re_r, im_r) = (ear.unbind(-1) for ear in bands.z.unbind(1))
+    real, imaginary = re_l * re_r + im_l * im_r, im_l * re_r - re_l * im_r
+    # The angle of silence is undefined, and its gradient infinite.
+    silent = real.abs() + imaginary.abs() < EPSILON**2
+    return torch.atan2(imaginary, torch.where(silent, 1.0, real))
+
+
+def cross_correlation(audio: Tensor) -> Tensor:
+    """Normalised Σ L[n + lag] R[n] over ±3 ms, its 97 lags interpolated to [batch, 100]."""
+    audio = audio - audio.mean(dim=-1, keepdim=True)
+    left, right = torch.fft.rfft(audio, audio.shape[-1] + 8 * MAX_LAG).unbind(1)
+    lags = torch.fft.irfft(left * right.conj()).roll(MAX_LAG, dims=-1)[:, : 2 * MAX_LAG + 1]
+    lags = lags / (audio.norm(dim=-1).prod(dim=1, keepdim=True) + EPSILON)
+    return functional.interpolate(lags[:, None], EMBEDDING, mode="linear", align_corners=True)[:, 0]
+
+
+class SectorModel(nn.Module):
+    """The paper's model. It learns one head by heart."""
+
+    def __init__(self, frontend: FrontEndConfig) -> None:
+        super().__init__()
+        self.frontend = FrontEnd(frontend)
+        self.ild_encoder = _Encoder()
+        self.ipd_encoder = _Encoder()
+        self.correlation = nn.Linear(EMBEDDING, EMBEDDING)
+        self.bottleneck = _relu_stack(3 * EMBEDDING, 512, 400, 200)
+        self.sectors = nn.ModuleList(_SadNet() for _ in range(SECTORS))
+
+    def forward(self, audio: Tensor) -> Sectors:
+        """Hear one second [batch, 2, samples], starting from rest."""
+        bands = self.filter(audio, self.frontend.initial_state(len(audio)))
+        return self.decide(ild(bands), ipd(bands), cross_correlation(audio))
+
+    def filter(self, audio: Tensor, state: State) -> Bands:
+        """The front-end alone. Updates `state`."""
+        return self.frontend(*self.frontend.stft(audio, state), state)
+
+    def decide(self, ild_db: Tensor, ipd_rad: Tensor, correlation: Tensor) -> Sectors:
+        """The back-end alone."""
+        embeddings = [self.ild_encoder(ild_db / 10), self.ipd_encoder(ipd_rad)]
+        shared = self.bottleneck(torch.cat([*embeddings, self.correlation(correlation)], dim=-1))
+        outputs = torch.stack([sector(shared) for sector in self.sectors], dim=1)
+        return Sectors(outputs[..., 0], torch.sigmoid(outputs[..., 1]), outputs[..., 2:])
+
+
+class _Encoder(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.first = nn.GRU(BANDS, 200, batch_first=True)
+        self.second = nn.GRU(200, EMBEDDING, batch_first=True)
+
+    def forward(self, cue: Tensor) -> Tensor:
+        # The mean, where the last state would forget a talker who has paused.
+        return self.second(self.first(cue)[0])[0].mean(dim=1)
+
+
+class _SadNet(nn.Module):
+    """Source detection, azimuth and distance for one sector."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.shared = _relu_stack(200, 100)
+        self.heads = nn.ModuleList(
+            nn.Sequential(_relu_stack(100, 50, 10), nn.Linear(10, size))
+            for size in (1, 1, len(DISTANCE_CLASSES))
+        )
+
+    def forward(self, features: Tensor) -> Tensor:
+        shared = self.shared(features)
+        return torch.cat([head(shared) for head in self.heads], dim=-1)
+
+
+def _relu_stack(*sizes: int) -> nn.Sequential:
+    stack = nn.Sequential()
+    for inputs, outputs in itertools.pairwise(sizes):
+        layer = nn.Linear(inputs, outputs)
+        nn.init.kaiming_uniform_(layer.weight, nonlinearity="relu")
+        stack.extend([layer, nn.ReLU()])
+    return stack

@@ -1,0 +1,183 @@
+"""The default model: each time-frequency cell votes for a direction on the given head."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from biear_ros.heads.head import TAPS
+from biear_ros.heads.signature import BINS, DIRECTIONS, LATERALS, TRAITS
+from biear_ros.models.card import FrontEndConfig
+from biear_ros.models.cells import CONTEXT, WEIGHTS, Cells, CellWeigher
+from biear_ros.models.frontend import FrontEnd, State
+from biear_ros.models.layers import Memory, leaky
+from biear_ros.models.outputs import FIELDS
+from biear_ros.units import FRAMES_PER_UPDATE, WINDOW
+
+GROUP_BINS = 10
+GROUPS = BINS // GROUP_BINS
+TALLIES = 2 * GROUPS * (WEIGHTS + 1)
+WIDTH = 96
+RECALL = 64
+_PARSEVAL = (
+    FRAMES_PER_UPDATE * WINDOW**2 * 3 / 8
+)  # Σ |X|² over an update and both ears, at unit power
+
+
+@dataclass(frozen=True)
+class Votes:
+    """What the model says after each update."""
+
+    lateral: Tensor  # [batch, updates, LATERALS]: logit of a source there, ahead or behind
+    fields: Tensor  # [batch, updates, DIRECTIONS, FIELDS]: see models.outputs
+    energy: Tensor | None  # [batch, updates, DIRECTIONS]: mean square, shared out; not in training
+    masks: Tensor  # [batch, frames, BINS, MASKS]
+    q: Tensor  # [batch, 2, frames, BANDS]
+
+
+class VotingModel(nn.Module):
+    """Adaptive front-end, weighted votes, and a network that reads the tally."""
+
+    generic_head: Tensor
+
+    def __init__(self, frontend: FrontEndConfig) -> None:
+        super().__init__()
+        self.frontend = FrontEnd(frontend)
+        self.voter = Voter()
+        self.weigher = CellWeigher()
+        self.reader = TallyReader()
+        self.register_buffer("generic_head", torch.zeros(360, 2, TAPS))
+
+    def initial_state(self, batch: int) -> State:
+        """As after a long silence."""
+        parts = (self.frontend, self.weigher, self.reader)
+        return {name: x for part in parts for name, x in part.initial_state(batch).items()}
+
+    def forward(
+        self, audio: Tensor, table: Tensor, traits: Tensor, state: State, half: bool = False
+    ) -> Votes:
+        """Hear whole updates of audio [batch, 2, samples]. Updates `state`.
+
+        `table` and `traits` describe each item's head (see heads.signature).
+        `half` runs the learned layers in bfloat16.
+        """
+        real, imaginary = self.frontend.stft(audio, state)
+        cells = Cells.from_stft(real, imaginary, state)
+        gain = 1 / cells.loudness[:, None]
+        magnitude = cells.magnitude[:, None] * gain
+        extra = [x.expand_as(real) for x in (magnitude, *(magnitude * cells.unit).split(1, dim=1))]
+        bands = self.frontend(real * gain, imaginary * gain, state, *extra)
+
+        cues = torch.stack([cells.unit, cells.broad], dim=1)[..., 1:]
+        votes, fits = self.voter(cues, table, torch.bfloat16 if half else audio.dtype)
+        logits, context = self.weigher(cells, bands, fits, traits, state, half)
+        learned = _by_group(torch.sigmoid(logits[..., : 2 * WEIGHTS] - 2), cues=2)
+        # A tally by loudness alone shows each source's spectrum, and how much of it is direct.
+        plain = _by_group((0.05 * magnitude[:, 0, :, 1:].clamp(max=30.0)).to(votes.dtype), cues=1)
+        weights = torch.cat([learned, plain.expand_as(learned[..., :1, :])], dim=-2)
+        tally = (weights @ votes).flatten(2, 4).float()
+        power = _by_group(cells.magnitude[..., 1:].square().to(votes.dtype), cues=1)
+        energy = None if self.training else (power @ votes[:, :, 1:]).sum(dim=(2, 3, 4)) / _PARSEVAL
+
+        context = context.unflatten(1, (-1, FRAMES_PER_UPDATE)).mean(dim=2)
+        lateral, fields = self.reader(tally, context, traits, state, half)
+        return Votes(lateral, fields, energy, logits[..., 2 * WEIGHTS :], bands.q)
+
+
+def _by_group(values: Tensor, cues: int) -> Tensor:
+    """[batch, frames, BINS, cues · n] as [batch, updates, cues, GROUPS, n, cells]."""
+    batch, frames = values.shape[:2]
+    shape = (batch, frames // FRAMES_PER_UPDATE, FRAMES_PER_UPDATE, GROUPS, GROUP_BINS, cues, -1)
+    return values.reshape(shape).permute(0, 1, 5, 3, 6, 4, 2).flatten(-2)
+
+
+class Voter(nn.Module):
+    """Compares cues with the head. It has no weights."""
+
+    def forward(self, cues: Tensor, table: Tensor, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
+        """Each cell's vote, and how well it fits its best direction.
+
+        From cues [batch, 2, 3, frames, BINS] come votes [batch, updates, 2, GROUPS, cells in a
+        group and update, DIRECTIONS] and fits [batch, 2, frames, BINS].
+        """
+        cues = cues.unflatten(3, (-1, FRAMES_PER_UPDATE)).permute(0, 3, 1, 5, 4, 2).contiguous()
+        x, y, z = cues.split(1, dim=-1)
+        monomials = [x, y, z, x * x, y * y, z * z, x * y, y * z, z * x, torch.ones_like(x)]
+        if torch.compiler.is_compiling() and not torch.compiler.is_exporting():
+            # Spelled out, the product fuses with the softmax and stays in the processor's cache.
+            rows = table[:, None].split(1, dim=-2)
+            logits = sum((m * row for m, row in zip(monomials[:-1], rows, strict=False)), rows[-1])
+        else:
+            logits = torch.cat(monomials, dim=-1) @ table[:, None]
+        votes = torch.softmax(logits, dim=-1).to(dtype)
+        fits = logits.amax(dim=-1).permute(0, 2, 1, 4, 3).flatten(2, 3)
+        return votes.unflatten(3, (GROUPS, GROUP_BINS)).flatten(4, 5), fits
+
+
+class TallyReader(nn.Module):
+    """Convolutions along the lateral angle, with a direction and its mirror side by side."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.embed = nn.Linear(2 * TALLIES, WIDTH // 2)
+        self.overall = nn.Linear(2 * TALLIES + CONTEXT + TRAITS, WIDTH)
+        self.place = nn.Parameter(torch.zeros(len(LATERALS), WIDTH))
+        self.before = nn.Sequential(_Block(1), _Block(2))
+        self.norm = nn.LayerNorm(WIDTH)
+        self.memory = Memory(WIDTH, RECALL)
+        self.recall = nn.Linear(RECALL, WIDTH)
+        self.after = nn.Sequential(_Block(1), _Block(2), nn.LayerNorm(WIDTH))
+        self.last = nn.Linear(WIDTH, 1 + 2 * FIELDS)
+        with torch.no_grad():
+            self.last.weight.mul_(0.2)
+            self.last.bias[[0, 1, 1 + FIELDS]] = -2.0
+
+    def initial_state(self, batch: int) -> State:
+        """No votes yet."""
+        zeros = self.place.new_zeros
+        return {
+            "recent_votes": zeros(batch, 1, TALLIES * len(DIRECTIONS)),
+            "older_votes": zeros(batch, 1, TALLIES * len(DIRECTIONS)),
+            "directions": zeros(batch, len(LATERALS), 2, RECALL),
+        }
+
+    def forward(
+        self, tally: Tensor, context: Tensor, traits: Tensor, state: State, half: bool
+    ) -> tuple[Tensor, Tensor]:
+        """`Votes.lateral` and `Votes.fields`."""
+        batch, updates = tally.shape[:2]
+        flat = tally.flatten(2)
+        sums = [leaky(flat, 0.3, state, "recent_votes"), leaky(flat, 0.87, state, "older_votes")]
+        votes = torch.cat(sums, dim=-1).reshape(batch, updates, 2 * TALLIES, -1) + 0.005
+        totals = torch.log(votes.mean(dim=-1))
+        contrast = torch.log(votes) - totals[..., None]
+        overall = torch.cat([totals / 2 + 1, context, traits[:, None].expand(-1, updates, -1)], -1)
+        with torch.autocast(tally.device.type, torch.bfloat16, enabled=half):
+            hidden = torch.cat(self.embed(contrast.mT).chunk(2, dim=2), dim=-1)
+            hidden = self.before(hidden + self.overall(overall)[:, :, None] + self.place)
+            hidden = hidden + self.recall(self.memory(self.norm(hidden), state, "directions"))
+            hidden = self.after(hidden)
+        outputs = self.last(hidden.float())
+        return outputs[..., 0], torch.cat(outputs[..., 1:].chunk(2, dim=-1), dim=2)
+
+
+class _Block(nn.Module):
+    """A residual convolution that also sees the strongest evidence in any direction."""
+
+    def __init__(self, dilation: int) -> None:
+        super().__init__()
+        self.dilation = dilation
+        self.norm = nn.LayerNorm(WIDTH)
+        self.near = nn.Linear(3 * WIDTH, WIDTH)
+        self.anywhere = nn.Linear(WIDTH, WIDTH, bias=False)
+        self.out = nn.Linear(WIDTH, WIDTH)
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        normed = self.norm(hidden)
+        padded = functional.pad(normed, (0, 0, self.dilation, self.dilation))
+        span = 2 * self.dilation
+        near = self.near(torch.cat([padded[:, :, :-span], normed, padded[:, :, span:]], dim=-1))
+        return hidden + self.out(
+            functional.silu(near + self.anywhere(normed.amax(2, keepdim=True)))
+        )
