@@ -1,0 +1,96 @@
+"""Rendering sources to two ears, and the truth about what was rendered."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import fft
+
+from biear_ros.heads.head import LEAD, TAPS, Head
+from biear_ros.simulation.rooms import EARLY, Room, direct_response, early_response, tail_response
+from biear_ros.units import HOP, SAMPLE_RATE, UPDATE_SAMPLES, Array
+
+ACTIVE_RANGE_DB = 22.0
+_BLOCK = 1024  # a moving source's response is renewed this often
+_FADE = np.hanning(2 * _BLOCK + 1)[:-1].astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Source:
+    """A dry signal, and where it is at the end of each update (100 ms)."""
+
+    signal: Array
+    azimuths: Array
+    distance: float
+    speech: bool = True
+    directivity: float = 0.3
+
+
+def activity(signal: Array, block: int = UPDATE_SAMPLES) -> Array:
+    """Whether a dry signal sounds in each block: within 22 dB of its loud moments."""
+    frames = signal[: len(signal) // block * block].reshape(-1, 2 * HOP)
+    power = frames.var(axis=1)
+    loud = np.sum(power**2) / (power.sum() + 1e-30)
+    return power.reshape(-1, block // (2 * HOP)).mean(axis=1) > loud * 10 ** (-ACTIVE_RANGE_DB / 10)
+
+
+def convolve(signal: Array, response: Array, skip: int = 0) -> Array:
+    """A signal through responses [..., taps], cut to its own length from sample `skip`."""
+    size = fft.next_fast_len(len(signal) + response.shape[-1], real=True)
+    result = fft.irfft(fft.rfft(signal, size) * fft.rfft(response, size), size)
+    return result[..., skip : skip + len(signal)]
+
+
+def render(
+    source: Source,
+    head: Head,
+    room: Room | None,
+    rng: np.random.Generator,
+    yaws: Array | None = None,
+) -> Array:
+    """The source at the ears [2, samples], its direct sound at gain one and without delay.
+
+    Without a room the scene is anechoic. `yaws` turns the head, update by update.
+    """
+    yaws = np.zeros_like(source.azimuths) if yaws is None else yaws
+
+    def specular(azimuth: float, yaw: float) -> Array:
+        response = np.zeros((2, EARLY + TAPS), np.float32)
+        if room is not None:
+            response += early_response(
+                head, room, azimuth, source.distance, source.directivity, yaw
+            )
+        response[:, :TAPS] += direct_response(head, azimuth - yaw, source.distance)
+        return response
+
+    tail = np.zeros((2, EARLY + TAPS), np.float32)
+    if room is not None:
+        tail = tail_response(head, room, source.distance, source.directivity, rng)
+    if np.ptp(source.azimuths) == 0 and np.ptp(yaws) == 0:
+        tail[:, : EARLY + TAPS] += specular(source.azimuths[0], yaws[0])
+        return convolve(source.signal, tail, LEAD)
+
+    samples = len(source.signal)
+    centres = np.arange(0, samples + _BLOCK, _BLOCK)
+    stamps = (np.arange(len(yaws)) + 1) * UPDATE_SAMPLES
+    path = np.interp(centres, stamps, np.unwrap(source.azimuths, period=360))
+    responses = np.stack(list(map(specular, path, np.interp(centres, stamps, yaws))))
+    padded = np.pad(source.signal, (_BLOCK, 2 * _BLOCK))
+    blocks = np.lib.stride_tricks.sliding_window_view(padded, 2 * _BLOCK)[centres] * _FADE
+    pieces = fft.irfft(fft.rfft(blocks, 3 * _BLOCK)[:, None] * fft.rfft(responses, 3 * _BLOCK))
+    moving = np.zeros((2, centres[-1] + 3 * _BLOCK), np.float32)
+    for start, piece in zip(centres, pieces, strict=True):
+        moving[:, start : start + 3 * _BLOCK] += piece
+    return moving[:, _BLOCK + LEAD :][:, :samples] + convolve(source.signal, tail, LEAD)
+
+
+def active_rms(audio: Array, active: Array) -> float:
+    """Level of audio [..., samples] over the updates in which its source sounds."""
+    power = np.mean(audio.reshape(-1, len(active), UPDATE_SAMPLES) ** 2, axis=(0, 2))
+    return float(np.sqrt(power[active].mean())) if active.any() else 1.0
+
+
+def random_gains(rng: np.random.Generator, samples: int, spread_db: float, knots: int = 8) -> Array:
+    """A smooth random equaliser, one gain for each bin of the real FFT of `samples`."""
+    hertz = fft.rfftfreq(samples, 1 / SAMPLE_RATE)
+    decibels = np.interp(hertz, np.geomspace(80, 8000, knots), rng.normal(0, spread_db, knots))
+    return np.exp(decibels.astype(np.float32) * np.float32(np.log(10) / 20))

@@ -1,0 +1,188 @@
+"""Random training scenes, made on the fly. A scene depends on its generator alone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import soxr
+from scipy import fft
+
+from biear_ros.heads.head import Head
+from biear_ros.simulation import machines
+from biear_ros.simulation.rooms import Room, diffuse, random_room
+from biear_ros.simulation.scenes import Source, active_rms, activity, random_gains, render
+from biear_ros.units import (
+    HOP,
+    SAMPLE_RATE,
+    UPDATE_SAMPLES,
+    UPDATE_SECONDS,
+    WINDOW,
+    Array,
+    distance_index,
+    wrap,
+)
+from biear_training.corpus import Corpus, excerpt
+from biear_training.heads import HeadBank, description
+
+MAX_SOURCES = 4
+DISTANCE_RANGES_M = ((0.4, 0.75), (0.75, 1.5), (1.5, 2.5), (2.5, 3.5), (3.5, 6.0))
+_HANN = np.hanning(WINDOW + 1)[:-1].astype(np.float32)
+
+
+@dataclass(frozen=True)
+class SceneConfig:
+    """What scenes are made of. A share is the probability that a scene or source has the trait."""
+
+    seconds: float = 4.8
+    source_count_shares: tuple[float, ...] = (0.03, 0.28, 0.31, 0.3, 0.08)  # 0, 1, 2, ...
+    speech_share: float = 0.75
+    moving_share: float = 0.16
+    turning_share: float = 0.03
+    anechoic_share: float = 0.1
+    t60: tuple[float, float] = (0.15, 1.0)
+    snr_db: tuple[float, float] = (0.0, 40.0)
+    head_variants: int = 4
+
+
+class SceneSampler:
+    """Draws a scene with its labels."""
+
+    def __init__(self, config: SceneConfig, corpus: Corpus, heads: HeadBank) -> None:
+        self.config, self.corpus, self.heads = config, corpus, heads
+        self.updates = round(config.seconds / UPDATE_SECONDS)
+        self.samples = self.updates * UPDATE_SAMPLES
+        rng = np.random.default_rng(0)
+        voices = (excerpt(_pick(rng, corpus.speech), 60 * SAMPLE_RATE, rng) for _ in range(10))
+        self.babble = np.sum(list(voices), axis=0)
+
+    def draw(self, rng: np.random.Generator) -> dict[str, Array]:
+        """Audio [2, samples], the head's description, and labels [updates, MAX_SOURCES]."""
+        config = self.config
+        rig = self.heads.draw(rng)
+        room = None if rng.random() < config.anechoic_share else random_room(rng, config.t60)
+        yaws = self._turn(rng) if rng.random() < config.turning_share else np.zeros(self.updates)
+        shares = np.array(config.source_count_shares)
+        shape = (self.updates, MAX_SOURCES)
+        labels = {name: np.zeros(shape, np.float32) for name in ("azimuth", "active", "speech")}
+        labels["distance"] = np.full(shape, -1)  # an anechoic scene holds no evidence of it
+        audio = np.zeros((2, self.samples), np.float32)
+        direct = np.zeros((2, self.samples // HOP, WINDOW // 2), np.float32)
+        sources: list[Source] = []
+        for slot in range(rng.choice(len(shares), p=shares / shares.sum())):
+            speech = rng.random() < config.speech_share
+            signal, active = self._signal(rng, speech)
+            azimuths, distance = self._place(rng, room, sources)
+            source = Source(signal, azimuths, distance, speech, rng.uniform(0.1, 0.5))
+            sources.append(source)
+            heard = render(source, rig.head, room, rng, yaws)
+            gain = 10 ** (rng.normal(0, 2.5) / 20) / active_rms(heard, active)
+            audio += gain * heard
+            ears = fft.rfft(rig.head.responses[int(azimuths[0]) % 360], WINDOW)[:, 1:]
+            direct[int(not speech)] += _power(gain * signal) * np.sum(np.abs(ears) ** 2, axis=0)
+            labels["azimuth"][:, slot] = wrap(azimuths - yaws)
+            labels["active"][:, slot] = active
+            labels["speech"][:, slot] = speech
+            labels["distance"][:, slot] = -1 if room is None else distance_index(distance)
+        audio += self._noise(rng, rig.head)
+        masks = np.minimum(direct / (_power(audio).sum(axis=0) + 1e-12), 1)
+        table, traits = description(rig.described)
+        return {
+            "audio": _microphones(rng, audio),
+            "table": table,
+            "traits": traits,
+            "symmetric": np.array(rig.head.symmetric or rig.described.symmetric),
+            "masks": np.stack(masks, axis=-1),
+            "present": _within(labels["active"], 10),
+            "sounding": _within(labels.pop("active"), 2),
+            **labels,
+        }
+
+    def _signal(self, rng: np.random.Generator, speech: bool) -> tuple[Array, Array]:
+        """A dry signal with onsets and pauses, and the updates in which it sounds."""
+        if speech or rng.random() < 0.4:
+            clips = self.corpus.speech if speech else self.corpus.events
+            if not speech and rng.random() < 0.15:
+                clips = self.corpus.noise
+            speed = np.exp(rng.uniform(-1, 1) * (0.12 if speech else 0.5))
+            signal = excerpt(_pick(rng, clips), int(self.samples * speed) + 16, rng)
+            signal = soxr.resample(signal, speed, 1, "LQ")[: self.samples]
+        else:
+            signal = machines.KINDS[rng.integers(len(machines.KINDS))](rng, self.samples)
+        gains = random_gains(rng, self.samples, rng.uniform(1, 4 if speech else 7))
+        signal = fft.irfft(fft.rfft(signal) * gains, self.samples)
+        active = activity(signal)
+        if rng.random() < 0.55:
+            switches = np.cumsum(rng.uniform(4, 35, self.updates // 4 + 1)) - rng.uniform(0, 4)
+            gate = (np.searchsorted(switches, np.arange(self.updates)) + rng.integers(2)) % 2
+            edges = np.arange(0, self.samples, HOP)
+            ramp = np.interp(np.arange(self.samples), edges, gate[edges // UPDATE_SAMPLES])
+            signal, active = signal * ramp.astype(np.float32), active & (gate > 0)
+        return (signal if active.any() else 0 * signal), active
+
+    def _place(
+        self, rng: np.random.Generator, room: Room | None, others: list[Source]
+    ) -> tuple[Array, float]:
+        """A path that stays in the room and starts at least 15° from the other sources."""
+        speed = rng.uniform(-45, 45) if rng.random() < self.config.moving_share else 0.0
+        times = np.arange(self.updates) * UPDATE_SECONDS
+        path = speed * np.clip(times - rng.uniform(-3, 2), 0, rng.uniform(3, 14))
+        path -= path[0]
+        while True:
+            distance = rng.uniform(
+                *DISTANCE_RANGES_M[rng.choice(5, p=[0.13, 0.17, 0.19, 0.22, 0.29])]
+            )
+            for start in rng.uniform(-180, 180, 8):
+                apart = all(abs(wrap(start - other.azimuths[0])) >= 15 for other in others)
+                if apart and (
+                    room is None or all(room.holds(start + a, distance) for a in set(path[::4]))
+                ):
+                    return start + path, distance
+            path = path * 0.7
+
+    def _turn(self, rng: np.random.Generator) -> Array:
+        times = np.arange(self.updates) * UPDATE_SECONDS - rng.uniform(0.5, self.config.seconds - 1)
+        return rng.choice([-1, 1]) * np.clip(times * rng.uniform(30, 110), 0, rng.uniform(20, 110))
+
+    def _noise(self, rng: np.random.Generator, head: Head) -> Array:
+        kind = rng.random()
+        if kind < 0.65:
+            clip = self.babble if kind < 0.13 else _pick(rng, self.corpus.noise)
+            noise = np.stack([excerpt(clip, self.samples, rng) for _ in range(2)])
+        else:
+            one = (machines.hiss if kind < 0.9 else machines.fan)(rng, self.samples)
+            noise = np.stack([one, np.roll(one, self.samples // 3)])
+        if rng.random() < 0.6:
+            noise = diffuse(head, noise)
+        low, high = self.config.snr_db
+        return noise * (10 ** (-(low + (high - low) * rng.random() ** 1.3) / 20) / noise.std())
+
+
+def _microphones(rng: np.random.Generator, audio: Array) -> Array:
+    """Unequal, coloured and band-limited microphones with their own noise, at any gain."""
+    samples = audio.shape[-1]
+    hertz = fft.rfftfreq(samples, 1 / SAMPLE_RATE).astype(np.float32)
+    gains = random_gains(rng, samples, rng.uniform(0, 4)) * hertz / (hertz + rng.uniform(1, 120))
+    if rng.random() < 0.15:
+        gains *= np.clip((rng.choice([3700, 3900, rng.uniform(4000, 7800)]) - hertz) / 300, 0, 1)
+    unequal = np.ones(1, np.float32)
+    if rng.random() < 0.5:
+        unequal = random_gains(rng, samples, 0.3) * 10 ** (rng.uniform(-2.5, 2.5) / 40)
+    audio = fft.irfft(fft.rfft(audio) * np.stack([gains * unequal, gains / unequal]), samples)
+    floor = (rng.random(audio.shape, np.float32) - 0.5) * 10 ** rng.uniform(-3.8, -1.3)
+    return ((audio + floor) * 10 ** (rng.uniform(-60, -15) / 20)).astype(np.float32)
+
+
+def _power(audio: Array) -> Array:
+    """|STFT|² [..., frames, bins], framed as the model frames it."""
+    padded = np.concatenate([np.zeros_like(audio[..., :HOP]), audio], axis=-1)
+    frames = np.lib.stride_tricks.sliding_window_view(padded, WINDOW, axis=-1)[..., ::HOP, :]
+    return np.abs(fft.rfft(frames * _HANN)[..., 1:]) ** 2
+
+
+def _within(active: Array, updates: int) -> Array:
+    """Whether each source has sounded in this update or the few before it."""
+    count = np.cumsum(np.pad(active, ((updates, 0), (0, 0))), axis=0)
+    return (count[updates:] > count[:-updates]).astype(np.float32)
+
+
+def _pick(rng: np.random.Generator, clips: list[Array]) -> Array:
+    return clips[rng.integers(len(clips))]

@@ -1,0 +1,83 @@
+"""What differs between the back-ends in training: their scenes, and a step's losses."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from biear_ros.heads.head import Head
+from biear_ros.models.sectors import SectorModel
+from biear_ros.models.voting import VotingModel
+from biear_ros.units import Array
+from biear_training.corpus import Corpus
+from biear_training.heads import HeadBank, generic_head
+from biear_training.losses import (
+    SECTOR_WEIGHTS,
+    VOTING_WEIGHTS,
+    Batch,
+    sector_losses,
+    voting_losses,
+)
+from biear_training.recipe import Recipe
+from biear_training.sampler import SceneSampler
+from biear_training.sector_sampler import SectorSampler
+
+Draw = Callable[[np.random.Generator], dict[str, Array]]
+_TIME_AXES = {"audio": 2, "table": None, "traits": None, "symmetric": None}  # else 1
+
+
+class VotingTask:
+    """Long scenes on many heads, learned a chunk at a time."""
+
+    weights = VOTING_WEIGHTS
+
+    def __init__(self, model: VotingModel, recipe: Recipe, train: Corpus) -> None:
+        self.model, self.recipe = model, recipe
+        if not model.generic_head.any():
+            model.generic_head.copy_(torch.from_numpy(generic_head(train).responses))
+        if recipe.compile:
+            for module in (model.voter, model.weigher, model.reader):
+                module.compile(dynamic=False)
+            for memory in (model.weigher.memory, model.reader.memory):
+                memory.forward = torch.compiler.disable(memory.forward)  # type: ignore[method-assign]
+
+    def scenes(self, corpus: Corpus) -> Draw:
+        """A source of scenes from one split."""
+        generic = Head(self.model.generic_head.numpy(), "generic", generic=True)
+        heads = HeadBank(corpus, generic, self.recipe.scenes.head_variants)
+        return SceneSampler(self.recipe.scenes, corpus, heads).draw
+
+    def losses(self, batch: Batch) -> Iterator[dict[str, Tensor]]:
+        """The losses of each chunk in turn."""
+        state = self.model.initial_state(len(batch["audio"]))
+        for index in range(self.recipe.chunks):
+            chunk = {
+                name: x
+                if (axis := _TIME_AXES.get(name, 1)) is None
+                else x.chunk(self.recipe.chunks, axis)[index]
+                for name, x in batch.items()
+            }
+            inputs = (chunk[name] for name in ("audio", "table", "traits"))
+            votes = self.model(*inputs, state, self.recipe.bfloat16)
+            state = {
+                n: x.detach().clone(memory_format=torch.contiguous_format) for n, x in state.items()
+            }
+            yield voting_losses(votes, chunk)
+
+
+class SectorTask:
+    """The paper's one-second clips on one head."""
+
+    weights = SECTOR_WEIGHTS
+
+    def __init__(self, model: SectorModel, recipe: Recipe) -> None:
+        self.model, self.recipe = model, recipe
+
+    def scenes(self, corpus: Corpus) -> Draw:
+        """A source of scenes from one split."""
+        return SectorSampler(corpus, self.recipe.heads, self.recipe.scenes.source_count_shares).draw
+
+    def losses(self, batch: Batch) -> Iterator[dict[str, Tensor]]:
+        """The losses of the one step that a batch gives."""
+        yield sector_losses(self.model(batch["audio"]), batch)
