@@ -1,0 +1,95 @@
+"""biear localize: where the speakers in a recording are."""
+
+import argparse
+import json
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from biear_ros.audio.inputs import read_packets, rechunk
+from biear_ros.cli.options import add_options, read_options
+from biear_ros.errors import BiearError
+from biear_ros.hearing.listener import Listener
+from biear_ros.hearing.percepts import Track, Update
+from biear_ros.hearing.stream import Stream
+from biear_ros.units import wrap
+
+log = logging.getLogger("biear_ros")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command."""
+    parser.add_argument("input", type=Path, help="A stereo audio file, or a bag.")
+    parser.add_argument(
+        "--jsonl", action="store_true", help="Print every update as a line of JSON."
+    )
+    parser.add_argument(
+        "--chunk-ms", type=float, metavar="N", help="Feed the listener as a live stream would."
+    )
+    add_options(parser)
+
+
+def execute(arguments: argparse.Namespace) -> None:
+    """Print what is heard: all of it as JSON, or two updates a second for a person."""
+    problems: list[str] = []
+    usable = anybody = False
+    for count, update in enumerate(_updates(arguments), 1):
+        for warning in update.warnings:
+            log.warning("%s", warning)
+        if update.problem and usable and update.problem not in problems[-1:]:
+            log.warning("At %.1f s: %s", update.time, update.problem)
+        if update.problem:
+            problems = [update.problem]
+        usable = usable or bool(update.speakers or update.sounds)
+        active = [track for track in update.speakers if track.active]
+        if arguments.jsonl:
+            print(json.dumps(_record(update)))
+        elif active and count % 5 == 0:
+            print(f"{update.time:7.1f} s  " + "   ".join(map(describe, active)))
+            anybody = True
+    if problems and not usable:
+        raise BiearError(problems[-1])
+    if not arguments.jsonl and not anybody:
+        print("No speaker was heard.")
+
+
+def _updates(arguments: argparse.Namespace) -> Iterator[Update]:
+    config = read_options(arguments)
+    packets = read_packets(arguments.input, config)
+    if arguments.chunk_ms is not None:
+        if not 0 < arguments.chunk_ms <= 3_600_000:
+            raise BiearError("--chunk-ms must be above 0 and at most an hour, such as 10.")
+        packets = rechunk(packets, arguments.chunk_ms / 1000)
+    listener = Listener(config)
+    stream = Stream(listener)
+    for packet in packets:
+        yield from stream.push(packet)
+    yield from listener.flush()
+
+
+def describe(track: Track) -> str:
+    """A speaker in a few words."""
+    other = f" (or {track.mirror_azimuth_deg:+.0f}°)" if track.front_back_ambiguous else ""
+    distance = "" if track.distance_class == "unknown" else f" {track.distance_class}"
+    return f"#{track.id} {track.azimuth_deg:+4.0f}°{other}{distance}"
+
+
+def _record(update: Update) -> dict[str, Any]:
+    def entry(track: Track) -> dict[str, Any]:
+        return {
+            "id": track.id,
+            "azimuth_deg": round(wrap(round(track.azimuth_deg, 1)), 1),
+            "active": track.active,
+            "confidence": round(track.confidence, 2),
+            "front_back_ambiguous": track.front_back_ambiguous,
+            "distance_class": track.distance_class,
+            "speech_probability": round(track.speech_probability, 2),
+        }
+
+    return {
+        "time": update.time,
+        "speakers": [entry(track) for track in update.speakers],
+        "sounds": [entry(track) for track in update.sounds],
+        "targets": [],
+    }

@@ -1,0 +1,28 @@
+"""The biear command."""
+
+import argparse
+import sys
+
+from biear_ros import __version__
+from biear_ros.cli import calibrate, localize
+from biear_ros.cli.running import run
+
+COMMANDS = {
+    "localize": (localize, "Find the speakers in a recording."),
+    "calibrate": (calibrate, "Make a SOFA head from clips recorded at known angles."),
+}
+
+
+def main(argv: list[str] | None = None) -> int:
+    """Hearing for robots with two microphones."""
+    parser = argparse.ArgumentParser(prog="biear", description=main.__doc__)
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, (module, summary) in COMMANDS.items():
+        module.add_arguments(commands.add_parser(name, help=summary, description=summary))
+    arguments = parser.parse_args(argv)
+    return run(parser.prog, lambda: COMMANDS[arguments.command][0].execute(arguments))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,92 @@
+"""Noticing that the audio does not come from the head that was named.
+
+The model always finds the best direction on the head that it is given. So this looks at the
+audio without a head: the delay between the ears at onsets, and the shadow that goes with it.
+"""
+
+from collections import deque
+
+import numpy as np
+
+from biear_ros.heads.head import Head
+from biear_ros.units import SAMPLE_RATE, SPEED_OF_SOUND, Array
+
+_SIZE = 256
+_WINDOW = np.hanning(_SIZE).astype(np.float32)
+_HERTZ = np.fft.rfftfreq(_SIZE, 1 / SAMPLE_RATE)
+_USED = (_HERTZ > 200) & (_HERTZ < 7000)
+_LOW, _HIGH = _USED & (_HERTZ < 800), _USED & (_HERTZ > 2000)
+_FINE = 8
+UPDATES = 5  # that make one observation
+QUORUM = 4  # of the last six telling observations
+
+
+class MismatchWatch:
+    """Gives a warning when several clear observations in a row contradict the head."""
+
+    def __init__(self, head: Head) -> None:
+        self._head = head
+        power = np.abs(np.fft.rfft(head.responses, _SIZE)) ** 2
+        levels = 10 * np.log10(power[:, 0] / power[:, 1])
+        self._shadows = levels[:, _HIGH].mean(axis=1) - levels[:, _LOW].mean(axis=1)
+        self._blocks: list[Array] = []
+        self._too_long: deque[float] = deque(maxlen=6)
+        self._unshadowed: deque[bool] = deque(maxlen=6)
+
+    def check(self, audio: Array) -> str:
+        """Take in another update [2, samples]; the answer is a warning, or nothing."""
+        self._blocks.append(audio)
+        if len(self._blocks) < UPDATES:
+            return ""
+        observed = _observe(np.hstack(self._blocks))
+        self._blocks = []
+        if observed is None:
+            return ""
+        delay, shadow = observed
+        head = self._head
+        excessive = abs(delay) > 1.25 * head.max_delay + 5e-5
+        if abs(delay) > 0.5 * head.max_delay:
+            self._too_long.append(abs(delay) if excessive else 0.0)
+        if np.count_nonzero(self._too_long) >= QUORUM:
+            longest = np.median([x for x in self._too_long if x])
+            return (
+                f"Sound reaches one microphone {longest * 1e3:.2f} ms before the other, but the "
+                f"head {head.name} allows {head.max_delay * 1e3:.2f} ms, so the angles are wrong. "
+                f"The microphones are at least {longest * SPEED_OF_SOUND:.2f} m apart if bare: "
+                "set the head to pair:METRES, or measure it with `biear calibrate`."
+            )
+        alike = np.argsort(np.abs(head.delays - delay))[:6]
+        expected = float(np.median(self._shadows[alike]))
+        if abs(expected) > 3 and np.isfinite(shadow) and not excessive:
+            self._unshadowed.append(shadow / expected < 0.15)
+        if sum(self._unshadowed) > QUORUM:
+            return (
+                f"Delayed sound is no quieter at the far microphone, as it would be on the head "
+                f"{head.name}, so the angles are probably wrong. For bare microphones set the "
+                "head to pair:METRES; measure anything else with `biear calibrate`."
+            )
+        return ""
+
+
+def _observe(audio: Array) -> tuple[float, float] | None:
+    """The dominant delay in seconds and its shadow in decibels, if one source stands out."""
+    frames = np.lib.stride_tricks.sliding_window_view(audio, _SIZE, axis=1)[:, :: _SIZE // 2]
+    left, right = np.fft.rfft(frames * _WINDOW)
+    power = np.abs(left) ** 2 + np.abs(right) ** 2
+    before = np.maximum(np.maximum(power[:-4], power[1:-3]), power[2:-2])
+    onsets = (power[4:] > 5 * before + 1e-12) & _USED
+    left, right = left[4:], right[4:]
+    if onsets.sum() < 120:
+        return None
+    phase = np.exp(1j * np.angle(left * right.conj())) * onsets
+    correlation = np.fft.irfft(phase.sum(axis=0), _SIZE * _FINE) * _SIZE * _FINE / 2 / onsets.sum()
+    peak = int(correlation.argmax())
+    if correlation[peak] < 0.45:
+        return None
+    delay = -((peak / _FINE + _SIZE / 2) % _SIZE - _SIZE / 2) / SAMPLE_RATE
+    agreeing = (phase * np.exp(-2j * np.pi * _HERTZ * delay)).real > 0.6
+    levels = 20 * np.log10((np.abs(left) + 1e-9) / (np.abs(right) + 1e-9))
+    high, low = levels[agreeing & _HIGH], levels[agreeing & _LOW]
+    # Treble against bass, so that unequal gains cancel.
+    enough = len(high) >= 30 and len(low) >= 6
+    return delay, float(np.median(high) - np.median(low)) if enough else np.nan
