@@ -1,0 +1,44 @@
+"""Starting and stopping a node's process."""
+
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from biear_ros.errors import BiearError
+
+
+def spin(
+    name: str, make: Callable[[], Node], finished: Callable[[Any], bool] = lambda _: False
+) -> int:
+    """Run a node until it is finished or told to stop, and give the exit status."""
+    # Under ros2 launch, Ctrl-C arrives twice. A flag takes both, wherever the node has got to.
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        print(
+            f"{name}: ROS cannot use the arguments or the parameter file. {error}", file=sys.stderr
+        )
+        return 2
+    try:
+        node = make()
+        executor = SingleThreadedExecutor()
+        executor.add_node(node)
+        while not stop.is_set() and not finished(node):
+            executor.spin_once(timeout_sec=0.2)
+        node.destroy_node()
+    except BiearError as error:
+        rclpy.logging.get_logger(name).fatal(str(error))
+        return 2
+    finally:
+        rclpy.try_shutdown()
+    return 0
