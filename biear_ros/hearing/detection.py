@@ -1,6 +1,7 @@
 """From the voting model's outputs for one update to a short list of sources."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -41,7 +42,7 @@ def detect(lateral: Array, fields: Array, energy: Array) -> list[Detection]:
     pointed = LATERALS + fields[..., outputs.OFFSET] * outputs.OFFSET_UNIT_DEG
     score = anywhere * present / (present.sum(axis=0) + 1e-9)
     peaks: list[tuple[int, int]] = []
-    details = []
+    details: list[dict[str, Any]] = []
     for flat in np.argsort(-score, axis=None, kind="stable"):
         side, index = divmod(int(flat), len(LATERALS))
         if score[side, index] < FAINTEST / 2 or len(peaks) == MAX_SOURCES:

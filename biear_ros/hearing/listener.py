@@ -38,6 +38,7 @@ class Listener:
         self._warned_of_damage = False
         self._warnings: list[str] = []
         self._rate = SAMPLE_RATE
+        self._resampler: soxr.ResampleStream | None = None
         self.reset()
 
     @property
@@ -73,7 +74,7 @@ class Listener:
         self._engine.reset()
         self._tracker.forget()
         self._health = Health()
-        self._resampler: soxr.ResampleStream | None = None
+        self._resampler = None
         # Silence stands in for what has been pushed and not yet heard, so that time stays true.
         unheard = round(self._time * SAMPLE_RATE) - self._updates * UPDATE_SAMPLES
         self._waiting = np.zeros((max(unheard, 0), 2), np.float32)

@@ -62,13 +62,18 @@ class Corpus:
         """Ambiences."""
         return self._clips("noise")
 
+    def decode(self, row: dict[str, str]) -> Array:
+        """One row's audio at 16 kHz and unit level, trimmed of silence, and so maybe empty."""
+        return _decode(self.folder / row["path"])
+
     def _clips(self, table: str) -> list[Array]:
-        paths = [(self.folder / row["path"]).resolve() for row in self.rows(table)]
+        rows = self.rows(table)
+        paths = [(self.folder / row["path"]).resolve() for row in rows]
         key = hashlib.sha256(repr(paths).encode()).hexdigest()[:12]
         samples, ends = (self.cache / f"{table}-{key}-{part}.npy" for part in ("samples", "ends"))
         if not ends.exists():
-            progress = tqdm(paths, f"Decoding {self.split} {table}", leave=False, disable=None)
-            clips = [clip for path in progress if len(clip := _decode(path))]
+            progress = tqdm(rows, f"Decoding {self.split} {table}", leave=False, disable=None)
+            clips = [clip for row in progress if len(clip := self.decode(row))]
             with atomic(samples) as scratch:
                 np.save(scratch, np.concatenate(clips))
             with atomic(ends) as scratch:

@@ -42,7 +42,8 @@ def export(checkpoint: Path) -> Path:
         torch.zeros(1, *shape)
         for shape in ((2, UPDATE_SAMPLES), (2, BINS, 10, len(DIRECTIONS)), (TRAITS,))
     ]
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    for name in ("torch.onnx", "onnx_ir"):
+        logging.getLogger(name).setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         program = torch.onnx.export(

@@ -139,7 +139,8 @@ class SceneSampler:
             path = path * 0.7
 
     def _turn(self, rng: np.random.Generator) -> Array:
-        times = np.arange(self.updates) * UPDATE_SECONDS - rng.uniform(0.5, self.config.seconds - 1)
+        start = rng.uniform(0.5, max(self.config.seconds - 1, 0.5))
+        times = np.arange(self.updates) * UPDATE_SECONDS - start
         return rng.choice([-1, 1]) * np.clip(times * rng.uniform(30, 110), 0, rng.uniform(20, 110))
 
     def _noise(self, rng: np.random.Generator, head: Head) -> Array:
@@ -163,7 +164,7 @@ def _microphones(rng: np.random.Generator, audio: Array) -> Array:
     gains = random_gains(rng, samples, rng.uniform(0, 4)) * hertz / (hertz + rng.uniform(1, 120))
     if rng.random() < 0.15:
         gains *= np.clip((rng.choice([3700, 3900, rng.uniform(4000, 7800)]) - hertz) / 300, 0, 1)
-    unequal = np.ones(1, np.float32)
+    unequal: Array = np.ones(1, np.float32)
     if rng.random() < 0.5:
         unequal = random_gains(rng, samples, 0.3) * 10 ** (rng.uniform(-2.5, 2.5) / 40)
     audio = fft.irfft(fft.rfft(audio) * np.stack([gains * unequal, gains / unequal]), samples)

@@ -1,6 +1,6 @@
 """The benchmark's scenes. The split `val` is for making choices, and `test` for reporting."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -68,7 +68,7 @@ class Cases:
             count = counts[number % len(counts)]
             while not _apart(measured.azimuths[rows := rng.choice(len(measured.azimuths), count)]):
                 pass
-            signals = [self.speech(rng, UPDATES, rng.integers(3, 12)) for _ in rows]
+            signals = [self.speech(rng, UPDATES, int(rng.integers(3, 12))) for _ in rows]
             heard = []
             for signal, response in zip(signals, measured.responses[rows], strict=True):
                 heard.append(convolve(signal, response, int(np.abs(response).max(axis=0).argmax())))
@@ -105,7 +105,7 @@ class Cases:
                     break
             sources = [
                 Source(
-                    self.speech(rng, UPDATES, rng.integers(3, 12)),
+                    self.speech(rng, UPDATES, int(rng.integers(3, 12))),
                     np.full(UPDATES, azimuth),
                     distance,
                 )
@@ -156,7 +156,7 @@ class Cases:
         source = Source(self.speech(rng, len(path)), path, 1.5)
         return stage(rng, self.heads[number % len(self.heads)], room, [source])
 
-    def without_speech(self, sounds: list[Callable[[Generator, int], Array]]) -> "Maker":
+    def without_speech(self, sounds: Sequence[Callable[[Generator, int], Array]]) -> "Maker":
         """One sound in a room, from one place or from all around."""
 
         def make(rng: Generator, number: int) -> Scene:
