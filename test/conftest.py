@@ -1,0 +1,69 @@
+import csv
+import os
+
+import numpy as np
+import pytest
+import soundfile
+
+from biear_ros.cli.main import main
+from biear_ros.heads.writing import write_sofa
+from biear_ros.simulation import machines
+from scenery import RATE, ROOT, generic, scene, voice
+
+os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+os.environ["ROS_DOMAIN_ID"] = str(20 + os.getpid() % 60)
+
+
+@pytest.fixture(scope="session")
+def kit():
+    folder = ROOT / os.environ.get("BIEAR_DATA", "../shared/data")
+    if not (folder / "responses.csv").exists():
+        pytest.skip("needs the data kit: set BIEAR_DATA to its folder")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def data(tmp_path_factory):
+    """The smallest data folder that trains."""
+    folder = tmp_path_factory.mktemp("data")
+    rng = np.random.default_rng(0)
+    write_sofa(generic(), folder / "head.sofa")
+    sounds = {
+        "speech": voice(1, 6),
+        "events": machines.cry(rng, RATE),
+        "noise": machines.hiss(rng, RATE),
+    }
+    for table, signal in sounds.items():
+        soundfile.write(folder / f"{table}.wav", signal / np.abs(signal).max(), RATE)
+    head = {"path": "head.sofa", "kind": "head", "head": "h", "positions": 360, "distances_m": 1.5}
+    for table, row in {**{t: {"path": f"{t}.wav"} for t in sounds}, "responses": head}.items():
+        with (folder / f"{table}.csv").open("w") as file:
+            writer = csv.DictWriter(file, [*row, "split", "licence"])
+            writer.writeheader()
+            writer.writerows({**row, "split": s, "licence": "CC0"} for s in ("train", "val"))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def two_talkers():
+    return scene((voice(1, 4), 50), (voice(2, 4), -30))
+
+
+@pytest.fixture
+def wav(tmp_path):
+    def write(audio, name="audio.wav", rate=RATE):
+        soundfile.write(tmp_path / name, audio, rate, "FLOAT" if name.endswith("wav") else None)
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture
+def biear(capsys):
+    """Runs the command, and gives its status, output and error output."""
+
+    def run(*arguments):
+        status = main([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    return run

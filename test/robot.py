@@ -1,0 +1,131 @@
+"""The rest of a robot: it starts the installed nodes, publishes audio, and reads what they say."""
+
+import array
+import json
+import os
+import signal
+import subprocess
+import time
+import uuid
+from pathlib import Path
+
+import rclpy
+from ament_index_python import get_package_prefix
+from audio_common_msgs.msg import AudioData, AudioDataStamped, AudioInfo
+from biear_ros.msg import SpeakerArray
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.qos import DurabilityPolicy, QoSProfile
+
+from scenery import RATE, ROOT
+
+START_SECONDS = 1000
+
+
+def plain_environment():
+    """What a shell has in which only ROS and the workspace are sourced."""
+    environment = {k: v for k, v in os.environ.items() if k != "VIRTUAL_ENV"}
+    folders = [x for x in os.environ["PATH"].split(":") if not x.startswith(str(ROOT / ".venv"))]
+    return {**environment, "PATH": ":".join(folders)}
+
+
+class Robot:
+    def __init__(self, folder):
+        self.folder, self.namespace = folder, f"/test_{uuid.uuid4().hex[:8]}"
+        self.context = rclpy.Context()
+        self.context.init()
+        self.node = rclpy.create_node("robot", namespace=self.namespace, context=self.context)
+        self.executor = SingleThreadedExecutor(context=self.context)
+        self.executor.add_node(self.node)
+        self.processes = []
+        self.messages = self.collect(SpeakerArray, "speakers")
+
+    def close(self):
+        for process in self.processes:
+            process.kill()
+            process.wait()
+        self.executor.shutdown()
+        self.node.destroy_node()
+        self.context.shutdown()
+
+    def start(self, executable="localizer", params_file=None, **parameters):
+        path = Path(get_package_prefix("biear_ros"), "lib/biear_ros", executable)
+        arguments = [path, "--ros-args", "-r", f"__ns:={self.namespace}"]
+        arguments += ["--params-file", params_file] if params_file else []
+        for name, value in parameters.items():
+            arguments += ["-p", f"{name}:={json.dumps(value)}"]
+        with (self.folder / "log").open("a") as log:
+            self.processes.append(
+                subprocess.Popen(
+                    arguments, stdout=log, stderr=log, cwd=self.folder, env=plain_environment()
+                )
+            )
+        return self.processes[-1]
+
+    def interrupt(self, process):
+        """Ctrl-C as under ros2 launch: once from the terminal and once from launch."""
+        process.send_signal(signal.SIGINT)
+        time.sleep(0.005)
+        process.send_signal(signal.SIGINT)
+        return process.wait(20)
+
+    @property
+    def log(self):
+        return (self.folder / "log").read_text()
+
+    @property
+    def heard(self):
+        return [message for message in self.messages if message.status == SpeakerArray.OK]
+
+    def collect(self, kind, topic):
+        received = []
+        self.node.create_subscription(kind, topic, received.append, 1000)
+        return received
+
+    def until(self, condition):
+        deadline = time.monotonic() + 40
+        while not condition():
+            assert time.monotonic() < deadline, self.log
+            self.executor.spin_once(timeout_sec=0.02)
+
+    def call(self, kind, name, **fields):
+        client = self.node.create_client(kind, name)
+        self.until(client.service_is_ready)
+        future = client.call_async(kind.Request(**fields))
+        self.until(future.done)
+        return future.result()
+
+    def microphone(self, topic="audio/audio_stamped", qos=1000, info=True, **changes):
+        """Advertise as audio_capture does, and wait until the localizer and we are connected."""
+        kind = AudioDataStamped if topic.endswith("stamped") else AudioData
+        self.publisher, self.sent = self.node.create_publisher(kind, topic, qos), 0
+        if info:
+            latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+            fields = {
+                "channels": 2,
+                "sample_rate": RATE,
+                "sample_format": "F32LE",
+                "coding_format": "wave",
+            }
+            described = self.node.create_publisher(AudioInfo, "audio/audio_info", latched)
+            described.publish(AudioInfo(**{**fields, **changes}))
+        self.until(self.publisher.get_subscription_count)
+        seen = len(self.messages)
+        self.until(lambda: len(self.messages) > seen)
+
+    def send(self, data):
+        message = AudioData(data=array.array("B", data))
+        if self.publisher.msg_type is AudioDataStamped:
+            message = AudioDataStamped(audio=message)
+            nanoseconds = START_SECONDS * 10**9 + self.sent // 8 * 10**9 // RATE
+            message.header.stamp.sec, message.header.stamp.nanosec = divmod(nanoseconds, 10**9)
+        self.publisher.publish(message)
+        self.sent += len(data)
+
+    def play(self, audio, chunk_bytes=2560):
+        """Publish as fast as it is heard, and return one message for each update."""
+        data, before = audio.astype("<f4").tobytes(), len(self.heard)
+        for start in range(0, len(data), chunk_bytes):
+            self.send(data[start : start + chunk_bytes])
+            self.until(lambda start=start: len(self.heard) - before >= start // 12_800 - 3)
+        self.until(lambda: len(self.heard) - before == len(audio) // 1600)
+        return self.heard[before:]

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+
+from biear_ros import Track, Update
+from biear_ros.evaluation.metrics import Truth
+from biear_ros.simulation.scenes import Source
+from biear_training.benchmark.cases import stage
+from biear_training.benchmark.main import main
+from biear_training.benchmark.peers import PEERS, reports
+from biear_training.benchmark.tally import Tally
+from scenery import voice
+
+
+@pytest.mark.parametrize("peer", PEERS)
+def test_each_peer_finds_an_easy_talker(peer):
+    source = Source(voice(1, 2), np.full(20, 35.0), 1.5)
+    scene = stage(np.random.default_rng(0), "pair:0.2", None, [source])
+    assert reports(PEERS[peer], scene)[-1] == pytest.approx([35], abs=2)
+
+
+def test_the_tally_of_a_scene_worked_out_by_hand():
+    def update(*said):
+        fields = dict.fromkeys(Track.__dataclass_fields__, 0) | {"active": True}
+        names = ("id", "azimuth_deg", "front_back_ambiguous", "distance_class")
+        speakers = (Track(**fields | dict(zip(names, said, strict=True))),) if said else ()
+        return Update(time=0, speakers=speakers, sounds=(), q=np.zeros(0), problem="", warnings=())
+
+    tally = Tally()
+    updates = [update()] * 2 + [update(1, 150, False, "2m")] * 8
+    updates += [update(1, 30, True, "unknown")] * 3 + [update(2, 30, False, "1m")] * 2
+    tally.add(updates, [Truth(np.full(15, 150), np.ones(15, bool))], [1.5])
+    expected = {
+        "f1": 0.5,
+        "folded_f1": 1,
+        "wrong_side": 2 / 13,
+        "id_switches": 1,
+        "onset_ms": 300,
+        "distance_exact": 0.5,
+        "distance_unknown": 0.3,
+    }
+    assert {name: tally.figures()[name] for name in expected} == pytest.approx(expected)
+
+
+def test_every_case_runs(kit, capsys):
+    assert main(["accuracy", "--data", str(kit), "--scenes", "1"]) == 0
+    output = capsys.readouterr().out
+    assert all(name in output for name in ("calibrated_head", "walking", "NormMUSIC"))
+    assert "f1 nan" not in output
+
+
+def test_speed_is_measured(capsys):
+    assert main(["speed", "--minutes", "1"]) == 0
+    assert "percent_of_one_core" in capsys.readouterr().out

@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+import soundfile
+
+from biear_ros.heads.geometric import sphere
+from biear_ros.heads.sofa import read_head
+from scenery import RATE, hear, scene, share_right, voice
+
+ROBOT = sphere(0.11, ear_azimuth=100)
+ANGLES = range(0, 360, 20)
+
+
+@pytest.fixture(scope="module")
+def clips(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("clips")
+    rng = np.random.default_rng(0)
+    for angle in ANGLES:
+        sound = voice(1 + angle % 3, 2) if angle % 40 else rng.normal(0, 0.05, 2 * RATE)
+        soundfile.write(
+            folder / f"{angle}.wav", scene((sound, angle), head=ROBOT, distance=1), RATE
+        )
+    return folder
+
+
+@pytest.fixture
+def calibrate(clips, biear, tmp_path):
+    def run(rows):
+        table = clips / f"{tmp_path.name}.csv"
+        table.write_text("path,azimuth_deg\n" + "".join(f"{a}.wav,{label}\n" for a, label in rows))
+        return biear("calibrate", table, "--output", tmp_path / "robot.sofa")
+
+    return run
+
+
+def test_a_calibrated_head_finds_talkers_between_its_angles(calibrate, tmp_path, caplog):
+    assert calibrate((a, a) for a in ANGLES)[0] == 0
+    assert not caplog.text
+    assert (tmp_path / "robot.png").read_bytes().startswith(b"\x89PNG")
+    assert np.abs(read_head(tmp_path / "robot.sofa").delays - ROBOT.delays).mean() < 2e-5
+    audio = scene((voice(1, 4), 50), (voice(2, 4), -10), head=ROBOT)
+    assert share_right(hear(audio, head=str(tmp_path / "robot.sofa"))[15:], [50, -10], 6) > 0.8
+
+
+def test_a_wrong_label_is_named_and_left_out(calibrate, tmp_path, caplog):
+    assert calibrate((a, -a if a == 40 else a) for a in ANGLES)[0] == 0
+    [warning] = caplog.messages
+    assert "row 4: 40.wav disagrees with its label of -40°" in warning
+    assert read_head(tmp_path / "robot.sofa").delays[-40] == pytest.approx(
+        ROBOT.delays[-40], abs=3e-5
+    )
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ([(a, -a) for a in ANGLES], "Positive is to the left"),
+        ([(a, np.radians(a)) for a in ANGLES], "in degrees"),
+        ([(0, 0), (20, 20)], "too few angles"),
+        ([], "too few angles"),
+        ([(0, 0), (7, 7)], "row 3"),
+        ([(0, "left")], "azimuth_deg is 'left'"),
+    ],
+)
+def test_a_refusal_names_its_cause_and_keeps_the_old_head(calibrate, rows, cause, tmp_path):
+    (tmp_path / "robot.sofa").write_text("old")
+    status, _, error = calibrate(rows)
+    assert (status, error.count("\n")) == (2, 1)
+    assert cause in error
+    assert (tmp_path / "robot.sofa").read_text() == "old"

@@ -1,0 +1,119 @@
+import json
+import pickle
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file, save_file
+
+from biear_ros import BiearError
+from biear_ros.heads import signature
+from biear_ros.models.card import DEFAULT_CHECKPOINT, Card, FrontEndConfig, read_card
+from biear_ros.models.checkpoint import load_checkpoint, new_model, save_checkpoint
+from biear_ros.models.erb import BASELINE_Q
+from scenery import active, generic, hear
+
+
+def vote(model, audio, pieces=1):
+    head = [torch.from_numpy(f(generic()))[None] for f in (signature.vote_table, signature.traits)]
+    state = model.initial_state(1)
+    with torch.no_grad():
+        parts = torch.from_numpy(audio.T.copy())[None].chunk(pieces, dim=-1)
+        return torch.cat([model(part, *head, state).lateral for part in parts], dim=1)
+
+
+def test_the_onnx_file_matches_its_checkpoint(two_talkers, tmp_path):
+    alone = shutil.copy(DEFAULT_CHECKPOINT, tmp_path)
+    fast, slow = hear(two_talkers), hear(two_talkers, model=str(alone))
+    assert active(fast[-1])
+    for a, b in zip(fast, slow, strict=True):
+        np.testing.assert_allclose(a.q, b.q, atol=0.01)
+        assert [t.id for t in a.speakers] == [t.id for t in b.speakers]
+        for x, y in zip(a.speakers, b.speakers, strict=True):
+            assert (x.azimuth_deg, x.confidence) == pytest.approx(
+                (y.azimuth_deg, y.confidence), abs=0.02
+            )
+
+
+def test_the_default_model_runs_without_torch():
+    code = "import sys, biear_ros; biear_ros.Listener(); sys.exit('torch' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_streaming_gives_what_training_saw(two_talkers):
+    model, _ = load_checkpoint(DEFAULT_CHECKPOINT)
+    audio = two_talkers[:9600]
+    torch.testing.assert_close(vote(model, audio, 6), vote(model, audio), atol=0.02, rtol=0)
+
+
+def test_the_published_q_moves_and_shapes_the_answer(two_talkers):
+    q = np.concatenate([update.q for update in hear(two_talkers)], axis=1)
+    assert np.abs(q - BASELINE_Q).mean() > 0.05
+    assert q[:, 10:].std(axis=1).max() > 0.05
+    assert np.abs(q[0] - q[1]).max() > 0.05
+    model, _ = load_checkpoint(DEFAULT_CHECKPOINT)
+    adaptive = vote(model, two_talkers[:16000])
+    model.frontend.controller = None
+    assert (adaptive - vote(model, two_talkers[:16000])).abs().max() > 0.05
+
+
+def test_the_default_model_states_its_origin():
+    card = read_card(DEFAULT_CHECKPOINT)
+    assert card.frontend.controller == "dual"
+    assert "CC BY-SA" in card.licence
+    assert "LibriSpeech" in card.data
+    assert [json.loads(recipe)["non_commercial"] for recipe in card.recipes] == [False] * len(
+        card.recipes
+    )
+    assert all(file.stat().st_size < 10e6 for file in DEFAULT_CHECKPOINT.parent.iterdir())
+
+
+def test_an_export_of_another_checkpoint_is_not_used(two_talkers, tmp_path):
+    model, card = load_checkpoint(DEFAULT_CHECKPOINT)
+    model.reader.last.bias.data[0] = -100  # deaf
+    save_checkpoint(model, card, tmp_path / "deaf.safetensors")
+    shutil.copy(DEFAULT_CHECKPOINT.with_suffix(".onnx"), tmp_path / "deaf.onnx")
+    assert not hear(two_talkers[:32000], model=str(tmp_path / "deaf.safetensors"))[-1].speakers
+
+
+def test_a_sector_checkpoint_chooses_the_papers_back_end(two_talkers, tmp_path):
+    card, path = Card("sectors", FrontEndConfig()), tmp_path / "sectors.safetensors"
+    model = new_model(card)
+    for index, sector in enumerate(model.sectors):
+        for head, bias in zip(sector.heads, (9 if index == 6 else -9, 0, 0), strict=True):
+            head[1].weight.data.zero_()
+            head[1].bias.data.fill_(bias)
+    save_checkpoint(model, card, path)
+    [track] = hear(two_talkers[:8000], model=str(path))[-1].speakers
+    assert track.azimuth_deg == pytest.approx(6.5 * 45 - 360)
+    with pytest.raises(BiearError, match="knows only the head"):
+        hear(two_talkers, model=str(path), head="pair:0.2")
+
+
+def rewritten(path, **changes):
+    card = {"backend": "voting", "frontend": {}, "version": 1, **changes}
+    save_file(
+        {"generic_head": load_file(DEFAULT_CHECKPOINT)["generic_head"]},
+        path,
+        {"biear": json.dumps(card)},
+    )
+
+
+@pytest.mark.parametrize(
+    ("write", "cause"),
+    [
+        (lambda path: None, "does not exist"),
+        (lambda path: path.write_bytes(pickle.dumps({"a": 1})), "not a biear_ros checkpoint"),
+        (lambda path: path.write_bytes(DEFAULT_CHECKPOINT.read_bytes()[:99999]), "damaged"),
+        (lambda path: save_file({"a": torch.ones(1)}, path), "not a biear_ros checkpoint"),
+        (rewritten, "do not fit"),
+        (lambda path: rewritten(path, version=2), "Upgrade"),
+    ],
+)
+def test_a_wrong_checkpoint_is_named(write, cause, tmp_path, two_talkers):
+    write(tmp_path / "wrong.safetensors")
+    with pytest.raises(BiearError, match=cause):
+        hear(two_talkers, model=str(tmp_path / "wrong.safetensors"))

@@ -1,0 +1,32 @@
+"""A released message cannot change without breaking users' bags."""
+
+import re
+
+import pytest
+
+from scenery import ROOT
+
+TIME = "builtin_interfaces/Time"
+RELEASED = {
+    "msg/Speaker.msg": f"""uint8 DISTANCE_UNKNOWN=0 uint8 DISTANCE_0_5M=1 uint8 DISTANCE_1M=2
+        uint8 DISTANCE_2M=3 uint8 DISTANCE_3M=4 uint8 DISTANCE_FAR=5 uint32 id float32 azimuth
+        float32 azimuth_stddev bool front_back_ambiguous float32 mirror_azimuth float32 elevation
+        float32 confidence float32 speech_probability float32 level_db bool active
+        {TIME} active_since {TIME} last_heard uint8 distance_class float32 distance_confidence""",
+    "msg/SpeakerArray.msg": """uint8 OK=0 uint8 NO_AUDIO=1 uint8 BAD_INPUT=2 uint8 SELF_SPEECH=3
+        uint8 NONE=0 uint8 LOADING=1 uint8 READY=2 uint8 BEHIND=3 uint8 FAILED=4
+        std_msgs/Header header uint8 status string detail bool motion_compensated
+        Speaker[] speakers Speaker[] sounds TargetTrack[] targets string[] prompts
+        uint8 prompt_status QTrajectory q""",
+    "msg/TargetTrack.msg": f"string prompt float32 score {TIME} last_matched Speaker source",
+    "msg/QTrajectory.msg": f"""{TIME} first_frame float32 frame_period
+        float32[] centre_frequencies float32[] baseline_q float32[] left float32[] right""",
+    "srv/SetPrompt.srv": """uint8 REPLACE=0 uint8 ADD=1 uint8 REMOVE=2 uint8 operation string text
+        float32[] cue uint32 cue_sample_rate string label
+        --- bool success string message string[] prompts""",
+}
+
+
+@pytest.mark.parametrize("name", RELEASED)
+def test_definitions_are_as_released(name):
+    assert re.sub("#.*", "", (ROOT / name).read_text()).split() == RELEASED[name].split()

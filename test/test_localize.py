@@ -1,0 +1,113 @@
+import json
+
+import numpy as np
+import pytest
+from rosbags.rosbag2 import StoragePlugin, Writer
+
+from biear_ros.audio.bags import PACKAGE, typestore
+from scenery import RATE, ROOT
+
+
+def write_bag(path, audio, coding="wave", storage=StoragePlugin.MCAP):
+    """As audio_capture's topics are recorded. `coding=None` leaves out audio_info."""
+    store = typestore()
+
+    def make(name, *fields):
+        return store.types[name if "/" in name else PACKAGE + name](*fields)
+
+    with Writer(path, version=8, storage_plugin=storage) as writer:
+        topic = writer.add_connection(
+            "/audio/audio_stamped", PACKAGE + "AudioDataStamped", typestore=store
+        )
+        for number, chunk in enumerate(np.split(audio, len(audio) // 320)):
+            time = 10**18 + number * 20_000_000
+            header = make(
+                "std_msgs/msg/Header", make("builtin_interfaces/msg/Time", *divmod(time, 10**9)), ""
+            )
+            data = make("AudioData", np.frombuffer(chunk.tobytes(), np.uint8))
+            writer.write(
+                topic,
+                time,
+                store.serialize_cdr(make("AudioDataStamped", header, data), topic.msgtype),
+            )
+        if coding:
+            info = writer.add_connection(
+                "/audio/audio_info", PACKAGE + "AudioInfo", typestore=store
+            )
+            writer.write(
+                info,
+                time,
+                store.serialize_cdr(make("AudioInfo", 2, RATE, "F32LE", 0, coding), info.msgtype),
+            )
+    return path
+
+
+def test_jsonl_has_a_line_for_each_update(biear, wav, two_talkers):
+    status, output, error = biear("localize", wav(two_talkers), "--jsonl")
+    lines = [json.loads(line) for line in output.splitlines()]
+    assert (status, error) == (0, "")
+    assert [line["time"] for line in lines] == [n / 10 for n in range(1, 41)]
+    assert lines[-1]["targets"] == []
+    speakers = lines[-1]["speakers"]
+    assert sorted(s["azimuth_deg"] for s in speakers) == pytest.approx([-30, 50], abs=4)
+    assert {"id", "active", "confidence", "front_back_ambiguous", "distance_class"} <= set(
+        speakers[0]
+    )
+
+
+def test_chunks_and_bags_give_the_files_result(biear, wav, two_talkers, tmp_path):
+    expected = biear("localize", wav(two_talkers), "--jsonl")
+    described = ["--sample-format", "F32LE", "--sample-rate", RATE, "--channel-count", 2]
+    for arguments in (
+        [wav(two_talkers), "--chunk-ms", 7.3],
+        [write_bag(tmp_path / "mcap", two_talkers)],
+        [tmp_path / "mcap/mcap.mcap"],
+        [write_bag(tmp_path / "sqlite", two_talkers, None, StoragePlugin.SQLITE3), *described],
+    ):
+        assert biear("localize", *arguments, "--jsonl") == expected
+
+
+def test_options_win_over_the_parameter_file(biear, wav, two_talkers, tmp_path):
+    (tmp_path / "p.yaml").write_text(
+        "/**:\n  ros__parameters: {channels: [1, 0], mounting_yaw_deg: 9}"
+    )
+    output = biear(
+        "localize",
+        wav(two_talkers),
+        "--jsonl",
+        "--params-file",
+        tmp_path / "p.yaml",
+        "--mounting-yaw-deg",
+        100,
+    )[1]
+    speakers = json.loads(output.splitlines()[-1])["speakers"]
+    assert sorted(s["azimuth_deg"] for s in speakers) == pytest.approx([50, 130], abs=4)
+
+
+def test_plain_output_is_for_people(biear, wav):
+    assert "#2" in biear("localize", ROOT / "demo/clip.flac")[1]
+    assert biear("localize", wav(np.zeros((RATE, 2))))[:2] == (0, "No speaker was heard.\n")
+
+
+def test_each_refusal_is_one_line_with_cause_and_remedy(biear, wav, two_talkers, tmp_path):
+    good = wav(two_talkers, "good.wav")
+    (tmp_path / "notes.wav").write_text("not audio")
+    for arguments, cause, remedy in (
+        ([wav(two_talkers[:, 0], "mono.wav")], "mono", "stereo"),
+        ([wav(two_talkers[:, [0, 0]], "twice.wav")], "identical", "stereo"),
+        ([wav(two_talkers, "coded.mp3")], "mp3", "WAV"),
+        ([wav(two_talkers[:0], "empty.wav")], "no samples", "Record"),
+        ([tmp_path / "absent.wav"], "does not exist", "path"),
+        ([tmp_path / "notes.wav"], "Cannot read", "WAV"),
+        ([tmp_path], "as a bag", "folder"),
+        ([write_bag(tmp_path / "mp3", two_talkers, "mp3")], "mp3", "format:=wave"),
+        ([write_bag(tmp_path / "bare", two_talkers, None)], "audio_info", "sample_format"),
+        ([tmp_path / "bare", "--audio-topic", "/mic"], "/audio/audio_stamped", "--audio-topic"),
+        ([good, "--model", good], "not a biear_ros checkpoint", "biear-train"),
+        ([good, "--channels", "0,2"], "2 channels", "0,1"),
+        ([good, "--chunk-ms", "0"], "--chunk-ms", "such as"),
+    ):
+        status, output, error = biear("localize", *arguments)
+        assert (status, output, error.count("\n")) == (2, "", 1), error
+        assert cause in error
+        assert remedy in error

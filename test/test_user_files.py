@@ -1,0 +1,94 @@
+"""Tables and parameter files as people save them."""
+
+import subprocess
+import sys
+
+import pytest
+
+from biear_ros import BiearError
+from biear_ros.config import NodeConfig, read_parameter_file
+from biear_ros.files import atomic
+from biear_ros.tables import read_table
+from scenery import ROOT
+
+
+def table(tmp_path, content):
+    (tmp_path / "t.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
+    rows = read_table(tmp_path / "t.csv", ("path", "azimuth_deg"))
+    return [(row.text("path"), row.number("azimuth_deg")) for row in rows]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "path,azimuth_deg\nä b.wav,-22.5",
+        "\ufeffpath;azimuth_deg\r\nä b.wav;-22,5\r\n;\r\n",
+        "sep=;\nPath;Azimuth (deg);Note\nä b.wav;−22.5°;hall\n",
+        'My robot,\n\nazimuth_deg, path\n"-22.5", "ä b.wav"\n# done\n',
+        "path\tazimuth_deg\t\rä b.wav\t-2.25E+01\t\r",
+    ],
+)
+def test_a_table_from_a_spreadsheet_is_the_clean_one(tmp_path, content):
+    assert table(tmp_path, content) == [("ä b.wav", -22.5)]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("path,azimuth_deg\na.wav,-22,5", "row 2 has more cells"),
+        ("path,azimuth_deg\n\na.wav,", "row 3: azimuth_deg is empty"),
+        ("path,azimuth_deg\na.wav,nan", "plain number"),
+        ("a.wav,10", "header row"),
+        ("path,azimuth_deg\n".encode("utf-16"), "CSV UTF-8"),
+    ],
+)
+def test_an_ambiguous_table_is_refused(tmp_path, content, cause):
+    with pytest.raises(BiearError, match=cause):
+        table(tmp_path, content)
+
+
+def parameters(tmp_path, lines):
+    (tmp_path / "p.yaml").write_text(f"robot:\n  localizer:\n    ros__parameters: {{{lines}}}\n")
+    return read_parameter_file(tmp_path / "p.yaml")
+
+
+def test_the_shipped_file_is_the_configuration():
+    written = subprocess.check_output([sys.executable, ROOT / "tools/write_config.py"], text=True)
+    assert (ROOT / "config/localizer.yaml").read_text() == written
+    assert read_parameter_file(ROOT / "config/localizer.yaml") == NodeConfig()
+
+
+def test_numbers_may_be_spelled_either_way(tmp_path):
+    config = parameters(
+        tmp_path, "track_lifetime: 5, threads: 2.0, threshold: 5e-1, channels: [1, 0]"
+    )
+    assert config == NodeConfig(track_lifetime=5.0, threads=2, threshold=0.5, channels=(1, 0))
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        ("treshold: 0.5", "Did you mean threshold"),
+        ("threshold: 50", "from 0.05 to 0.99"),
+        ("threshold: .nan", "a number"),
+        ("channels: [1, 1]", "two different"),
+        ("head: a, head: b", "set twice"),
+        ("head: [", "not valid"),
+        ("head: !!python/object/apply:os.getcwd []", "not valid"),
+    ],
+)
+def test_a_bad_parameter_is_named(tmp_path, lines, cause):
+    with pytest.raises(BiearError, match=cause):
+        parameters(tmp_path, lines)
+
+
+def test_a_failed_write_loses_nothing(tmp_path):
+    def fail():
+        with atomic(tmp_path / "kept") as scratch:
+            scratch.write_text("new")
+            raise OSError("disk full")
+
+    (tmp_path / "kept").write_text("old")
+    with pytest.raises(BiearError, match="disk full"):
+        fail()
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
