@@ -31,7 +31,8 @@ def read_yaml(path: Path) -> dict[Any, Any]:
             raise BiearError(
                 f"{path} is over 1 MB, so it is not a file of settings. Check the path."
             )
-        content = yaml.load(path.read_bytes(), _Loader)
+        with path.open("rb") as file:
+            content = yaml.load(file, _Loader)
     except OSError as error:
         raise BiearError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     except (yaml.YAMLError, RecursionError) as error:

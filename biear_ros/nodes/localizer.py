@@ -24,7 +24,7 @@ from biear_ros.nodes.running import spin
 
 WATCH_SECONDS = 0.1
 STALE_SECONDS = 1.0
-GRACE_SECONDS = 3.0  # discovery takes a moment, so a trouble at start-up is not logged at once
+GRACE_SECONDS = 3.0  # before missing audio is logged: discovery takes a moment, and players end
 
 
 class Localizer(LifecycleNode):
@@ -139,7 +139,7 @@ class Localizer(LifecycleNode):
             self._markers.publish(markers.markers(message))
         if self._poses.get_subscription_count():
             self._poses.publish(markers.poses(message))
-        settled = self._published - self._activated > GRACE_SECONDS
+        settled = self._published - max(self._activated, self._received) > GRACE_SECONDS
         if message.detail != self._logged and (settled or message.status != SpeakerArray.NO_AUDIO):
             self._logged = message.detail
             if message.detail:

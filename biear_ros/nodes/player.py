@@ -7,7 +7,6 @@ from pathlib import Path
 
 from audio_common_msgs.msg import AudioDataStamped, AudioInfo
 from rclpy.clock import Clock, ClockType
-from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
@@ -91,7 +90,6 @@ class Player(Node):
             self._played += duration
             self._next = next(self._packets, None)
         if elapsed > self._played + SETTLE_SECONDS * self._config.speed:
-            self._audio.wait_for_all_acked(Duration(seconds=2))
             self.get_logger().info(f"Played {self._played:.1f} s.")
             self.finished = True
 
