@@ -46,6 +46,9 @@ class ListenerConfig(Settings):
         (), "The left and right receiver of a SOFA file that has more than two.", (0, 1023)
     )
     model: str = setting("default", "default, or the path of a checkpoint from biear-train.")
+    describer: str = setting(
+        "default", "Likewise for the small model that gives speech probability and distance."
+    )
     channels: tuple[int, ...] = setting(
         (),
         "The left and right channel, counted from 0. Needed with more than two; "

@@ -12,6 +12,9 @@
     # default, or the path of a checkpoint from biear-train.
     model: "default"
 
+    # Likewise for the small model that gives speech probability and distance.
+    describer: "default"
+
     # The left and right channel, counted from 0. Needed with more than two; 1,0 mends swapped
     # ears. From 0 to 254.
     # channels: [0, 1]

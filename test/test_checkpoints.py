@@ -9,9 +9,17 @@ import pytest
 import torch
 from safetensors.torch import load_file, save_file
 
-from biear_ros import BiearError
+from biear_ros import BiearError, Listener, ListenerConfig
 from biear_ros.heads import signature
-from biear_ros.models.card import DEFAULT_CHECKPOINT, Card, FrontEndConfig, read_card
+from biear_ros.hearing import spotlight
+from biear_ros.hearing.describing import Describing
+from biear_ros.models.card import (
+    DEFAULT_CHECKPOINT,
+    DESCRIBER_CHECKPOINT,
+    Card,
+    FrontEndConfig,
+    read_card,
+)
 from biear_ros.models.checkpoint import load_checkpoint, new_model, save_checkpoint
 from biear_ros.models.erb import BASELINE_Q
 from scenery import active, generic, hear
@@ -38,6 +46,29 @@ def test_the_onnx_file_matches_its_checkpoint(two_talkers, tmp_path):
             )
 
 
+def test_the_describers_onnx_file_matches_its_checkpoint(two_talkers):
+    describing = Describing(ListenerConfig(), generic())
+    for block in np.split(two_talkers.T, 40, axis=1):
+        describing.hear(block)
+    window = spotlight.cells(two_talkers.T[:, -(80 * 320 + 192) :])
+    features = spotlight.Spotlight(generic()).features(window, 50, [-30])
+    logits = load_checkpoint(DESCRIBER_CHECKPOINT)[0](
+        *(torch.from_numpy(x)[None] for x in features)
+    )[0].detach()
+    speech, classes = describing.describe(50, [-30])
+    assert [speech, *classes] == pytest.approx(
+        [logits[0].sigmoid(), *logits[1:].softmax(0)], abs=1e-3
+    )
+    assert speech > 0.8
+
+
+def test_a_model_and_a_describer_cannot_stand_for_each_other():
+    with pytest.raises(BiearError, match="is a describer"):
+        Listener(ListenerConfig(model=str(DESCRIBER_CHECKPOINT)))
+    with pytest.raises(BiearError, match="is not a describer"):
+        Listener(ListenerConfig(describer=str(DEFAULT_CHECKPOINT)))
+
+
 def test_the_default_model_runs_without_torch():
     code = "import sys, biear_ros; biear_ros.Listener(); sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
@@ -60,9 +91,9 @@ def test_the_published_q_moves_and_shapes_the_answer(two_talkers):
     assert (adaptive - vote(model, two_talkers[:16000])).abs().max() > 0.05
 
 
-def test_the_default_model_states_its_origin():
-    card = read_card(DEFAULT_CHECKPOINT)
-    assert card.frontend.controller == "dual"
+@pytest.mark.parametrize("path", [DEFAULT_CHECKPOINT, DESCRIBER_CHECKPOINT])
+def test_shipped_weights_state_their_origin(path):
+    card = read_card(path)
     assert "CC BY-SA" in card.licence
     assert "LibriSpeech" in card.data
     assert [json.loads(recipe)["non_commercial"] for recipe in card.recipes] == [False] * len(

@@ -11,11 +11,14 @@ from biear_ros.simulation.scenes import Source, activity, render
 from scenery import OFFICE, RATE, voice
 
 
-def response(room, distance=1.5):
+def response(room, distance=1.5, **source):
     click = np.zeros(2 * RATE, np.float32)
     click[100] = 1
     return render(
-        Source(click, np.full(20, 40.0), distance), pair(0.2), room, np.random.default_rng(0)
+        Source(click, np.full(20, 40.0), distance, **source),
+        pair(0.2),
+        room,
+        np.random.default_rng(0),
     )
 
 
@@ -37,6 +40,14 @@ def test_a_room_rings_for_its_t60(t60):
 def test_reverberation_grows_6_db_against_the_direct_sound_as_distance_doubles():
     near, far = (np.sum(response(OFFICE, distance)[:, 1500:] ** 2) for distance in (0.5, 1.0))
     assert 10 * np.log10(far / near) == pytest.approx(6, abs=1)
+
+
+def test_a_loudspeaker_sends_less_treble_into_the_room():
+    mouth, loudspeaker = (
+        np.abs(np.fft.rfft(response(OFFICE, beaming_db=x)[0, 300:])) ** 2 for x in (0, 8)
+    )
+    assert loudspeaker[:400].sum() / mouth[:400].sum() > 0.8
+    assert 10 * np.log10(loudspeaker[8000:].sum() / mouth[8000:].sum()) == pytest.approx(-7, abs=1)
 
 
 def test_a_source_on_the_left_reaches_the_left_ear_first():

@@ -128,6 +128,20 @@ def test_a_controller_joins_a_trained_model_which_is_then_exported(data, tmp_pat
     assert np.abs(after - before).max() > 0.01
 
 
+def test_the_describer_learns(data, tmp_path):
+    recipe = replace(
+        TINY,
+        backend="describer",
+        scenes=replace(TINY.scenes, pool=16, loudspeaker_share=0.5),
+        batch=16,
+        steps=24,
+        validation_scenes=32,
+    )
+    loop.Trainer(recipe, data, tmp_path / "run").run()
+    lines = log(tmp_path / "run")
+    assert lines[-1]["train"] < 0.8 * lines[0]["train"]
+
+
 def test_the_papers_model_learns(data, tmp_path):
     recipe = replace(
         TINY,

@@ -1,8 +1,7 @@
 """A checkpoint as a running thing: 100 ms of audio in, detections and the filters' Q out."""
 
-import hashlib
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -13,6 +12,7 @@ from biear_ros.heads import signature
 from biear_ros.heads.head import Head
 from biear_ros.heads.loading import load_head
 from biear_ros.hearing.detection import Detection, detect
+from biear_ros.hearing.exports import open_export
 from biear_ros.models.card import DEFAULT_CHECKPOINT, REMEDY, read_card
 from biear_ros.units import Array
 
@@ -35,11 +35,13 @@ class Engine(Protocol):
 def open_engine(config: ListenerConfig) -> Engine:
     """The checkpoint decides the back-end. Its exported twin, if it has one, spares PyTorch."""
     path = DEFAULT_CHECKPOINT if config.model == "default" else Path(config.model).expanduser()
-    head = None
-    if read_card(path).backend == "voting":
+    head, backend = None, read_card(path).backend
+    if backend == "describer":
+        raise BiearError(f"{path} is a describer, and finds no directions. Give it as `describer`.")
+    if backend == "voting":
         head = load_head(config.head, config.head_receivers, _generic_head(path))
-        if engine := OnnxEngine.beside(path, head, config.threads):
-            return engine
+        if session := open_export(path, config.threads):
+            return OnnxEngine(session, head)
     elif config.head != "generic":
         raise BiearError(
             f"{path} is a sector model, which knows only the head that it was trained on. "
@@ -54,11 +56,6 @@ def open_engine(config: ListenerConfig) -> Engine:
     return torch_engines.open_engine(path, head, config.threads)
 
 
-def fingerprint(checkpoint: Path) -> str:
-    """Ties an ONNX file to the checkpoint that it was exported from."""
-    return hashlib.sha256(checkpoint.read_bytes()).hexdigest()
-
-
 def _generic_head(path: Path) -> Head:
     try:
         with safe_open(path, "np") as file:
@@ -70,20 +67,8 @@ def _generic_head(path: Path) -> Head:
 class OnnxEngine:
     """The voting model on ONNX Runtime."""
 
-    def __init__(self, path: Path, head: Head, threads: int) -> None:
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.log_severity_level = 3
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        options.add_session_config_entry("session.set_denormal_as_zero", "1")
-        try:
-            self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
-        except Exception as error:  # its errors have no common base
-            raise BiearError(
-                f"{path} is damaged. Delete it, or install biear_ros again."
-            ) from error
+    def __init__(self, session: Any, head: Head) -> None:
+        self._session = session
         self.head: Head | None = head
         self._described = {
             "table": signature.vote_table(head)[None],
@@ -91,16 +76,6 @@ class OnnxEngine:
         }
         self._state_inputs = self._session.get_inputs()[len(INPUTS) :]
         self.reset()
-
-    @classmethod
-    def beside(cls, checkpoint: Path, head: Head, threads: int) -> "OnnxEngine | None":
-        """The export of exactly this checkpoint, if one lies next to it."""
-        path = checkpoint.with_suffix(".onnx")
-        if not path.is_file():
-            return None
-        engine = cls(path, head, threads)
-        source = engine._session.get_modelmeta().custom_metadata_map.get("checkpoint")
-        return engine if source == fingerprint(checkpoint) else None
 
     def reset(self) -> None:
         """Every state starts at zero."""

@@ -6,6 +6,7 @@ import soxr
 from biear_ros.audio.ears import choose_ears
 from biear_ros.config import ListenerConfig
 from biear_ros.errors import BiearError
+from biear_ros.hearing.describing import Describing
 from biear_ros.hearing.engines import open_engine
 from biear_ros.hearing.health import Health
 from biear_ros.hearing.mismatch import MismatchWatch
@@ -31,7 +32,12 @@ class Listener:
         self._engine = open_engine(config)
         head = self._engine.head
         certainty = GENERIC_CERTAINTY if head and head.generic else CERTAINTY
-        self._tracker = Tracker(config, np.inf if head and head.symmetric else certainty)
+        if head and head.symmetric:
+            certainty = np.inf
+        self._describing = Describing(config, head) if head else None
+        self._tracker = Tracker(
+            config, certainty, self._describing.describe if self._describing else None
+        )
         self._watch = MismatchWatch(head) if head else None
         self._updates = 0
         self._time = 0.0
@@ -73,6 +79,8 @@ class Listener:
         """Forget all tracks and audio, as after a gap. Time goes on, and no id is reused."""
         self._engine.reset()
         self._tracker.forget()
+        if self._describing:
+            self._describing.reset()
         self._health = Health()
         self._resampler = None
         # Silence stands in for what has been pushed and not yet heard, so that time stays true.
@@ -111,6 +119,8 @@ class Listener:
         self._health.check(audio)
         usable = self._health.usable
         detections, q = self._engine.step(audio if usable else 0 * audio)
+        if self._describing:
+            self._describing.hear(audio)
         tracks = self._tracker.update(detections if usable else [], self._updates)
         if usable and self._watch and (warning := self._watch.check(audio)):
             self._warnings.append(warning)

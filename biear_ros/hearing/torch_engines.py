@@ -24,6 +24,7 @@ def open_engine(path: Path, head: Head | None, threads: int) -> "VotingEngine | 
     model, _ = load_checkpoint(path)
     if isinstance(model, SectorModel):
         return SectorEngine(model)
+    assert isinstance(model, VotingModel)
     assert head is not None
     return VotingEngine(model, head)
 

@@ -1,11 +1,13 @@
-"""Giving detections lasting ids: a Kalman filter on the circle for each source."""
+"""Giving detections lasting ids."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from biear_ros.config import ListenerConfig
+from biear_ros.hearing.bearing import Bearing
 from biear_ros.hearing.detection import Detection
 from biear_ros.hearing.percepts import Track
 from biear_ros.units import DISTANCE_CLASSES, UPDATE_SECONDS, Array, fold, mirror, wrap
@@ -13,97 +15,112 @@ from biear_ros.units import DISTANCE_CLASSES, UPDATE_SECONDS, Array, fold, mirro
 # Counts are in updates of 100 ms.
 ACTIVE_UPDATES = 10
 COAST_UPDATES = 2  # a track stays active through this many updates without a detection
+ANNOUNCE_UPDATES = 2  # detections in a row before a source is reported
 CONFIRM_UPDATES = 4  # a track that is lost sooner was an echo, and is dropped at once
 SUSTAIN = 0.5  # share of the threshold that keeps an active track going
-GATE_DEG = 14.0
+GATE_DEG = 10.0
+GATE_STDDEVS = 1.5
 RETURN_GATE_DEG = 18.0  # a talker may shift during a pause
-ACCELERATION = 25.0  # degrees per second squared
-MIN_DISTANCE_CONFIDENCE = 0.3
+WALK_ON_UPDATES = 25
+FAINT = 10
+BESIDE_DEG = 25.0
+BESIDE_UPDATES = 4
+SPEECH_MEMORY = 0.9
+DISTANCE_MEMORY = 0.9
+MIN_DISTANCE_EVIDENCE = 0.1  # nats away from "all classes alike", the answer without a room
 MAX_TRACKS = 32
-_STEP = np.array([[1.0, UPDATE_SECONDS], [0.0, 0.97]])
-_DRIFT = np.diag([0.05, (ACCELERATION * UPDATE_SECONDS) ** 2])
+EAGER_DESCRIPTIONS, DESCRIBE_EVERY = 4, 3
+DESCRIBER_SHARE = 0.75
+
+Describe = Callable[[float, list[float]], tuple[float, Array]]
+
+
+class _Mean:
+    """A running mean in which each value counts `memory` times as much as the next."""
+
+    def __init__(self, memory: float) -> None:
+        self._memory, self._weight = memory, 0.0
+        self.value = np.zeros(())
+
+    def fade(self) -> None:
+        """Let all that is known so far count as a single value."""
+        self._weight = min(self._weight, 1.0)
+
+    def add(self, value: Array | float, weight: float) -> None:
+        self._weight = self._memory**weight * self._weight + weight
+        self.value = self.value + (value - self.value) * weight / self._weight
 
 
 class _Source:
-    """The state of one track. `motion` is on the likelier side, with probability `side`."""
+    """The state of one track."""
 
-    def __init__(self, identity: int, detection: Detection, now: int) -> None:
-        self.id = identity
-        self.side = detection.side
-        self.distance = detection.distance
-        self.distance_weight = 0.0
-        self.hits = 0
-        self.restart(detection, detection.azimuth, now)
-
-    def restart(self, detection: Detection, azimuth: float, now: int) -> None:
-        """Begin a spell of activity."""
-        self.motion = np.array([azimuth, 0.0])  # degrees, and degrees a second
-        self.covariance = np.diag([detection.stddev**2 + 4, 10.0**2])
-        self.confidence, self.speech = detection.confidence, detection.speech
-        self.level_db = detection.level_db
-        self.since = self.heard = self.seen = now
+    def __init__(self, detection: Detection, now: int) -> None:
+        self.id = self.hits = 0  # it has no id until it is announced
+        self.speech, self.distance = _Mean(SPEECH_MEMORY), _Mean(DISTANCE_MEMORY)
+        self._restart(detection, now)
+        self._note(detection, now)
 
     def active(self, now: int) -> bool:
         return now - self.heard <= ACTIVE_UPDATES and now - self.seen <= COAST_UPDATES
 
-    def predict(self, now: int) -> None:
-        if self.active(now):
-            self.motion = _STEP @ self.motion
-            self.motion[0] = wrap(self.motion[0])
-            self.covariance = _STEP @ self.covariance @ _STEP.T + _DRIFT
-
-    def compare(self, detection: Detection) -> tuple[float, float]:
-        """Whichever of a detection and its mirror is nearer, and the probability of that one."""
-        azimuth, image = detection.azimuth, mirror(detection.azimuth)
-        # Beside an ear both are near, and then the model's opinion decides.
-        doubt = 6 * (detection.side - 0.5)
-        if abs(wrap(azimuth - self.motion[0])) <= abs(wrap(image - self.motion[0])) + doubt:
-            return azimuth, detection.side
-        return image, 1 - detection.side
-
     def cost(self, detection: Detection, now: int, threshold: float) -> float:
         """Degrees apart, plus penalties; infinite if the detection cannot be this source."""
-        azimuth, side = self.compare(detection)
-        apart = abs(wrap(azimuth - self.motion[0]))
-        agreement = side * self.side + (1 - side) * (1 - self.side)
-        cost = apart + 10 * (1 - agreement) + 4 * abs(detection.speech - self.speech)
+        # A walker who fell silent may have stopped there or walked on.
+        half = self.bearing.speed * min(max(now - self.seen - 1, 0), WALK_ON_UPDATES) / 2
+        apart, across = (
+            max(abs(wrap(x - self.bearing.azimuth - half)) - abs(half), 0)
+            for x in (detection.azimuth, mirror(detection.azimuth))
+        )
+        agreement = detection.side * self.bearing.side + (1 - detection.side) * (
+            1 - self.bearing.side
+        )
+        cost = min(apart + 10 * (1 - agreement), across + 10 * agreement)
+        if not self.id:
+            cost += 5  # a track that has been announced comes first
         if self.active(now):
-            fits = apart <= GATE_DEG and detection.confidence >= SUSTAIN * threshold
-            return cost + 6 * (1 - detection.confidence) if fits else math.inf
-        fits = apart <= RETURN_GATE_DEG and _starts(detection, threshold)
+            gate = GATE_DEG + GATE_STDDEVS * math.hypot(detection.stddev, self.bearing.stddev)
+            fits = min(apart, across) <= gate and detection.confidence >= SUSTAIN * threshold
+            return (
+                cost + FAINT * (2 - detection.confidence - detection.sounding) if fits else math.inf
+            )
+        fits = min(apart, across) <= RETURN_GATE_DEG and _starts(detection, threshold)
         return cost + 8 if fits else math.inf
 
     def correct(self, detection: Detection, now: int) -> None:
-        azimuth, side = self.compare(detection)
-        if not self.active(now):
-            self.restart(detection, azimuth, now)
-        gain = self.covariance[0] / (self.covariance[0, 0] + detection.stddev**2 + 0.1)
-        self.motion = self.motion + gain * wrap(azimuth - self.motion[0])
-        self.covariance = self.covariance - np.outer(gain, self.covariance[0])
+        if self.active(now):
+            self.bearing.correct(detection)
+        else:
+            self._restart(detection, now)
+        self._note(detection, now)
+
+    def _restart(self, detection: Detection, now: int) -> None:
+        self.bearing = Bearing(detection)
+        self.confidence, self.level_db = detection.confidence, detection.level_db
+        self.since = self.heard = self.seen = now
+        self.described, self.descriptions = 0, 0
+        self.speech.fade()
+        self.distance.fade()
+
+    def _note(self, detection: Detection, now: int) -> None:
+        self.detection = detection
         self.hits += 1
         self.seen = now
         self.confidence += 0.5 * (detection.confidence - self.confidence)
-        self.side += max(0.15, 2 / (self.hits + 1)) * (side - self.side)
-        if self.side < 0.5:
-            self.motion = np.array([mirror(self.motion[0]), -self.motion[1]])
-            self.side = 1 - self.side
         if detection.sounding >= 0.4:
             self.heard = now
             self.level_db += 0.3 * (detection.level_db - self.level_db)
-            self.speech += 0.4 * (detection.speech - self.speech)
-            self.distance_weight = 0.9 * self.distance_weight + 1
-            self.distance = (
-                self.distance + (detection.distance - self.distance) / self.distance_weight
-            )
-        else:
-            self.motion[1] *= 0.8
 
 
 class Tracker:
-    """`certainty` is the probability from which front or back counts as known."""
+    """`certainty` is the probability from which front or back counts as known.
 
-    def __init__(self, config: ListenerConfig, certainty: float) -> None:
-        self._config, self._certainty = config, certainty
+    `describe` is Describing.describe. Without it, a track is what its detections say.
+    """
+
+    def __init__(
+        self, config: ListenerConfig, certainty: float, describe: Describe | None = None
+    ) -> None:
+        self._config, self._certainty, self._describe = config, certainty, describe
         self._sources: list[_Source] = []
         self._last_id = 0
 
@@ -114,15 +131,10 @@ class Tracker:
     def update(self, detections: list[Detection], now: int) -> list[Track]:
         """The tracks after update number `now`, counted from 1."""
         threshold = self._config.threshold
-        lifetime = self._config.track_lifetime / UPDATE_SECONDS
-        self._sources = [
-            source
-            for source in self._sources
-            if now - source.heard <= lifetime
-            and (source.active(now) or source.hits >= CONFIRM_UPDATES)
-        ]
+        self._sources = [source for source in self._sources if self._lives(source, now)]
         for source in self._sources:
-            source.predict(now)
+            if source.active(now):
+                source.bearing.predict()
         costs = [[s.cost(d, now, threshold) for d in detections] for s in self._sources]
         matches = assign(np.reshape(costs, (len(self._sources), len(detections))), unmatched=40)
         for row, column in matches:
@@ -130,33 +142,64 @@ class Tracker:
         taken = {column for _, column in matches}
         for column, detection in enumerate(detections):
             if column not in taken and _starts(detection, threshold):
-                self._last_id += 1
-                self._sources.append(_Source(self._last_id, detection, now))
-        if len(self._sources) > MAX_TRACKS:
+                self._sources.append(_Source(detection, now))
+        while len(self._sources) > MAX_TRACKS:
             self._sources.remove(min(self._sources, key=lambda source: source.heard))
-        return [self._report(source, now) for source in self._sources]
+        for source in self._sources:
+            if not source.id and source.hits >= self._hits_needed(source, now):
+                source.id = self._last_id = self._last_id + 1
+            if source.id and (source.heard == now or not source.described):
+                self._consider(source, now)
+        return [self._report(source, now) for source in self._sources if source.id]
+
+    def _consider(self, source: _Source, now: int) -> None:
+        """Add to what is known of a sounding source: at once while it is new, then now and then."""
+        if source.descriptions >= EAGER_DESCRIPTIONS and now - source.described < DESCRIBE_EVERY:
+            return
+        speech, distance = source.detection.speech, source.detection.distance
+        if self._describe:
+            rivals = [s.bearing.azimuth for s in self._sources if s is not source and s.active(now)]
+            closer, distance = self._describe(source.bearing.azimuth, rivals)
+            speech += DESCRIBER_SHARE * (closer - speech)
+        # The first descriptions rest on a fraction of a second.
+        weight = min((now - source.since + 1) / 8, 1) * source.detection.confidence
+        source.speech.add(speech, weight)
+        source.distance.add(distance, weight)
+        source.described = now
+        source.descriptions += 1
+
+    def _hits_needed(self, new: _Source, now: int) -> int:
+        """More beside a track or its mirror image, where a ghost of that track would be."""
+        others = (fold(s.bearing.azimuth) for s in self._sources if s.id and s.active(now))
+        beside = any(abs(other - fold(new.bearing.azimuth)) < BESIDE_DEG for other in others)
+        return BESIDE_UPDATES if beside else ANNOUNCE_UPDATES
+
+    def _lives(self, source: _Source, now: int) -> bool:
+        if not source.id:
+            return now - source.seen <= 1
+        recent = (now - source.heard) * UPDATE_SECONDS <= self._config.track_lifetime
+        return source.active(now) or (recent and source.hits >= CONFIRM_UPDATES)
 
     def _report(self, source: _Source, now: int) -> Track:
-        ambiguous = source.side < self._certainty
-        azimuth = float(fold(source.motion[0]) if ambiguous else source.motion[0])
+        bearing, classes = source.bearing, source.distance.value
+        ambiguous = bearing.side < self._certainty
+        azimuth = fold(bearing.azimuth) if ambiguous else bearing.azimuth
         yaw = self._config.mounting_yaw_deg
-        # The model answers "all classes alike" where there is no reverberation to judge by.
-        likeliest = int(source.distance.argmax())
-        known = source.distance[likeliest] >= MIN_DISTANCE_CONFIDENCE
+        known = classes @ np.log(len(classes) * classes + 1e-9) >= MIN_DISTANCE_EVIDENCE
         return Track(
             id=source.id,
             azimuth_deg=wrap(azimuth + yaw),
-            azimuth_stddev_deg=math.sqrt(source.covariance[0, 0]),
+            azimuth_stddev_deg=bearing.stddev,
             front_back_ambiguous=bool(ambiguous),
             mirror_azimuth_deg=wrap(mirror(azimuth) + yaw) if ambiguous else math.nan,
             confidence=source.confidence,
-            speech_probability=source.speech,
+            speech_probability=float(source.speech.value),
             level_db=source.level_db,
             active=source.active(now),
             active_since=round(source.since * UPDATE_SECONDS, 1),
             last_heard=round(source.heard * UPDATE_SECONDS, 1),
-            distance_class=DISTANCE_CLASSES[likeliest] if known else "unknown",
-            distance_confidence=float(source.distance[likeliest]) if known else math.nan,
+            distance_class=DISTANCE_CLASSES[int(classes.argmax())] if known else "unknown",
+            distance_confidence=float(classes.max()) if known else math.nan,
         )
 
 

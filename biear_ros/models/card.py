@@ -16,9 +16,10 @@ from biear_ros.schema import build
 FORMAT_VERSION = 1
 MAX_BYTES = 500_000_000
 DEFAULT_CHECKPOINT = Path(__file__).parent.parent / "weights" / "default.safetensors"
+DESCRIBER_CHECKPOINT = DEFAULT_CHECKPOINT.with_stem("describer")
 REMEDY = "Use a .safetensors file written by biear-train, or the model `default`."
 
-BackEnd = Literal["voting", "sectors"]
+BackEnd = Literal["voting", "sectors", "describer"]
 
 
 @dataclass(frozen=True)

@@ -9,14 +9,17 @@ from safetensors.torch import load_file, save
 from biear_ros.errors import BiearError
 from biear_ros.files import atomic
 from biear_ros.models.card import REMEDY, Card, read_card
+from biear_ros.models.describer import Describer
 from biear_ros.models.sectors import SectorModel
 from biear_ros.models.voting import VotingModel
 
-Model = VotingModel | SectorModel
+Model = VotingModel | SectorModel | Describer
 
 
 def new_model(card: Card) -> Model:
     """An untrained model."""
+    if card.backend == "describer":
+        return Describer()
     return (VotingModel if card.backend == "voting" else SectorModel)(card.frontend)
 
 

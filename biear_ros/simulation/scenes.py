@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import fft
+from scipy.signal import lfilter
 
 from biear_ros.heads.head import LEAD, TAPS, Head
 from biear_ros.simulation.rooms import EARLY, Room, direct_response, early_response, tail_response
@@ -23,6 +24,7 @@ class Source:
     distance: float
     speech: bool = True
     directivity: float = 0.3
+    beaming_db: float = 0.0  # a loudspeaker sends this much less treble into the room than a mouth
 
 
 def activity(signal: Array, block: int = UPDATE_SAMPLES) -> Array:
@@ -59,12 +61,14 @@ def render(
             response += early_response(
                 head, room, azimuth, source.distance, source.directivity, yaw
             )
+            response = _dulled(response, source.beaming_db)
         response[:, :TAPS] += direct_response(head, azimuth - yaw, source.distance)
         return response
 
     tail = np.zeros((2, EARLY + TAPS), np.float32)
     if room is not None:
         tail = tail_response(head, room, source.distance, source.directivity, rng)
+        tail = _dulled(tail, source.beaming_db)
     if np.ptp(source.azimuths) == 0 and np.ptp(yaws) == 0:
         tail[:, : EARLY + TAPS] += specular(source.azimuths[0], yaws[0])
         return convolve(source.signal, tail, LEAD)
@@ -81,6 +85,14 @@ def render(
     for start, piece in zip(centres, pieces, strict=True):
         moving[:, start : start + 3 * _BLOCK] += piece
     return moving[:, _BLOCK + LEAD :][:, :samples] + convolve(source.signal, tail, LEAD)
+
+
+def _dulled(response: Array, decibels: float) -> Array:
+    """Through a shelf that starts at about 500 Hz."""
+    if not decibels:
+        return response
+    gain, bass = 10 ** (-decibels / 20), lfilter([0.18], [1, -0.82], response)
+    return (gain * response + (1 - gain) * bass).astype(np.float32)
 
 
 def active_rms(audio: Array, active: Array) -> float:

@@ -1,4 +1,4 @@
-"""Exporting one streaming step of a voting model to ONNX, beside its checkpoint."""
+"""Exporting a describer, or a voting model's streaming step, to ONNX beside its checkpoint."""
 
 import logging
 import warnings
@@ -10,8 +10,11 @@ from torch import Tensor, nn
 from biear_ros.errors import BiearError
 from biear_ros.files import atomic
 from biear_ros.heads.signature import BINS, DIRECTIONS, TRAITS
-from biear_ros.hearing.engines import INPUTS, OUTPUTS, fingerprint
+from biear_ros.hearing import describing, spotlight
+from biear_ros.hearing.engines import INPUTS, OUTPUTS
+from biear_ros.hearing.exports import fingerprint
 from biear_ros.models.checkpoint import load_checkpoint
+from biear_ros.models.describer import Describer
 from biear_ros.models.voting import VotingModel
 from biear_ros.units import UPDATE_SAMPLES
 
@@ -35,22 +38,27 @@ def export(checkpoint: Path) -> Path:
     import onnx
 
     model, _ = load_checkpoint(checkpoint)
-    if not isinstance(model, VotingModel):
-        raise BiearError(f"{checkpoint} is a sector model. Only voting models can be exported.")
-    step = _Step(model).eval().requires_grad_(False)
-    inputs = [
-        torch.zeros(1, *shape)
-        for shape in ((2, UPDATE_SAMPLES), (2, BINS, 10, len(DIRECTIONS)), (TRAITS,))
-    ]
+    step: nn.Module
+    if isinstance(model, VotingModel):
+        step, state = _Step(model), model.initial_state(1)
+        shapes = [(2, UPDATE_SAMPLES), (2, BINS, 10, len(DIRECTIONS)), (TRAITS,)]
+        inputs = [*INPUTS, *(f"state_{name}" for name in state)]
+        outputs = [*OUTPUTS, *(f"next_{name}" for name in state)]
+    elif isinstance(model, Describer):
+        step, state = model, {}
+        shapes = [(spotlight.FRAMES, spotlight.FRAME_FEATURES), (spotlight.SUMMARY_FEATURES,)]
+        inputs, outputs = list(describing.INPUTS), ["logits"]
+    else:
+        raise BiearError(f"{checkpoint} is a sector model, which runs on PyTorch only.")
     for name in ("torch.onnx", "onnx_ir"):
         logging.getLogger(name).setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         program = torch.onnx.export(
-            step,
-            (*inputs, *model.initial_state(1).values()),
-            input_names=[*INPUTS, *(f"state_{name}" for name in step.names)],
-            output_names=[*OUTPUTS, *(f"next_{name}" for name in step.names)],
+            step.eval().requires_grad_(False),
+            (*(torch.zeros(1, *shape) for shape in shapes), *state.values()),
+            input_names=inputs,
+            output_names=outputs,
             opset_version=18,
             dynamo=True,
             verbose=False,

@@ -17,13 +17,12 @@ from biear_ros.errors import BiearError
 from biear_ros.files import atomic
 from biear_ros.models.card import Card
 from biear_ros.models.checkpoint import load_checkpoint, new_model, save_checkpoint
-from biear_ros.models.voting import VotingModel
 from biear_ros.schema import build
 from biear_training.corpus import Corpus
 from biear_training.losses import Batch
 from biear_training.muon import Muon
 from biear_training.recipe import Recipe
-from biear_training.tasks import Draw, SectorTask, VotingTask
+from biear_training.tasks import Draw, task_for
 
 LANES = 4  # batches that take turns, so that successive steps do not learn from the same scenes
 SAVE_SECONDS = 60.0
@@ -63,12 +62,7 @@ class Trainer:
             self._resume()
 
         train = Corpus(data, "train", output.parent / "cache", recipe.non_commercial)
-        model = self.model
-        self.task = (
-            VotingTask(model, recipe, train)
-            if isinstance(model, VotingModel)
-            else SectorTask(model, recipe)
-        )
+        self.task = task_for(self.model, recipe, train)
         self.draw = self.task.scenes(train)
         draw = self.task.scenes(replace(train, split="val", non_commercial=True))
         count = recipe.validation_scenes // recipe.batch

@@ -14,6 +14,7 @@ Batch = dict[str, Tensor]
 bce = functional.binary_cross_entropy_with_logits
 
 SECTOR_WEIGHTS = {"detection": 0.25, "azimuth": 0.45, "distance": 0.35}  # λ1, λ2, λ3
+DESCRIBER_WEIGHTS = {"speech": 1.0, "distance": 0.5}
 VOTING_WEIGHTS = {
     "lateral": 3.0,
     "present": 6.0,
@@ -66,12 +67,10 @@ def voting_losses(votes: Votes, batch: Batch) -> dict[str, Tensor]:
     error = (fields[..., outputs.OFFSET] - offset / outputs.OFFSET_UNIT_DEG).abs()
     spread = fields[..., outputs.SPREAD]
     distance = of_nearest(batch["distance"][:, :, None])
-    classes = functional.one_hot(distance.clamp(min=0), len(DISTANCE_CLASSES)).float()
-    classes = torch.where(distance[..., None] < 0, 1 / len(DISTANCE_CLASSES), classes)
     near_source = {
         "offset": error,
         "spread": spread + (error.detach() + 0.02) * torch.exp(-spread),
-        "distance": -(classes * fields[..., outputs.DISTANCE].log_softmax(dim=-1)).sum(dim=-1),
+        "distance": _distance_loss(fields[..., outputs.DISTANCE], distance),
     }
     for name, field in (("sounding", outputs.SOUNDING), ("speech", outputs.SPEECH)):
         labels = of_nearest(batch[name][:, :, None])
@@ -82,6 +81,21 @@ def voting_losses(votes: Votes, batch: Batch) -> dict[str, Tensor]:
         "masks": bce(votes.masks.float(), batch["masks"]),
         **{name: (weight * loss).sum() for name, loss in near_source.items()},
     }
+
+
+def describer_losses(logits: Tensor, batch: Batch) -> dict[str, Tensor]:
+    """The terms of DESCRIBER_WEIGHTS, for labels [batch]."""
+    return {
+        "speech": bce(logits[:, 0], batch["speech"]),
+        "distance": _distance_loss(logits[:, 1:], batch["distance"]).mean(),
+    }
+
+
+def _distance_loss(logits: Tensor, labels: Tensor) -> Tensor:
+    """Cross-entropy, where the label -1 says that all classes are alike."""
+    classes = functional.one_hot(labels.clamp(min=0), len(DISTANCE_CLASSES)).float()
+    classes = torch.where(labels[..., None] < 0, 1 / len(DISTANCE_CLASSES), classes)
+    return -(classes * logits.log_softmax(dim=-1)).sum(dim=-1)
 
 
 def _box(degrees: Tensor) -> Tensor:

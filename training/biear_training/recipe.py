@@ -58,8 +58,12 @@ class Recipe:
                 0.1 <= scenes.t60[0] <= scenes.t60[1] <= 1.5
             ),
             "scenes.head_variants must be from 1 to 16": 1 <= scenes.head_variants <= 16,
-            "the back-end `sectors` needs `heads`, and `chunks: 1`": (
-                self.backend != "sectors" or (bool(self.heads) and self.chunks == 1)
+            "scenes.pool must be from 8 to 200000": 8 <= scenes.pool <= 200_000,
+            "the back-end `sectors` needs `heads`": self.backend != "sectors" or bool(self.heads),
+            "only the back-end `voting` takes `chunks`": self.backend == "voting"
+            or self.chunks == 1,
+            "the back-end `describer` needs scenes that have sources": (
+                self.backend != "describer" or sum(counts[1:]) > 0
             ),
         }
         for rule, kept in rules.items():

@@ -1,6 +1,6 @@
 """Random training scenes, made on the fly. A scene depends on its generator alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import soxr
@@ -21,7 +21,7 @@ from biear_ros.units import (
     wrap,
 )
 from biear_training.corpus import Corpus, excerpt
-from biear_training.heads import HeadBank, description
+from biear_training.heads import HeadBank, Rig, description
 
 MAX_SOURCES = 4
 DISTANCE_RANGES_M = ((0.4, 0.75), (0.75, 1.5), (1.5, 2.5), (2.5, 3.5), (3.5, 6.0))
@@ -40,7 +40,9 @@ class SceneConfig:
     anechoic_share: float = 0.1
     t60: tuple[float, float] = (0.15, 1.0)
     snr_db: tuple[float, float] = (0.0, 40.0)
-    head_variants: int = 4
+    loudspeaker_share: float = 0.0  # of sources; measured rooms are all heard from loudspeakers
+    head_variants: int = 4  # mirrored and resized copies of each measured head
+    pool: int = 10_000  # `describer` only: distinct scenes, each kept in memory (180 kB)
 
 
 class SceneSampler:
@@ -55,9 +57,16 @@ class SceneSampler:
         self.babble = np.sum(list(voices), axis=0)
 
     def draw(self, rng: np.random.Generator) -> dict[str, Array]:
-        """Audio [2, samples], the head's description, and labels [updates, MAX_SOURCES]."""
-        config = self.config
+        """A scene on any head, with the voting model's description of that head."""
         rig = self.heads.draw(rng)
+        table, traits = description(rig.described)
+        return {**self.stage(rng, rig), "table": table, "traits": traits}
+
+    def stage(
+        self, rng: np.random.Generator, rig: Rig, with_masks: bool = True
+    ) -> dict[str, Array]:
+        """Audio [2, samples], and labels [updates, MAX_SOURCES]."""
+        config = self.config
         room = None if rng.random() < config.anechoic_share else random_room(rng, config.t60)
         yaws = self._turn(rng) if rng.random() < config.turning_share else np.zeros(self.updates)
         shares = np.array(config.source_count_shares)
@@ -72,25 +81,26 @@ class SceneSampler:
             signal, active = self._signal(rng, speech)
             azimuths, distance = self._place(rng, room, sources)
             source = Source(signal, azimuths, distance, speech, rng.uniform(0.1, 0.5))
+            if config.loudspeaker_share and rng.random() < config.loudspeaker_share:
+                source = replace(source, beaming_db=rng.uniform(2, 9))
             sources.append(source)
             heard = render(source, rig.head, room, rng, yaws)
             gain = 10 ** (rng.normal(0, 2.5) / 20) / active_rms(heard, active)
             audio += gain * heard
-            ears = fft.rfft(rig.head.responses[int(azimuths[0]) % 360], WINDOW)[:, 1:]
-            direct[int(not speech)] += _power(gain * signal) * np.sum(np.abs(ears) ** 2, axis=0)
+            if with_masks:
+                ears = fft.rfft(rig.head.responses[int(azimuths[0]) % 360], WINDOW)[:, 1:]
+                direct[int(not speech)] += _power(gain * signal) * np.sum(np.abs(ears) ** 2, axis=0)
             labels["azimuth"][:, slot] = wrap(azimuths - yaws)
             labels["active"][:, slot] = active
             labels["speech"][:, slot] = speech
             labels["distance"][:, slot] = -1 if room is None else distance_index(distance)
         audio += self._noise(rng, rig.head)
-        masks = np.minimum(direct / (_power(audio).sum(axis=0) + 1e-12), 1)
-        table, traits = description(rig.described)
+        if with_masks:
+            masks = np.minimum(direct / (_power(audio).sum(axis=0) + 1e-12), 1)
+            labels["masks"] = np.stack(masks, axis=-1)
         return {
             "audio": _microphones(rng, audio),
-            "table": table,
-            "traits": traits,
             "symmetric": np.array(rig.head.symmetric or rig.described.symmetric),
-            "masks": np.stack(masks, axis=-1),
             "present": _within(labels["active"], 10),
             "sounding": _within(labels.pop("active"), 2),
             **labels,

@@ -7,15 +7,21 @@ import torch
 from torch import Tensor
 
 from biear_ros.heads.head import Head
+from biear_ros.models.checkpoint import Model
+from biear_ros.models.describer import Describer
 from biear_ros.models.sectors import SectorModel
 from biear_ros.models.voting import VotingModel
 from biear_ros.units import Array
 from biear_training.corpus import Corpus
+from biear_training.describer_sampler import DescriberSampler
+from biear_training.disguise import disguised
 from biear_training.heads import HeadBank, generic_head
 from biear_training.losses import (
+    DESCRIBER_WEIGHTS,
     SECTOR_WEIGHTS,
     VOTING_WEIGHTS,
     Batch,
+    describer_losses,
     sector_losses,
     voting_losses,
 )
@@ -81,3 +87,40 @@ class SectorTask:
     def losses(self, batch: Batch) -> Iterator[dict[str, Tensor]]:
         """The losses of the one step that a batch gives."""
         yield sector_losses(self.model(batch["audio"]), batch)
+
+
+class DescriberTask:
+    """One source at a time, in the voting model's kind of scenes."""
+
+    weights = DESCRIBER_WEIGHTS
+
+    def __init__(self, model: Describer, recipe: Recipe, train: Corpus) -> None:
+        self.model, self.recipe, self.generic = model, recipe, generic_head(train)
+
+    def scenes(self, corpus: Corpus) -> Draw:
+        """A source of examples from one split."""
+        config = self.recipe.scenes
+        heads = HeadBank(corpus, self.generic, config.head_variants)
+        pool = (
+            config.pool if corpus.split == "train" else max(self.recipe.validation_scenes // 4, 8)
+        )
+        return DescriberSampler(SceneSampler(config, corpus, heads), pool).draw
+
+    def losses(self, batch: Batch) -> Iterator[dict[str, Tensor]]:
+        """The losses of the one step that a batch gives."""
+        if seed := int(batch["seed"][0]):
+            batch = disguised(batch, seed)
+        with torch.autocast("cpu", torch.bfloat16, enabled=self.recipe.bfloat16):
+            logits = self.model(batch["frames"].float(), batch["summary"])
+        yield describer_losses(logits.float(), batch)
+
+
+def task_for(
+    model: Model, recipe: Recipe, train: Corpus
+) -> VotingTask | SectorTask | DescriberTask:
+    """The task that trains this model."""
+    if isinstance(model, VotingModel):
+        return VotingTask(model, recipe, train)
+    if isinstance(model, Describer):
+        return DescriberTask(model, recipe, train)
+    return SectorTask(model, recipe)

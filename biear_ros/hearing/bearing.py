@@ -1,0 +1,90 @@
+"""Where one source is: a Bayes filter over a grid of azimuths and angular speeds.
+
+A grid, because the belief has several peaks. A talker may be ahead or behind, and still or
+walking, and one who walks past an ear looks for a moment like one who turns back there.
+"""
+
+import numpy as np
+
+from biear_ros.hearing.detection import Detection
+from biear_ros.units import Array, mirror, wrap
+
+SPEEDS = np.arange(-6, 7)  # degrees for each update, so up to 60°/s
+# Probabilities for each update:
+SETTING_OFF, STOPPING, CHANGING_SPEED = 0.01, 0.02, 0.1
+DRIFTING = 0.1  # by one degree
+CHANGING_SIDE = 0.01  # lets new evidence overturn an old belief about front and back
+SURPRISE = 1e-3
+SIDE_WEIGHT = 0.3  # successive opinions of the model on front and back are far from independent
+SHARPNESS = 1.0
+# A detection tells where the source last sounded clearly, which may be some updates ago.
+LAGS = np.arange(7)
+STALENESS = 0.5  # how much less likely each further update of lag is, while the source sounds
+
+_DEGREES = np.arange(360.0)
+_MIRRORED = mirror(_DEGREES).astype(int) % 360
+_EARLIER = (np.arange(360) - LAGS[:, None, None] * SPEEDS[:, None]) % 360
+_BEFORE = _EARLIER[1] + 360 * np.arange(len(SPEEDS))[:, None]
+_AHEAD = (1 + np.sign(90 - np.abs(wrap(_DEGREES)))) / 2
+_AROUND = np.arange(-6, 7)
+_STILL = SPEEDS == 0
+
+
+def _transitions() -> Array:
+    """[to, from]."""
+    changes = CHANGING_SPEED * (np.abs(SPEEDS[:, None] - SPEEDS) == 1)
+    changes[_STILL] = STOPPING
+    changes[:, _STILL] = SETTING_OFF / (len(SPEEDS) - 1)
+    np.fill_diagonal(changes, 0)
+    return changes + np.diag(1 - changes.sum(axis=0))
+
+
+_TRANSITIONS = _transitions()
+_SPEED_PRIOR = np.where(_STILL, 0.8, 0.2 / (len(SPEEDS) - 1))[:, None]
+
+
+class Bearing:
+    """`azimuth` is on the likelier side, which has probability `side`.
+
+    Angles are in degrees, and `speed` is in degrees for each update.
+    """
+
+    def __init__(self, detection: Detection) -> None:
+        self._belief = _SPEED_PRIOR * _likelihood(detection, detection.side)
+        self._estimate()
+
+    def predict(self) -> None:
+        """Move on by one update."""
+        belief = (_TRANSITIONS @ self._belief).take(_BEFORE)
+        belief += CHANGING_SIDE * belief[::-1, _MIRRORED]
+        padded = np.hstack([belief[:, -1:], belief, belief[:, :1]])
+        self._belief = belief + DRIFTING / 2 * (padded[:, 2:] + padded[:, :-2])
+        self._estimate()
+
+    def correct(self, detection: Detection) -> None:
+        """Take in a detection. In a pause it only repeats where the source last was."""
+        side, other = detection.side**SIDE_WEIGHT, (1 - detection.side) ** SIDE_WEIGHT
+        likelihood = _likelihood(detection, side / (side + other)) + SURPRISE
+        self._belief *= likelihood ** (detection.sounding * detection.confidence)
+        self._estimate()
+
+    def _estimate(self) -> None:
+        self._belief /= self._belief.sum()
+        marginal = self._belief.sum(axis=0)
+        ahead = marginal @ _AHEAD
+        self.side = float(max(ahead, 1 - ahead))
+        peak = int(np.argmax(marginal * (_AHEAD if ahead >= 0.5 else 1 - _AHEAD)))
+        near = self._belief[:, (peak + _AROUND) % 360]
+        near = near / near.sum()
+        offset = near.sum(axis=0) @ _AROUND
+        self.azimuth, self.speed = float(wrap(peak + offset)), float(near.sum(axis=1) @ SPEEDS)
+        apart = np.abs(wrap(_DEGREES - peak - offset))
+        self.stddev = float(np.sqrt(marginal @ np.minimum(apart, apart[_MIRRORED]) ** 2))
+
+
+def _likelihood(detection: Detection, side: float) -> Array:
+    spread = max(detection.stddev * SHARPNESS, 0.7)
+    here = np.exp(-0.5 * (wrap(_DEGREES - detection.azimuth) / spread) ** 2)
+    here = side * here + (1 - side) * here[_MIRRORED] + 1e-12
+    weights = (STALENESS**detection.sounding) ** LAGS
+    return np.tensordot(weights / weights.sum(), here.take(_EARLIER), 1)

@@ -1,0 +1,52 @@
+"""Running the describer on the audio that has just been heard."""
+
+from pathlib import Path
+
+import numpy as np
+
+from biear_ros.config import ListenerConfig
+from biear_ros.errors import BiearError
+from biear_ros.heads.head import Head
+from biear_ros.hearing import spotlight
+from biear_ros.hearing.detection import sigmoid
+from biear_ros.hearing.exports import open_export
+from biear_ros.models.card import DESCRIBER_CHECKPOINT, read_card
+from biear_ros.units import Array
+
+INPUTS = ("frames", "summary")
+_OVERLAP = spotlight.SIZE - spotlight.STEP
+
+
+class Describing:
+    """Keeps the last 1.6 s, and says what the source in any direction is."""
+
+    def __init__(self, config: ListenerConfig, head: Head) -> None:
+        default = config.describer == "default"
+        path = DESCRIBER_CHECKPOINT if default else Path(config.describer).expanduser()
+        self._session = read_card(path).backend == "describer" and open_export(path, config.threads)
+        if not self._session:
+            raise BiearError(
+                f"{path} is not a describer with its .onnx file beside it. Use the describer "
+                "`default`, or one that biear-train has finished."
+            )
+        self._spotlight = spotlight.Spotlight(head)
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget all audio so far."""
+        silence = np.zeros((2, _OVERLAP + spotlight.FRAMES * spotlight.STEP), np.float32)
+        self._samples, self._window = silence[:, :_OVERLAP], spotlight.cells(silence)
+
+    def hear(self, audio: Array) -> None:
+        """Take in an update [2, samples]."""
+        self._samples = np.hstack([self._samples[:, -_OVERLAP:], audio])
+        new = spotlight.cells(self._samples)
+        self._window = np.concatenate([self._window[:, new.shape[1] :], new], axis=1)
+
+    def describe(self, azimuth: float, rivals: list[float]) -> tuple[float, Array]:
+        """The probability of speech, and of each distance class. `rivals` are the other sources."""
+        features = self._spotlight.features(self._window, azimuth, rivals)
+        inputs = {name: x[None] for name, x in zip(INPUTS, features, strict=True)}
+        logits = self._session.run(None, inputs)[0][0].astype(np.float64)
+        classes = np.exp(logits[1:] - logits[1:].max())
+        return float(sigmoid(logits[0])), classes / classes.sum()
