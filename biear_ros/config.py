@@ -59,12 +59,12 @@ class ListenerConfig(Settings):
         0.0, "Where the head faces in the output frame, positive to the left.", (-360, 360)
     )
     threshold: float = setting(
-        0.7,
+        0.55,
         "Confidence that starts a track. Lower finds fainter talkers, and more echoes.",
         (0.05, 0.99),
     )
     speech_threshold: float = setting(
-        0.5, "Speech probability from which a source is a speaker and not a sound.", (0, 1)
+        0.4, "Speech probability from which a source is a speaker and not a sound.", (0, 1)
     )
     track_lifetime: float = setting(
         8.0, "Seconds of silence through which a track keeps its id.", (1, 3600)

@@ -24,10 +24,10 @@
 
     # Confidence that starts a track. Lower finds fainter talkers, and more echoes. From 0.05 to
     # 0.99.
-    threshold: 0.7
+    threshold: 0.55
 
     # Speech probability from which a source is a speaker and not a sound. From 0 to 1.
-    speech_threshold: 0.5
+    speech_threshold: 0.4
 
     # Seconds of silence through which a track keeps its id. From 1 to 3600.
     track_lifetime: 8.0

@@ -57,7 +57,7 @@ def test_the_describers_onnx_file_matches_its_checkpoint(two_talkers):
     )[0].detach()
     speech, classes = describing.describe(50, [-30])
     assert [speech, *classes] == pytest.approx(
-        [logits[0].sigmoid(), *logits[1:].softmax(0)], abs=1e-3
+        [logits[0].sigmoid(), *logits[1:].softmax(0)[1:]], abs=1e-3
     )
     assert speech > 0.8
 

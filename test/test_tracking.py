@@ -12,7 +12,7 @@ def at(azimuth, side=1.0, confidence=0.95):
 
 
 def follow(updates, **settings):
-    tracker = Tracker(ListenerConfig(**settings), certainty=0.8)
+    tracker = Tracker(ListenerConfig(**settings), doubt=0.5)
     return [tracker.update(detections, now) for now, detections in enumerate(updates, 1)]
 
 

@@ -7,7 +7,7 @@ walking, and one who walks past an ear looks for a moment like one who turns bac
 import numpy as np
 
 from biear_ros.hearing.detection import Detection
-from biear_ros.units import Array, mirror, wrap
+from biear_ros.units import Array, fold, mirror, wrap
 
 SPEEDS = np.arange(-6, 7)  # degrees for each update, so up to 60°/s
 # Probabilities for each update:
@@ -16,10 +16,10 @@ DRIFTING = 0.1  # by one degree
 CHANGING_SIDE = 0.01  # lets new evidence overturn an old belief about front and back
 SURPRISE = 1e-3
 SIDE_WEIGHT = 0.3  # successive opinions of the model on front and back are far from independent
-SHARPNESS = 1.0
+SHARPNESS = 0.8  # and its errors are heavy-tailed, which SURPRISE covers
 # A detection tells where the source last sounded clearly, which may be some updates ago.
 LAGS = np.arange(7)
-STALENESS = 0.5  # how much less likely each further update of lag is, while the source sounds
+STALENESS = 0.4  # how much less likely each further update of lag is, while the source sounds
 
 _DEGREES = np.arange(360.0)
 _MIRRORED = mirror(_DEGREES).astype(int) % 360
@@ -49,8 +49,8 @@ class Bearing:
     Angles are in degrees, and `speed` is in degrees for each update.
     """
 
-    def __init__(self, detection: Detection) -> None:
-        self._belief = _SPEED_PRIOR * _likelihood(detection, detection.side)
+    def __init__(self, detection: Detection, ahead: float) -> None:
+        self._belief = _SPEED_PRIOR * _likelihood(detection, ahead)
         self._estimate()
 
     def predict(self) -> None:
@@ -61,10 +61,9 @@ class Bearing:
         self._belief = belief + DRIFTING / 2 * (padded[:, 2:] + padded[:, :-2])
         self._estimate()
 
-    def correct(self, detection: Detection) -> None:
-        """Take in a detection. In a pause it only repeats where the source last was."""
-        side, other = detection.side**SIDE_WEIGHT, (1 - detection.side) ** SIDE_WEIGHT
-        likelihood = _likelihood(detection, side / (side + other)) + SURPRISE
+    def correct(self, detection: Detection, ahead: float) -> None:
+        """Take in a detection, with the log-odds that it is ahead. A silent one says nothing."""
+        likelihood = _likelihood(detection, SIDE_WEIGHT * ahead) + SURPRISE
         self._belief *= likelihood ** (detection.sounding * detection.confidence)
         self._estimate()
 
@@ -82,9 +81,10 @@ class Bearing:
         self.stddev = float(np.sqrt(marginal @ np.minimum(apart, apart[_MIRRORED]) ** 2))
 
 
-def _likelihood(detection: Detection, side: float) -> Array:
+def _likelihood(detection: Detection, ahead: float) -> Array:
     spread = max(detection.stddev * SHARPNESS, 0.7)
-    here = np.exp(-0.5 * (wrap(_DEGREES - detection.azimuth) / spread) ** 2)
+    here = np.exp(-0.5 * (wrap(_DEGREES - fold(detection.azimuth)) / spread) ** 2)
+    side = 0.5 + 0.5 * np.tanh(ahead / 2)
     here = side * here + (1 - side) * here[_MIRRORED] + 1e-12
     weights = (STALENESS**detection.sounding) ** LAGS
     return np.tensordot(weights / weights.sum(), here.take(_EARLIER), 1)

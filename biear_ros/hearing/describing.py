@@ -11,9 +11,10 @@ from biear_ros.hearing import spotlight
 from biear_ros.hearing.detection import sigmoid
 from biear_ros.hearing.exports import open_export
 from biear_ros.models.card import DESCRIBER_CHECKPOINT, read_card
-from biear_ros.units import Array
+from biear_ros.units import Array, fold
 
 INPUTS = ("frames", "summary")
+_EXACTNESS_WEIGHT = 0.4
 _OVERLAP = spotlight.SIZE - spotlight.STEP
 
 
@@ -30,6 +31,7 @@ class Describing:
                 "`default`, or one that biear-train has finished."
             )
         self._spotlight = spotlight.Spotlight(head)
+        self._exact = not head.generic and not head.symmetric
         self.reset()
 
     def reset(self) -> None:
@@ -44,9 +46,18 @@ class Describing:
         self._window = np.concatenate([self._window[:, new.shape[1] :], new], axis=1)
 
     def describe(self, azimuth: float, rivals: list[float]) -> tuple[float, Array]:
-        """The probability of speech, and of each distance class. `rivals` are the other sources."""
+        """The probability of speech, and of each distance class. `rivals` are the other sources.
+
+        What the classes lack of one is the probability that there is no room to judge by.
+        """
         features = self._spotlight.features(self._window, azimuth, rivals)
         inputs = {name: x[None] for name, x in zip(INPUTS, features, strict=True)}
         logits = self._session.run(None, inputs)[0][0].astype(np.float64)
         classes = np.exp(logits[1:] - logits[1:].max())
-        return float(sigmoid(logits[0])), classes / classes.sum()
+        return float(sigmoid(logits[0])), classes[1:] / classes.sum()
+
+    def ahead(self, azimuth: float) -> float:
+        """A second opinion on the side: log-odds that a source here or at the mirror is ahead."""
+        if not self._exact:
+            return 0.0
+        return _EXACTNESS_WEIGHT * self._spotlight.exactness(self._window, fold(azimuth))

@@ -12,6 +12,7 @@ from biear_ros.units import Array, fold, mirror
 FAINTEST = 0.15  # a weaker peak cannot even sustain a track
 SEPARATION_DEG = 12.5
 MAX_SOURCES = 6
+PARTNER = 0.3  # the least confidence in a second source at the mirror image of a first
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,10 @@ class Detection:
     speech: float
     distance: Array  # probability of each class
     level_db: float
+
+    def starts(self, threshold: float) -> bool:
+        """Whether it is enough to start a track, or to wake one."""
+        return self.confidence >= threshold and self.sounding >= 0.5
 
 
 def sigmoid(logits: Array) -> Array:
@@ -55,7 +60,7 @@ def detect(lateral: Array, fields: Array, energy: Array) -> list[Detection]:
             # Two talkers may stand at each other's mirror image, if both sides are sure of it.
             across = 180 - abs(pointed[near[0]] + pointed[side, index])
             confidence = own + present[near[0]] - 1
-            if len(near) > 1 or near[0][0] == side or across < 15 or confidence < 0.4:
+            if len(near) > 1 or near[0][0] == side or across < 15 or confidence < PARTNER:
                 continue
             details[peaks.index(near[0])]["side"] = 0.95
         elif confidence < FAINTEST or own < 0.9 * present[side, window].max():

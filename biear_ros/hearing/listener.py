@@ -15,9 +15,9 @@ from biear_ros.hearing.tracking import Tracker
 from biear_ros.units import RATE_LIMITS, SAMPLE_RATE, UPDATE_SAMPLES, UPDATE_SECONDS, Array
 
 LOUDEST = 1e6  # far past full scale, and far from overflowing a float32 when squared
-# The probability from which front or back counts as known. On somebody else's head the model's
-# own doubt is less to be trusted.
-CERTAINTY, GENERIC_CERTAINTY = 0.6, 0.9
+# Log-odds of front against back that count for nothing. On somebody else's head the model's
+# opinion is less to be trusted.
+DOUBT, GENERIC_DOUBT = 0.3, 2.3
 
 
 class Listener:
@@ -31,12 +31,10 @@ class Listener:
         self._config = config = config or ListenerConfig()
         self._engine = open_engine(config)
         head = self._engine.head
-        certainty = GENERIC_CERTAINTY if head and head.generic else CERTAINTY
-        if head and head.symmetric:
-            certainty = np.inf
+        doubt = GENERIC_DOUBT if head and head.generic else DOUBT
         self._describing = Describing(config, head) if head else None
         self._tracker = Tracker(
-            config, certainty, self._describing.describe if self._describing else None
+            config, np.inf if head and head.symmetric else doubt, self._describing
         )
         self._watch = MismatchWatch(head) if head else None
         self._updates = 0

@@ -1,11 +1,13 @@
 """The last moments of audio, as heard from one source's direction: the describer's input."""
 
+import math
+
 import numpy as np
 from scipy import fft
 
 from biear_ros.heads import signature
 from biear_ros.heads.head import AZIMUTHS, Head
-from biear_ros.units import SAMPLE_RATE, Array
+from biear_ros.units import SAMPLE_RATE, Array, mirror
 
 SIZE, STEP = 512, 320  # a longer window than the front-end's, to resolve a voice's harmonics
 FRAMES = 80
@@ -14,6 +16,8 @@ _HERTZ = np.fft.rfftfreq(SIZE, 1 / SAMPLE_RATE)[_BINS]
 _WINDOW = np.hanning(SIZE + 1)[:-1].astype(np.float32)
 # Directions differ little at low frequencies, so there a small difference must count for more.
 _SHARPNESS = (6 * np.clip(800 / _HERTZ, 1, 4)).astype(np.float32)
+_EXACT = 0.003
+_LOWEST_TELLING = 20  # bins; 700 Hz
 
 
 def _pooling(centres: Array) -> Array:
@@ -73,3 +77,19 @@ class Spotlight:
         angle = np.radians(azimuth)
         scalars = [abs(np.sin(angle)), np.cos(angle), len(rivals) / 2, *self._traits]
         return frames, np.append(summary, scalars).astype(np.float32)
+
+    def exactness(self, window: Array, azimuth: float) -> float:
+        """By how many standard deviations more cells fit this direction exactly than its mirror.
+
+        The voting model forgives small differences, and near 0° and 180° there are no others.
+        With much reverberation or a rough head few cells fit either side, and this is near zero.
+        """
+        power, unit = window[0, :, _LOWEST_TELLING:], window[1:, :, _LOWEST_TELLING:]
+        onsets = power > 3 * np.vstack([power[:1], power[:-1]])
+        weights = (power > np.median(power, axis=0)) * (1 + 2 * onsets.astype(np.float32))
+        counts = []
+        for side in (azimuth, mirror(azimuth)):
+            nearby = self._units[(round(side) + np.arange(-2, 3)) % 360, :, _LOWEST_TELLING:]
+            misfit = np.minimum((1 - np.einsum("ctf,kcf->ktf", unit, nearby)) / _EXACT, 30)
+            counts.append(float((np.exp(-misfit) * weights).sum(axis=(1, 2)).max()))
+        return (counts[0] - counts[1]) / math.sqrt(sum(counts) + 1)

@@ -23,10 +23,10 @@ class Describer(nn.Module):
         self.stages = nn.ModuleList(_Stage() for _ in range(3))
         self.summary = nn.Linear(SUMMARY_FEATURES, WIDTH)
         self.mix = nn.Linear(7 * WIDTH, 2 * WIDTH)
-        self.last = nn.Linear(2 * WIDTH, 1 + len(DISTANCE_CLASSES))
+        self.last = nn.Linear(2 * WIDTH, 2 + len(DISTANCE_CLASSES))
 
     def forward(self, frames: Tensor, summary: Tensor) -> Tensor:
-        """From hearing.spotlight's features: the logit of speech, then those of the distances."""
+        """From hearing.spotlight's features, logits: speech, no room to judge by, each distance."""
         hidden = functional.silu(self.embed(frames))
         pooled = [functional.silu(self.summary(summary))]
         for stage in self.stages:

@@ -107,7 +107,8 @@ class Trainer:
 
     def _learn(self, losses: dict[str, Tensor]) -> float:
         recipe = self.recipe
-        rate = np.interp(self.step, [0, recipe.steps], recipe.learning_rate)
+        knots = np.linspace(0, recipe.steps, len(recipe.learning_rate))
+        rate = np.interp(self.step, knots, recipe.learning_rate)
         for group in self.optimiser.param_groups:
             group["lr"] = float(rate) * min(1, (self.step + 1) / (recipe.warmup_steps + 1))
         self.optimiser.zero_grad()

@@ -87,7 +87,7 @@ def describer_losses(logits: Tensor, batch: Batch) -> dict[str, Tensor]:
     """The terms of DESCRIBER_WEIGHTS, for labels [batch]."""
     return {
         "speech": bce(logits[:, 0], batch["speech"]),
-        "distance": _distance_loss(logits[:, 1:], batch["distance"]).mean(),
+        "distance": functional.cross_entropy(logits[:, 1:], batch["distance"] + 1),
     }
 
 

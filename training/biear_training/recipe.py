@@ -21,7 +21,7 @@ class Recipe:
     batch: int = 16
     chunks: int = 1  # a scene is learned in this many steps, with the state carried over
     optimiser: Literal["adam", "muon"] = "adam"
-    learning_rate: tuple[float, float] = (1e-4, 1e-4)  # first and last, with a line between
+    learning_rate: tuple[float, ...] = (1e-4,)  # at evenly spaced steps, with lines between
     warmup_steps: int = 0
     weight_decay: float = 0.0
     gradient_clip: float = 1.0
@@ -46,6 +46,7 @@ class Recipe:
             "seed, learning_rate, warmup_steps and weight_decay cannot be negative": (
                 min(self.seed, *self.learning_rate, self.warmup_steps, self.weight_decay) >= 0
             ),
+            "learning_rate needs a value": bool(self.learning_rate),
             "gradient_clip must be above 0": self.gradient_clip > 0,
             "scenes.seconds must be from 1 to 60, and divide into chunks of whole tenths": (
                 1 <= scenes.seconds <= 60

@@ -11,14 +11,14 @@ scenes:
   head_variants: 2
   pool: 12000
 seed: 3
-steps: 2000
+steps: 2800
 batch: 128
 optimiser: muon
 learning_rate: [0.004, 0.0]
 warmup_steps: 50
 weight_decay: 0.3
 bfloat16: true
-validate_every: 400
+validate_every: 700
 validation_scenes: 3072
 licence: CC BY-SA 4.0, with the notices in biear_ros/weights/NOTICE
 data: >-

@@ -12,7 +12,7 @@ seed: 1
 steps: 112500
 batch: 64
 optimiser: adam
-learning_rate: [0.0001, 0.0001]
+learning_rate: [0.0001]
 weight_decay: 0.00001
 gradient_clip: 0.3
 validate_every: 1125

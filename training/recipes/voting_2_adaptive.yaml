@@ -4,11 +4,11 @@ backend: voting
 frontend: {controller: dual, control: absolute, levels: magnitudes, unit_area: true}
 scenes: {seconds: 9.6, loudspeaker_share: 0.4, moving_share: 0.22, speech_share: 0.8}
 seed: 2
-steps: 1920
+steps: 1280
 batch: 16
 chunks: 8
 optimiser: muon
-learning_rate: [0.0007, 0.0]
+learning_rate: [0.0007, 0.000466667, 0.0]
 warmup_steps: 30
 weight_decay: 0.15
 bfloat16: true

@@ -1,0 +1,122 @@
+"""What is known of one source, and whether a detection can be it. Counts are of updates."""
+
+import math
+
+import numpy as np
+
+from biear_ros.hearing.bearing import Bearing
+from biear_ros.hearing.describing import Describing
+from biear_ros.hearing.detection import Detection
+from biear_ros.units import Array, mirror, wrap
+
+ACTIVE_UPDATES = 10
+COAST_UPDATES = 2  # a track stays active through this many updates without a detection
+SUSTAIN = 0.6  # share of the threshold that keeps an active track going
+GATE_DEG, GATE_STDDEVS = 10.0, 1.5
+RETURN_GATE_DEG = 18.0  # a talker may shift during a pause
+WALK_ON_UPDATES = 25
+# Penalties of a match, in degrees:
+WRONG_SIDE, FAINT, UNANNOUNCED, RETURNING = 10, 20, 5, 30
+EAGER_DESCRIPTIONS, DESCRIBE_EVERY = 4, 3
+SPEECH_MEMORY, DISTANCE_MEMORY = 0.9, 0.95  # for each description
+DESCRIBER_SHARE = 0.6  # of the speech probability; the detection has the rest
+
+
+class _Mean:
+    """A running mean in which each value counts `memory` times as much as the next."""
+
+    def __init__(self, memory: float) -> None:
+        self._memory, self._weight = memory, 0.0
+        self.value = np.zeros(())
+
+    def fade(self) -> None:
+        """Let all that is known so far count as a single value."""
+        self._weight = min(self._weight, 1.0)
+
+    def add(self, value: Array | float, weight: float) -> None:
+        self._weight = self._memory**weight * self._weight + weight
+        self.value = self.value + (value - self.value) * weight / self._weight
+
+
+class Source:
+    """The state of one track. Opinions on front or back count only beyond log-odds of `doubt`."""
+
+    def __init__(self, detection: Detection, now: int, doubt: float) -> None:
+        self.id = self.hits = 0  # it has no id until it is announced
+        self.speech, self.distance = _Mean(SPEECH_MEMORY), _Mean(DISTANCE_MEMORY)
+        self._doubt = doubt
+        self._restart(detection, now)
+        self._note(detection, now)
+
+    def active(self, now: int) -> bool:
+        """Whether it has been heard within a second, and is still being found."""
+        return now - self.heard <= ACTIVE_UPDATES and now - self.seen <= COAST_UPDATES
+
+    def cost(self, detection: Detection, now: int, threshold: float) -> float:
+        """Degrees apart, plus penalties; infinite if the detection cannot be this source."""
+        bearing = self.bearing
+        # A walker who fell silent may have stopped there or walked on.
+        half = bearing.speed * min(max(now - self.seen - 1, 0), WALK_ON_UPDATES) / 2
+        apart, across = (
+            max(abs(wrap(x - bearing.azimuth - half)) - abs(half), 0)
+            for x in (detection.azimuth, mirror(detection.azimuth))
+        )
+        agreement = detection.side * bearing.side + (1 - detection.side) * (1 - bearing.side)
+        cost = min(apart + WRONG_SIDE * (1 - agreement), across + WRONG_SIDE * agreement)
+        cost += 0 if self.id else UNANNOUNCED
+        if self.active(now):
+            gate = GATE_DEG + GATE_STDDEVS * math.hypot(detection.stddev, bearing.stddev)
+            fits = min(apart, across) <= gate and detection.confidence >= SUSTAIN * threshold
+            cost += FAINT * (2 - detection.confidence - detection.sounding)
+        else:
+            fits = min(apart, across) <= RETURN_GATE_DEG and detection.starts(threshold)
+            cost += RETURNING
+        return cost if fits else math.inf
+
+    def correct(self, detection: Detection, now: int) -> None:
+        """Take in the detection that was matched to it."""
+        if self.active(now):
+            self.bearing.correct(detection, self._ahead(detection))
+        else:
+            self._restart(detection, now)
+        self._note(detection, now)
+
+    def describe(self, describing: Describing | None, rivals: list[float], now: int) -> None:
+        """Look closer while it sounds: in every update while it is new, then now and then."""
+        due = self._descriptions < EAGER_DESCRIPTIONS or now - self._described >= DESCRIBE_EVERY
+        if self._descriptions and not (due and self.heard == now):
+            return
+        detection, azimuth = self._detection, self.bearing.azimuth
+        speech, distance = detection.speech, detection.distance
+        if describing:
+            closer, distance = describing.describe(azimuth, rivals)
+            speech += DESCRIBER_SHARE * (closer - speech)
+            self._second_opinion = describing.ahead(azimuth) if detection.side < 0.9 else 0.0
+        # The first descriptions rest on a fraction of a second.
+        weight = min((now - self.since + 1) / 8, 1) * detection.confidence
+        self.speech.add(speech, weight)
+        self.distance.add(distance, weight)
+        self._described = now
+        self._descriptions += 1
+
+    def _restart(self, detection: Detection, now: int) -> None:
+        self._second_opinion, self._described, self._descriptions = 0.0, 0, 0
+        self.bearing = Bearing(detection, self._ahead(detection))
+        self.confidence, self.level_db = detection.confidence, detection.level_db
+        self.since = self.heard = self.seen = now
+        self.speech.fade()
+        self.distance.fade()
+
+    def _ahead(self, detection: Detection) -> float:
+        odds = math.log((detection.side + 1e-3) / (1 - detection.side + 1e-3))
+        ahead = (odds if abs(detection.azimuth) <= 90 else -odds) + self._second_opinion
+        return math.copysign(min(max(abs(ahead) - self._doubt, 0), 5), ahead)
+
+    def _note(self, detection: Detection, now: int) -> None:
+        self._detection = detection
+        self.hits += 1
+        self.seen = now
+        self.confidence += 0.5 * (detection.confidence - self.confidence)
+        if detection.sounding >= 0.4:
+            self.heard = now
+            self.level_db += 0.3 * (detection.level_db - self.level_db)
