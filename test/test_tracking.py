@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from biear_ros import ListenerConfig
-from biear_ros.hearing.detection import Detection
+from biear_ros.hearing.detection import Detection, widened
 from biear_ros.hearing.tracking import MAX_TRACKS, Tracker, assign
 from biear_ros.units import wrap
 
@@ -14,6 +14,11 @@ def at(azimuth, side=1.0, confidence=0.95):
 def follow(updates, **settings):
     tracker = Tracker(ListenerConfig(**settings), doubt=0.5)
     return [tracker.update(detections, now) for now, detections in enumerate(updates, 1)]
+
+
+def test_widening_moves_only_sources_at_the_side_and_towards_the_ear():
+    moved = [widened(at(x)).azimuth for x in (0, 40, 75, -75, 90, 105, -105, 180)]
+    assert moved == [0, 40, 78, -78, 90, 102, -102, 180]
 
 
 def test_assignment_is_optimal_where_greed_is_not():

@@ -1,6 +1,6 @@
 """From the voting model's outputs for one update to a short list of sources."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -31,6 +31,14 @@ class Detection:
     def starts(self, threshold: float) -> bool:
         """Whether it is enough to start a track, or to wake one."""
         return self.confidence >= threshold and self.sounding >= 0.5
+
+
+def widened(detection: Detection) -> Detection:
+    """Undo a bias: unsure of a head's size, the model puts sources near an ear about 3° inwards."""
+    lateral = fold(detection.azimuth)
+    outwards = float(np.sign(lateral) * np.interp(abs(lateral), [50, 72, 80, 90], [0, 3, 3, 0]))
+    behind = abs(detection.azimuth) > 90
+    return replace(detection, azimuth=detection.azimuth + (-outwards if behind else outwards))
 
 
 def sigmoid(logits: Array) -> Array:

@@ -7,6 +7,7 @@ from biear_ros.audio.ears import choose_ears
 from biear_ros.config import ListenerConfig
 from biear_ros.errors import BiearError
 from biear_ros.hearing.describing import Describing
+from biear_ros.hearing.detection import widened
 from biear_ros.hearing.engines import open_engine
 from biear_ros.hearing.health import Health
 from biear_ros.hearing.mismatch import MismatchWatch
@@ -117,6 +118,8 @@ class Listener:
         self._health.check(audio)
         usable = self._health.usable
         detections, q = self._engine.step(audio if usable else 0 * audio)
+        if self._engine.head and self._engine.head.generic:
+            detections = [widened(detection) for detection in detections]
         if self._describing:
             self._describing.hear(audio)
         tracks = self._tracker.update(detections if usable else [], self._updates)

@@ -1,5 +1,7 @@
 """Running a case's scenes through the listener, and through its peers."""
 
+from dataclasses import replace
+
 from tqdm import tqdm
 
 from biear_ros import Listener, ListenerConfig
@@ -9,11 +11,11 @@ from biear_training.benchmark.peers import PEERS, reports
 from biear_training.benchmark.tally import Tally
 
 
-def ours(maker: Maker, count: int, model: str) -> dict[str, float]:
-    """Each scene is heard by a new listener, with every other setting at its default."""
+def ours(maker: Maker, count: int, config: ListenerConfig) -> dict[str, float]:
+    """Each scene is heard by a new listener."""
     tally = Tally()
     for scene in tqdm(scenes(maker, count), total=count, leave=False, disable=None):
-        listener = Listener(ListenerConfig(head=scene.head, model=model))
+        listener = Listener(replace(config, head=scene.head))
         tally.add(listener.push(scene.audio.T), scene.truths, scene.distances)
     return tally.figures()
 

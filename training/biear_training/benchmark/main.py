@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from biear_ros.cli.running import run
+from biear_ros.config import ListenerConfig
 from biear_ros.errors import BiearError
 
 MAX_SCENES = 10_000
@@ -28,7 +29,7 @@ def main(argv: list[str] | None = None) -> int:
         default="val",
         help="choose on val (the default), report on test",
     )
-    accuracy.add_argument("--scenes", type=int, default=90, help="for each case (default: 90)")
+    accuracy.add_argument("--scenes", type=int, default=60, help="for each case (default: 60)")
     accuracy.add_argument("--cases", nargs="+", metavar="NAME", help="only these")
     accuracy.add_argument("--no-peers", action="store_true", help="leave out the classical methods")
     accuracy.set_defaults(command=_accuracy)
@@ -37,6 +38,7 @@ def main(argv: list[str] | None = None) -> int:
     speed.set_defaults(command=_speed)
     for command in (accuracy, speed):
         command.add_argument("--model", default="default", help="a checkpoint")
+        command.add_argument("--describer", default="default", help="a describer's checkpoint")
     arguments = parser.parse_args(argv)
     return run(parser.prog, lambda: arguments.command(arguments), extra="train")
 
@@ -60,7 +62,7 @@ def _accuracy(arguments: argparse.Namespace) -> None:
         _header("Case", "Scenes", "Figures")
         for name, case in chosen.items():
             count = max(round(case.share * arguments.scenes), 1)
-            ours[name] = figures = accuracy.ours(case.maker, count, arguments.model)
+            ours[name] = figures = accuracy.ours(case.maker, count, _config(arguments))
             _row(name, count, ", ".join(f"{key} {_number(figures[key])}" for key in case.shown))
         compared = [name for name, case in chosen.items() if case.peers]
         if compared and not arguments.no_peers:
@@ -76,10 +78,14 @@ def _speed(arguments: argparse.Namespace) -> None:
 
     if not 1 <= arguments.minutes <= MAX_MINUTES:
         raise BiearError(f"--minutes must be from 1 to {MAX_MINUTES}.")
-    figures = measure(arguments.model, arguments.minutes)
+    figures = measure(_config(arguments), arguments.minutes)
     _header("Figure", "Value")
     for name, value in figures.items():
         _row(name, f"{value:.1f}")
+
+
+def _config(arguments: argparse.Namespace) -> ListenerConfig:
+    return ListenerConfig(model=arguments.model, describer=arguments.describer)
 
 
 def _number(value: float) -> str:

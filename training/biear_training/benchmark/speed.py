@@ -17,7 +17,7 @@ CHUNKS_A_SECOND = 100
 _LOOP_SECONDS = 10
 
 
-def measure(model: str, minutes: int) -> dict[str, float]:
+def measure(config: ListenerConfig, minutes: int) -> dict[str, float]:
     """Push three sounds in a room, over and over, in chunks of 10 ms."""
     rng = np.random.default_rng(0)
     head, room = sphere(0.17), random_room(rng)
@@ -26,7 +26,7 @@ def measure(model: str, minutes: int) -> dict[str, float]:
         source = Source(sound(rng, audio.shape[1]), np.full(10 * _LOOP_SECONDS, azimuth), 0.5)
         audio += 0.02 * render(source, head, room, rng)
     chunks = np.split(audio.T.copy(), _LOOP_SECONDS * CHUNKS_A_SECOND)
-    listener = Listener(ListenerConfig(model=model))
+    listener = Listener(config)
     megabytes = []
     start = time.process_time()
     for _ in trange(minutes, unit="minute", leave=False, disable=None):
