@@ -1,5 +1,6 @@
 """The one typed configuration behind node parameters, command options and config/localizer.yaml."""
 
+import difflib
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
@@ -123,4 +124,10 @@ def _sections(tree: dict[Any, Any], depth: int) -> Any:
             elif str(name).rsplit("/", 1)[-1] in ("localizer", "*", "**"):
                 section = branch["ros__parameters"]
                 if isinstance(section, dict):
-                    yield section
+                    shared = not str(name).endswith("localizer")
+                    yield {k: v for k, v in section.items() if not shared or _meant_for_us(k)}
+
+
+def _meant_for_us(key: object) -> bool:
+    """A section for all nodes may hold other nodes' parameters, but a typo is still ours."""
+    return bool(difflib.get_close_matches(str(key), vars(NodeConfig()), cutoff=0.75))

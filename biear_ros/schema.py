@@ -37,7 +37,7 @@ def read_yaml(path: Path) -> dict[Any, Any]:
         raise BiearError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     except (yaml.YAMLError, RecursionError) as error:
         reason = " ".join(str(error).split())
-        raise BiearError(f"{path} is not valid UTF-8 YAML: {reason}") from error
+        raise BiearError(f"{path} is not valid YAML: {reason}") from error
     if not isinstance(content, dict):
         raise BiearError(f"{path} must hold lines of the form `name: value`.")
     return content
@@ -50,13 +50,19 @@ def build(cls: type[T], values: Any, prefix: str = "") -> T:
     hints = get_type_hints(cls)
     for key in values:
         if key not in hints:
-            close = difflib.get_close_matches(str(key), hints, n=1)
-            advice = f"Did you mean {close[0]}?" if close else f"Known: {', '.join(hints)}."
-            raise BiearError(f"There is no setting {prefix}{key}. {advice}")
+            raise BiearError(no_such_setting(cls, str(key), prefix))
     for field in fields(cls):  # type: ignore[arg-type]
         if field.name not in values and field.default is field.default_factory is MISSING:
             raise BiearError(f"The setting {prefix}{field.name} is missing. Add it.")
     return cls(**{key: _convert(hints[key], value, prefix + key) for key, value in values.items()})
+
+
+def no_such_setting(cls: type[Any], key: str, prefix: str = "") -> str:
+    """What to say of a key that a dataclass lacks."""
+    known = [field.name for field in fields(cls)]
+    close = difflib.get_close_matches(key, known, n=1)
+    advice = f"Did you mean {close[0]}?" if close else f"Known: {', '.join(known)}."
+    return f"There is no setting {prefix}{key}. {advice}"
 
 
 def _convert(hint: Any, value: Any, name: str) -> Any:

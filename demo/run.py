@@ -52,11 +52,13 @@ def _main() -> int:
             if len(heard) % 5 == 0:
                 _show(len(heard) / 10, message)
 
+    os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID="87")
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     node = rclpy.create_node("demo", namespace=NAMESPACE)
     node.create_subscription(SpeakerArray, "speakers", receive, 200)
     print("Two talkers in a simulated room, on a head that the model has not been given.")
     print("Positive is to the left. A talker stays active for a second after their last word.")
+    print("Distance is a rough class, judged from reverberation, and is often one out.")
     print("* marks a direction that could also be its mirror image behind the ears.\n")
     print(f"  time   {'truth':<22}heard", flush=True)
     nodes = [_start("localizer"), _start("player", "-p", "path:=clip.flac")]
@@ -74,7 +76,8 @@ def _main() -> int:
     if any(process.returncode for process in nodes) or not any(x.speakers for x in heard):
         print("The demo heard nobody. See the nodes' messages above.", file=sys.stderr)
         return 1
-    print("\nTry your own recording: .venv/bin/biear localize FILE.wav --head pair:0.15")
+    print("\nTry your own recording: .venv/bin/biear localize FILE.wav")
+    print("If it comes from bare microphones, add their spacing: --head pair:0.15")
     return 0
 
 

@@ -35,7 +35,7 @@ def calibrate(clips, biear, tmp_path):
 def test_a_calibrated_head_finds_talkers_between_its_angles(calibrate, tmp_path, caplog):
     assert calibrate((a, a) for a in ANGLES)[0] == 0
     assert not caplog.text
-    assert (tmp_path / "robot.png").read_bytes().startswith(b"\x89PNG")
+    assert (tmp_path / "robot.sofa.png").read_bytes().startswith(b"\x89PNG")
     assert np.abs(read_head(tmp_path / "robot.sofa").delays - ROBOT.delays).mean() < 2e-5
     audio = scene((voice(1, 4), 50), (voice(2, 4), -10), head=ROBOT)
     assert share_right(hear(audio, head=str(tmp_path / "robot.sofa"))[15:], [50, -10], 6) > 0.8

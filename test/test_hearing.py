@@ -143,6 +143,13 @@ def test_a_wrong_head_is_warned_of_once(spacing, head, cause):
     assert "pair:METRES" in warning
 
 
+def test_a_head_that_is_called_a_bare_pair_is_warned_of():
+    updates = hear(scene((voice(2, 10), 55), distance=1), head="pair:0.18")
+    assert ["much quieter" in warning for update in updates for warning in update.warnings] == [
+        True
+    ]
+
+
 def test_the_right_head_is_not_warned_of():
     assert not any(
         update.warnings for update in hear(scene((voice(2, 10), 60), (voice(1, 10), -40)))

@@ -54,6 +54,7 @@ def test_two_of_six_channels_can_be_chosen(two_talkers):
         (np.zeros((1600, 1)), RATE, "mono"),
         (np.zeros((2, 1600)), RATE, r"\[frames, channels\]"),
         (np.zeros((1600, 2), np.uint8), RATE, "signed integers"),
+        ([[1000, -1000]] * 1600, RATE, "up to 32 bits"),
         (np.zeros((1600, 2)), 16, "outside 8 to 384 kHz"),
     ],
 )

@@ -89,6 +89,18 @@ def test_plain_output_is_for_people(biear, wav):
     assert biear("localize", wav(np.zeros((RATE, 2))))[:2] == (0, "No speaker was heard.\n")
 
 
+def test_a_cut_off_a_muted_and_a_tiny_file_are_heard_with_a_warning(
+    biear, wav, two_talkers, caplog
+):
+    cut = wav(two_talkers, "cut.flac")
+    cut.write_bytes(cut.read_bytes()[:-9000])
+    assert "#2" in biear("localize", cut)[1]
+    biear("localize", wav(np.zeros((RATE, 2))))
+    biear("localize", wav(two_talkers[:600]))
+    for message, cause in zip(caplog.messages, ("cut off", "muted", "0.04 s"), strict=True):
+        assert cause in message
+
+
 def test_each_refusal_is_one_line_with_cause_and_remedy(biear, wav, two_talkers, tmp_path):
     good = wav(two_talkers, "good.wav")
     (tmp_path / "notes.wav").write_text("not audio")
@@ -99,7 +111,7 @@ def test_each_refusal_is_one_line_with_cause_and_remedy(biear, wav, two_talkers,
         ([wav(two_talkers[:0], "empty.wav")], "no samples", "Record"),
         ([tmp_path / "absent.wav"], "does not exist", "path"),
         ([tmp_path / "notes.wav"], "Cannot read", "WAV"),
-        ([tmp_path], "as a bag", "folder"),
+        ([ROOT / "docs"], "not a bag", "audio file"),
         ([write_bag(tmp_path / "mp3", two_talkers, "mp3")], "mp3", "format:=wave"),
         ([write_bag(tmp_path / "bare", two_talkers, None)], "audio_info", "sample_format"),
         ([tmp_path / "bare", "--audio-topic", "/mic"], "/audio/audio_stamped", "--audio-topic"),

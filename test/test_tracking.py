@@ -71,6 +71,11 @@ def test_doubt_about_the_side_is_one_flagged_track_ahead():
     assert (track.azimuth_deg, track.mirror_azimuth_deg) == pytest.approx((30, 150), abs=0.5)
 
 
+def test_active_means_heard_within_a_second():
+    tracks = follow([[at(20)]] * 10 + [[]] * 12)[10:]
+    assert [track.active for [track] in tracks] == [True] * 10 + [False] * 2
+
+
 def test_random_detections_keep_tracks_bounded_and_finite():
     rng = np.random.default_rng(0)
     updates = [

@@ -82,6 +82,14 @@ def test_a_bad_parameter_is_named(tmp_path, lines, cause):
         parameters(tmp_path, lines)
 
 
+def test_a_section_for_all_nodes_may_hold_other_nodes_parameters(tmp_path):
+    (tmp_path / "p.yaml").write_text("/**: {ros__parameters: {wheel_radius: 1, threads: 2}}")
+    assert read_parameter_file(tmp_path / "p.yaml") == NodeConfig(threads=2)
+    (tmp_path / "p.yaml").write_text("/**: {ros__parameters: {haed: generic}}")
+    with pytest.raises(BiearError, match="Did you mean head"):
+        read_parameter_file(tmp_path / "p.yaml")
+
+
 def test_a_failed_write_loses_nothing(tmp_path):
     def fail():
         with atomic(tmp_path / "kept") as scratch:

@@ -59,6 +59,6 @@ colcon --log-base .workspace/log build --paths "${packages[@]}" --symlink-instal
 
 {
   printf 'source %q\n' "$root/.workspace/install/local_setup.bash"
-  echo 'export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST ROS_DOMAIN_ID=87'
+  echo 'export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST ROS_DOMAIN_ID=${ROS_DOMAIN_ID:-87}'
   echo '[[ $ROS_DISTRO != humble ]] || export ROS_LOCALHOST_ONLY=1'
 } >>.workspace/env.sh

@@ -15,6 +15,6 @@ def choose_ears(count: int, channels: tuple[int, ...]) -> tuple[int, ...]:
     if max(channels, default=0) >= count or (count > 2 and not channels):
         raise BiearError(
             f"The audio has {count} channels. Choose the left and right microphone, from 0 to "
-            f"{count - 1}, with the setting `channels`, such as 0,1."
+            f"{count - 1}, with the setting `channels` (--channels 0,1)."
         )
     return channels or (0, 1)

@@ -1,5 +1,6 @@
 """Audio files, read a block at a time."""
 
+import logging
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,12 +10,14 @@ from biear_ros.audio.pcm import Packet, PcmFormat
 from biear_ros.errors import BiearError
 
 BLOCK_SECONDS = 0.1
+log = logging.getLogger("biear_ros")
 
 
 def file_packets(path: Path) -> Iterator[Packet]:
     """The samples of any file that libsndfile reads."""
     if not path.exists():
         raise BiearError(f"{path} does not exist. Give the path of an audio file or a bag.")
+    seconds = 0.0
     try:
         with soundfile.SoundFile(path) as file:
             if file.format == "MP3":
@@ -25,7 +28,11 @@ def file_packets(path: Path) -> Iterator[Packet]:
             pcm = PcmFormat("F32LE", file.samplerate, file.channels)
             while len(block := file.read(round(file.samplerate * BLOCK_SECONDS), "float32")):
                 yield Packet(block.astype("<f4").tobytes(), pcm)
+                seconds += len(block) / file.samplerate
     except (soundfile.SoundFileError, TypeError) as error:  # TypeError: a headerless .raw file
+        if seconds:
+            log.warning("%s is damaged or cut off. Its first %.1f s were used.", path, seconds)
+            return
         raise BiearError(
             f"Cannot read {path} as audio ({error}). Give a WAV or FLAC file, or a bag."
         ) from error

@@ -9,10 +9,14 @@ from biear_ros.audio.pcm import Packet
 from biear_ros.config import RecordingConfig
 from biear_ros.errors import BiearError
 
+BAG_SUFFIXES = (".mcap", ".db3", ".bag")
+
 
 def read_packets(path: Path, config: RecordingConfig) -> Iterator[Packet]:
     """The audio of a file or a bag."""
-    if path.is_dir() or (path.is_file() and path.suffix in (".mcap", ".db3", ".bag")):
+    if path.is_dir() and not any(x.suffix in (".yaml", *BAG_SUFFIXES) for x in path.iterdir()):
+        raise BiearError(f"The folder {path} is not a bag. Name one audio file, or a bag's folder.")
+    if path.is_dir() or (path.is_file() and path.suffix in BAG_SUFFIXES):
         from biear_ros.audio.bags import bag_packets
 
         packets = bag_packets(path, config)

@@ -58,11 +58,10 @@ def execute(arguments: argparse.Namespace) -> None:
             result.delays[index] * 1e3,
             result.expected[index] * 1e3,
         )
+    picture = output.with_name(output.name + ".png")  # robot.png might well be a photograph
     write_sofa(result.head, output)
-    plot(result, output.with_suffix(".png"))
-    print(
-        f"Wrote {output} from {result.used.sum()} clips, and its plot {output.with_suffix('.png')}."
-    )
+    plot(result, picture)
+    print(f"Wrote {output} from {result.used.sum()} clips, and its plot {picture}.")
     if result.head.symmetric:
         print("The clips cover one half of the circle, so front and back will be ambiguous.")
 

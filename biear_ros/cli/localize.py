@@ -46,6 +46,10 @@ def execute(arguments: argparse.Namespace) -> None:
         if arguments.jsonl:
             print(json.dumps(_record(update)))
         elif active and count % 5 == 0:
+            if not anybody:
+                print(
+                    "     time  #id azimuth, positive to the left (or its mirror behind), distance"
+                )
             print(f"{update.time:7.1f} s  " + "   ".join(map(describe, active)))
             anybody = True
     if problems and not usable:
@@ -63,9 +67,15 @@ def _updates(arguments: argparse.Namespace) -> Iterator[Update]:
         packets = rechunk(packets, arguments.chunk_ms / 1000)
     listener = Listener(config)
     stream = Stream(listener)
+    silent = True
     for packet in packets:
+        silent = silent and not any(packet.data)
         yield from stream.push(packet)
     yield from listener.flush()
+    if silent:
+        log.warning("Every sample is zero. Check that the microphone is not muted.")
+    elif listener.time < 0.5:
+        log.warning("The audio lasts %.2f s. A speaker needs about half a second.", listener.time)
 
 
 def describe(track: Track) -> str:

@@ -87,9 +87,14 @@ class Listener:
         self._waiting = np.zeros((max(unheard, 0), 2), np.float32)
 
     def _ears(self, samples: Array) -> Array:
-        if samples.ndim not in (1, 2) or samples.dtype.kind not in "fi":
+        if (
+            samples.ndim not in (1, 2)
+            or samples.dtype.kind not in "fi"
+            or samples.dtype == np.int64
+        ):
             raise BiearError(
-                "Samples must be floats or signed integers, shaped [frames, channels]."
+                "Samples must be floats, or signed integers of up to 32 bits, "
+                "shaped [frames, channels]."
             )
         chosen = choose_ears(samples.shape[1] if samples.ndim == 2 else 1, self._config.channels)
         scale = -np.iinfo(samples.dtype).min if samples.dtype.kind == "i" else 1

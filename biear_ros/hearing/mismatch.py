@@ -32,6 +32,7 @@ class MismatchWatch:
         self._blocks: list[Array] = []
         self._too_long: deque[float] = deque(maxlen=6)
         self._unshadowed: deque[bool] = deque(maxlen=6)
+        self._shadowed: deque[bool] = deque(maxlen=6)
 
     def check(self, audio: Array) -> str:
         """Take in another update [2, samples]; the answer is a warning, or nothing."""
@@ -59,6 +60,14 @@ class MismatchWatch:
         expected = float(np.median(self._shadows[alike]))
         if abs(expected) > 3 and np.isfinite(shadow) and not excessive:
             self._unshadowed.append(shadow / expected < 0.15)
+        if abs(expected) < 0.5 and np.isfinite(shadow) and abs(delay) > 0.4 * head.max_delay:
+            self._shadowed.append(shadow * np.sign(delay) > 4)
+        if sum(self._shadowed) >= QUORUM:
+            return (
+                "Delayed sound is much quieter at the far microphone, so something stands between "
+                f"them, and the angles for the head {head.name} are probably wrong. pair:METRES "
+                "is for bare microphones: use generic, or measure the head with `biear calibrate`."
+            )
         if sum(self._unshadowed) > QUORUM:
             return (
                 f"Delayed sound is no quieter at the far microphone, as it would be on the head "

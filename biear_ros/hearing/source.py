@@ -10,7 +10,6 @@ from biear_ros.hearing.detection import Detection
 from biear_ros.units import Array, mirror, wrap
 
 ACTIVE_UPDATES = 10
-COAST_UPDATES = 2  # a track stays active through this many updates without a detection
 SUSTAIN = 0.6  # share of the threshold that keeps an active track going
 GATE_DEG, GATE_STDDEVS = 10.0, 1.5
 RETURN_GATE_DEG = 18.0  # a talker may shift during a pause
@@ -49,14 +48,14 @@ class Source:
         self._note(detection, now)
 
     def active(self, now: int) -> bool:
-        """Whether it has been heard within a second, and is still being found."""
-        return now - self.heard <= ACTIVE_UPDATES and now - self.seen <= COAST_UPDATES
+        """Whether it has been heard within a second."""
+        return now - self.heard <= ACTIVE_UPDATES
 
     def cost(self, detection: Detection, now: int, threshold: float) -> float:
         """Degrees apart, plus penalties; infinite if the detection cannot be this source."""
         bearing = self.bearing
         # A walker who fell silent may have stopped there or walked on.
-        half = bearing.speed * min(max(now - self.seen - 1, 0), WALK_ON_UPDATES) / 2
+        half = bearing.speed * min(max(now - self.heard - ACTIVE_UPDATES, 0), WALK_ON_UPDATES) / 2
         apart, across = (
             max(abs(wrap(x - bearing.azimuth - half)) - abs(half), 0)
             for x in (detection.azimuth, mirror(detection.azimuth))

@@ -15,7 +15,8 @@ from biear_ros.units import DISTANCE_CLASSES, UPDATE_SECONDS, Array, fold, mirro
 # Counts are in updates of 100 ms.
 ANNOUNCE_UPDATES = 2  # detections in a row before a source is reported
 BESIDE_UPDATES, BESIDE_DEG = 5, 25.0  # the same, near another track
-CONFIRM_UPDATES = 4  # a track that is lost sooner was an echo, and is dropped at once
+CONFIRM_UPDATES = 8  # a track that is lost sooner was an echo: even one word is found for longer
+COAST_UPDATES = 2  # without a detection, before such a track counts as lost
 CERTAINTY = 0.7  # the probability from which front or back counts as known
 MIN_DISTANCE_CONFIDENCE = 0.23  # a guess has 0.2
 MIN_ROOM = 0.6  # probability that there is reverberation to judge distance by
@@ -71,7 +72,7 @@ class Tracker:
         if not source.id:
             return now - source.seen <= 1
         recent = (now - source.heard) * UPDATE_SECONDS <= self._config.track_lifetime
-        return source.active(now) or (recent and source.hits >= CONFIRM_UPDATES)
+        return recent and (source.hits >= CONFIRM_UPDATES or now - source.seen <= COAST_UPDATES)
 
     def _report(self, source: Source, now: int) -> Track:
         bearing, classes = source.bearing, source.distance.value

@@ -21,6 +21,7 @@ from biear_ros.nodes import markers, parameters
 from biear_ros.nodes.audio_input import AudioInput
 from biear_ros.nodes.messages import speaker_array
 from biear_ros.nodes.running import spin
+from biear_ros.schema import no_such_setting
 
 WATCH_SECONDS = 0.1
 STALE_SECONDS = 1.0
@@ -34,7 +35,7 @@ class Localizer(LifecycleNode):
         super().__init__("localizer")
         parameters.declare(self, NodeConfig)
         for name in parameters.unknown(self):
-            self.get_logger().warning(f"There is no parameter {name}. See config/localizer.yaml.")
+            self.get_logger().warning(f"{no_such_setting(NodeConfig, name)} It is ignored.")
         self.add_on_set_parameters_callback(self._check_parameters)
         self._config = parameters.read(self, NodeConfig)
         self._stream: Stream | None = None
