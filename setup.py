@@ -14,7 +14,7 @@ setup(
     long_description_content_type="text/markdown",
     license="Apache-2.0",
     python_requires=">=3.10",
-    packages=[*find_packages(include=["biear_ros*"]), "biear_training"],
+    packages=[*find_packages(include=["biear_ros*"]), "biear_training", "biear_training.benchmark"],
     package_dir={"biear_training": "training/biear_training"},
     package_data={"biear_ros": ["py.typed", "weights/*"]},
     install_requires=Path("requirements.txt").read_text().split(),

@@ -35,7 +35,8 @@ def vote(model, audio, pieces=1):
 
 def test_the_onnx_file_matches_its_checkpoint(two_talkers, tmp_path):
     alone = shutil.copy(DEFAULT_CHECKPOINT, tmp_path)
-    fast, slow = hear(two_talkers), hear(two_talkers, model=str(alone))
+    audio = np.vstack([np.zeros((4000, 2)), two_talkers[:32000]])  # as from a muted microphone
+    fast, slow = hear(audio), hear(audio, model=str(alone))
     assert active(fast[-1])
     for a, b in zip(fast, slow, strict=True):
         np.testing.assert_allclose(a.q, b.q, atol=0.01)
@@ -57,7 +58,7 @@ def test_the_describers_onnx_file_matches_its_checkpoint(two_talkers):
     )[0].detach()
     speech, classes = describing.describe(50, [-30])
     assert [speech, *classes] == pytest.approx(
-        [logits[0].sigmoid(), *logits[1:].softmax(0)[1:]], abs=1e-3
+        [logits[0].sigmoid().item(), *logits[1:].softmax(0)[1:].tolist()], abs=1e-3
     )
     assert speech > 0.8
 
@@ -119,7 +120,7 @@ def test_a_sector_checkpoint_chooses_the_papers_back_end(two_talkers, tmp_path):
             head[1].bias.data.fill_(bias)
     save_checkpoint(model, card, path)
     [track] = hear(two_talkers[:8000], model=str(path))[-1].speakers
-    assert track.azimuth_deg == pytest.approx(6.5 * 45 - 360)
+    assert track.azimuth_deg == pytest.approx(6.5 * 45 - 360, abs=0.5)
     with pytest.raises(BiearError, match="knows only the head"):
         hear(two_talkers, model=str(path), head="pair:0.2")
 

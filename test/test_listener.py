@@ -81,6 +81,14 @@ def test_nan_samples_do_not_poison_the_state(two_talkers):
     assert share_right(updates[20:], [50, -30]) > 0.8
 
 
+@pytest.mark.parametrize("before", [0.0, 1e-30, 0.5, 1e5], ids=["zeros", "denormal", "DC", "huge"])
+def test_no_stretch_of_odd_audio_leaves_it_deaf(two_talkers, before):
+    odd = np.full((RATE, 2), before) * [1, -1]
+    updates = hear(np.vstack([two_talkers[:RATE], odd, *[two_talkers] * (4 if before > 1 else 1)]))
+    assert all(np.isfinite(update.q).all() for update in updates)
+    assert share_right(updates[-10:], [50, -30]) > 0.8
+
+
 def test_reset_keeps_time_and_reuses_no_id(two_talkers):
     listener = Listener()
     before = listener.push(two_talkers[:32_800])[-1]

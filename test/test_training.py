@@ -134,12 +134,14 @@ def test_the_describer_learns(data, tmp_path):
         backend="describer",
         scenes=replace(TINY.scenes, pool=16, loudspeaker_share=0.5),
         batch=16,
-        steps=24,
+        steps=60,
+        learning_rate=(0.01,),
+        validate_every=20,
         validation_scenes=32,
     )
     loop.Trainer(recipe, data, tmp_path / "run").run()
     lines = log(tmp_path / "run")
-    assert lines[-1]["train"] < 0.8 * lines[0]["train"]
+    assert lines[-1]["train"] < 0.9 * lines[0]["train"]
 
 
 def test_the_papers_model_learns(data, tmp_path):

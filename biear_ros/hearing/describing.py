@@ -1,6 +1,7 @@
 """Running the describer on the audio that has just been heard."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +25,9 @@ class Describing:
     def __init__(self, config: ListenerConfig, head: Head) -> None:
         default = config.describer == "default"
         path = DESCRIBER_CHECKPOINT if default else Path(config.describer).expanduser()
-        self._session = read_card(path).backend == "describer" and open_export(path, config.threads)
+        self._session: Any = read_card(path).backend == "describer" and open_export(
+            path, config.threads
+        )
         if not self._session:
             raise BiearError(
                 f"{path} is not a describer with its .onnx file beside it. Use the describer "

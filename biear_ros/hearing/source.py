@@ -40,6 +40,13 @@ class _Mean:
 class Source:
     """The state of one track. Opinions on front or back count only beyond log-odds of `doubt`."""
 
+    bearing: Bearing
+    since: int  # when this spell of activity began
+    heard: int  # when it last sounded
+    seen: int  # when it was last matched
+    _described: int
+    _descriptions: int
+
     def __init__(self, detection: Detection, now: int, doubt: float) -> None:
         self.id = self.hits = 0  # it has no id until it is announced
         self.speech, self.distance = _Mean(SPEECH_MEMORY), _Mean(DISTANCE_MEMORY)

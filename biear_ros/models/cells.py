@@ -36,7 +36,8 @@ class Cells:
     def from_stft(cls, real: Tensor, imaginary: Tensor, state: State) -> "Cells":
         """From X [batch, 2, frames, bins]. Updates `state`."""
         (re_l, re_r), (im_l, im_r) = real.unbind(1), imaginary.unbind(1)
-        left, right = (real.square() + imaginary.square() + FLOOR).unbind(1)
+        # Floors are clamps, because the ONNX exporter drops the addition of a tiny number.
+        left, right = (real.square() + imaginary.square()).clamp(min=FLOOR).unbind(1)
         cross_re, cross_im = re_l * re_r + im_l * im_r, im_l * re_r - re_l * im_r
         power, geometric = left + right, left.sqrt() * right.sqrt()
         level = (torch.log(left / right) * (10 / np.log(10) / LEVEL_UNIT_DB)).clamp(-3.0, 3.0)
@@ -103,7 +104,7 @@ class CellWeigher(nn.Module):
 
         # The adaptive filters decide how wide a neighbourhood each cell is compared with.
         pooled = bands.extra.permute(0, 1, 4, 2, 3).sum(dim=1)
-        band_unit = pooled[:, 1:] / (pooled[:, :1] + 1e-9)
+        band_unit = pooled[:, 1:] / pooled[:, :1].clamp(min=1e-9)
         band_levels = _log(bands.level)
         coherence = band_unit.square().sum(dim=1)
         own = [

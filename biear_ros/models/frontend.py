@@ -120,4 +120,4 @@ class FrontEnd(nn.Module):
     def _level(self, pooled: Tensor) -> Tensor:
         if self.config.levels == "magnitudes":
             return pooled[..., 2]
-        return (pooled[..., :2].square().sum(dim=-1) + EPSILON**2).sqrt()
+        return pooled[..., :2].square().sum(dim=-1).clamp(min=EPSILON**2).sqrt()
