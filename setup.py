@@ -5,6 +5,7 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 TORCH = ["torch>=2.6"]
+PROMPTS = [*TORCH, "transformers>=5"]
 
 setup(
     name="biear_ros",
@@ -20,7 +21,8 @@ setup(
     install_requires=Path("requirements.txt").read_text().split(),
     extras_require={
         "torch": TORCH,
-        "train": [*TORCH, "onnx", "onnxscript", "pyroomacoustics", "tqdm"],
+        "prompts": PROMPTS,
+        "train": [*PROMPTS, "onnx", "onnxscript", "pyroomacoustics", "tqdm"],
     },
     entry_points={
         "console_scripts": [

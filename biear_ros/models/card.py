@@ -4,22 +4,24 @@ A checkpoint is a safetensors file whose metadata has one entry, `biear`, holdin
 """
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from safetensors import SafetensorError, safe_open
 
 from biear_ros.errors import BiearError
+from biear_ros.models.selecttsl.config import SelectConfig
 from biear_ros.schema import build
 
 FORMAT_VERSION = 1
 MAX_BYTES = 500_000_000
 DEFAULT_CHECKPOINT = Path(__file__).parent.parent / "weights" / "default.safetensors"
 DESCRIBER_CHECKPOINT = DEFAULT_CHECKPOINT.with_stem("describer")
+SELECTTSL_CHECKPOINT = DEFAULT_CHECKPOINT.with_stem("selecttsl")
 REMEDY = "Use a .safetensors file written by biear-train, or the model `default`."
 
-BackEnd = Literal["voting", "sectors", "describer"]
+BackEnd = Literal["voting", "sectors", "describer", "selecttsl"]
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Card:
     licence: str = ""
     data: str = ""
     recipes: tuple[str, ...] = ()  # JSON of every training stage, seed included, oldest first
+    selecttsl: SelectConfig = field(default_factory=SelectConfig)
 
 
 def read_card(path: Path) -> Card:

@@ -11,15 +11,18 @@ from biear_ros.files import atomic
 from biear_ros.models.card import REMEDY, Card, read_card
 from biear_ros.models.describer import Describer
 from biear_ros.models.sectors import SectorModel
+from biear_ros.models.selecttsl.model import SelectTSL
 from biear_ros.models.voting import VotingModel
 
-Model = VotingModel | SectorModel | Describer
+Model = VotingModel | SectorModel | Describer | SelectTSL
 
 
 def new_model(card: Card) -> Model:
     """An untrained model."""
     if card.backend == "describer":
         return Describer()
+    if card.backend == "selecttsl":
+        return SelectTSL(card.selecttsl)
     return (VotingModel if card.backend == "voting" else SectorModel)(card.frontend)
 
 

@@ -1,0 +1,45 @@
+"""SelectTSL's sizes and switches. The paper gives no sizes: these are ours."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from biear_ros.errors import BiearError
+
+SIZE, STEP = 512, 320  # of the STFT
+BINS = SIZE // 2  # all but DC
+GUIDANCE = 512
+ANGLES = 180  # degrees of lateral angle, from -90 on: front and back are folded
+MAX_TARGETS = 2
+
+
+@dataclass(frozen=True)
+class SelectConfig:
+    """The defaults of the switches are the paper's model. docs/training.md names its ablations."""
+
+    embedding: int = 192
+    width: int = 96
+    blocks: int = 4
+    chunk: int = 20  # frames
+    enhancer_channels: int = 8
+    estimator_width: int = 64
+
+    fusion: Literal["film", "concatenate"] = "film"
+    cross_attention: bool = True
+    eie_blocks: int = 2
+    magnitude: Literal["target", "mixture"] = "target"
+    cues: Literal["both", "ipd", "ild", "none"] = "both"
+    enhancer: Literal["full", "semantic", "acoustic", "none", "angle"] = "full"
+    refinement_blocks: int = 2
+    refinement_without: Literal["nothing", "convolution", "excitation", "residual"] = "nothing"
+    count: Literal["separate", "attention", "embedding", "none"] = "separate"
+    wrap_around: bool = False  # the paper smooths across the two ends of the pair's axis
+    votes: bool = False  # ours: the extracted target also weighs votes for directions on the head
+
+    def __post_init__(self) -> None:
+        sizes = (self.embedding, self.width, self.chunk, self.enhancer_channels)
+        if not all(4 <= x <= 1024 and x % 4 == 0 for x in (*sizes, self.estimator_width)):
+            raise BiearError("The sizes under selecttsl must be multiples of 4, up to 1024.")
+        if not (0 <= self.eie_blocks <= self.blocks and 1 <= self.blocks <= 16):
+            raise BiearError("selecttsl.blocks must be from 1 to 16, and eie_blocks at most that.")
+        if not 0 <= self.refinement_blocks <= 16:
+            raise BiearError("selecttsl.refinement_blocks must be from 0 to 16.")

@@ -1,0 +1,102 @@
+"""SelectTSL: a prompt extracts its sound, and what was extracted guides the localisation."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from biear_ros.heads.head import TAPS
+from biear_ros.models.selecttsl.config import BINS, SIZE, STEP, SelectConfig
+from biear_ros.models.selecttsl.enhancer import Enhancer
+from biear_ros.models.selecttsl.estimator import Estimator, Heads
+from biear_ros.models.selecttsl.extraction import Extraction, Guidance
+from biear_ros.models.selecttsl.votes import VoteReader
+
+EPSILON = 1e-3  # of magnitudes, in audio of unit level
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The model's answer to one prompt for each item."""
+
+    spectra: Tensor  # [batch, 2, frames, BINS]: the target's magnitude, with the mixture's phase
+    directions: Tensor  # [batch, updates, ANGLES]: logits
+    count: Tensor | None  # [batch, updates, MAX_TARGETS + 1]: logits
+
+
+def stft(audio: Tensor) -> Tensor:
+    """[..., frames, BINS] from whole updates of audio [..., samples]."""
+    edge = (SIZE - STEP) // 2
+    frames = nn.functional.pad(audio, (edge, edge)).unfold(-1, SIZE, STEP)
+    return torch.fft.rfft(frames * torch.hann_window(SIZE, device=audio.device))[..., 1:]
+
+
+def istft(spectra: Tensor) -> Tensor:
+    """The inverse of `stft`, but for DC."""
+    window = torch.hann_window(SIZE, device=spectra.device)
+    frames = torch.fft.irfft(nn.functional.pad(spectra, (1, 0))) * window
+
+    def added(x: Tensor) -> Tensor:
+        edge, tails = (SIZE - STEP) // 2, nn.functional.pad(x[..., STEP:], (0, 2 * STEP - SIZE))
+        total = nn.functional.pad(x[..., :STEP], (0, 0, 0, 1))
+        total = total + nn.functional.pad(tails, (0, 0, 1, 0))
+        return total.flatten(-2)[..., edge : edge - STEP]
+
+    return added(frames) / added(window.square().expand(frames.shape[-2:]))
+
+
+class SelectTSL(nn.Module):
+    """It hears a whole window at once, and looks both ways in time."""
+
+    head: Tensor  # the responses of the head that it was trained for
+
+    def __init__(self, config: SelectConfig) -> None:
+        super().__init__()
+        self.config = config
+        self.guidance, self.extraction = Guidance(), Extraction(config)
+        self._ipd, self._ild = config.cues in ("both", "ipd"), config.cues in ("both", "ild")
+        enhanced = config.enhancer in ("full", "acoustic") or (
+            config.enhancer == "semantic" and config.eie_blocks
+        )
+        self.enhancer = Enhancer(config) if enhanced and self._ipd else None
+        maps = 1 + self._ild + self._ipd * (1 if config.enhancer == "angle" else 2)
+        self.estimator, self.heads = Estimator(config, maps * BINS), Heads(config)
+        self.votes = VoteReader(config.estimator_width) if config.votes else None
+        self.register_buffer("head", torch.zeros(360, 2, TAPS))
+
+    def extract(self, spectra: Tensor, cue: Tensor, text: Tensor) -> tuple[Tensor, list[Tensor]]:
+        """The target's share of each cell of [batch, ears, frames, BINS], and the EIEs."""
+        batch, ears = spectra.shape[:2]
+        guidance = self.guidance(cue, text).repeat_interleave(ears, dim=0)
+        logits, eies = self.extraction(_level(_magnitude(spectra)).flatten(0, 1), guidance)
+        shares = logits.float().sigmoid().view(spectra.shape)
+        return shares, [eie.unflatten(0, (batch, ears)).mean(dim=1) for eie in eies]
+
+    def forward(self, audio: Tensor, cue: Tensor, text: Tensor) -> Selection:
+        """From audio [batch, 2, samples] of unit level, and CLAP's vectors [batch, 512]."""
+        config, spectra = self.config, stft(audio)
+        shares, eies = self.extract(spectra, cue, text)
+        magnitude = _magnitude(spectra)
+        share = shares if config.magnitude == "target" else torch.ones_like(shares)
+        level = _level(magnitude[:, 0] * share[:, 0])
+        ild = torch.log((magnitude[:, 0] + EPSILON) / (magnitude[:, 1] + EPSILON)) * self._ild
+        cross = torch.sgn(spectra[:, 0] * spectra[:, 1].conj()) * self._ipd
+        phase = torch.stack([cross.real, cross.imag], dim=1)
+        if self.enhancer:
+            phase = self.enhancer(level, phase, ild, eies)
+        ipd = [cross.angle()] if config.enhancer == "angle" else list(phase.unbind(1))
+        hidden = self.estimator(torch.cat([level, *ipd * self._ipd, *[ild] * self._ild], dim=-1))
+        voted = torch.zeros((), device=audio.device)
+        if self.votes:
+            voted, summary = self.votes(self.head, spectra, share.mean(dim=1), phase, hidden)
+            hidden = hidden + summary
+        directions, count = self.heads(hidden)
+        return Selection(spectra * shares, directions.float() + voted, count)
+
+
+def _magnitude(spectra: Tensor) -> Tensor:
+    return (spectra.real.square() + spectra.imag.square()).sqrt()
+
+
+def _level(magnitude: Tensor) -> Tensor:
+    return torch.log(magnitude + 0.05) / 1.5 - 0.3

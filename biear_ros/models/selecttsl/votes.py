@@ -1,0 +1,86 @@
+"""Ours, not the paper's: the extracted target weighs each cell's vote for a direction on the head.
+
+The paper's estimator must learn by heart what each direction sounds like. With votes it is told,
+and learns in a small share of the time.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from biear_ros.models.selecttsl.config import ANGLES, BINS, SIZE
+from biear_ros.models.selecttsl.estimator import FRAMES_PER_OUTPUT
+
+FINE = 4  # degrees for each vote
+BANDS = 4
+CHANNELS = 24
+SHARPNESS = 14.0
+
+
+def unit_vectors(spectra: Tensor) -> Tensor:
+    """The voting model's cue [..., 3] from the complex ear signals [2, ...]."""
+    left, right = spectra.real.square() + spectra.imag.square()
+    cross = 2 * spectra[0] * spectra[1].conj()
+    parts = torch.stack([cross.real, cross.imag, left - right], dim=-1)
+    return parts / (left + right + 1e-12)[..., None]
+
+
+class VoteReader(nn.Module):
+    """Convolutions over time and direction, on tallies of all cells and of the target's."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.first = nn.Conv2d(2 * BANDS + 4 + FINE, CHANNELS, 3, padding=1)
+        self.context = nn.Linear(width, CHANNELS)
+        self.layers = nn.ModuleList(
+            nn.Conv2d(CHANNELS, CHANNELS, 3, padding=(d, 1), dilation=(d, 1)) for d in (1, 3, 7)
+        )
+        self.overall = nn.ModuleList(nn.Linear(3 * CHANNELS, CHANNELS) for _ in self.layers)
+        self.last, self.summary = nn.Conv2d(CHANNELS, FINE, 1), nn.Linear(CHANNELS, width)
+
+    def forward(
+        self, head: Tensor, spectra: Tensor, share: Tensor, phase: Tensor, context: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """What to add to the direction's logits, and to `context` [batch, updates, width].
+
+        `spectra` [batch, 2, frames, BINS] are the mixture's, `share` [batch, frames, BINS] is the
+        target's, and `phase` is the enhanced IPD.
+        """
+        batch, updates = context.shape[:2]
+        ahead = head.roll(ANGLES // 2, dims=0)[:ANGLES]
+        steering = unit_vectors(torch.fft.rfft(ahead, SIZE)[..., 1:].transpose(0, 1))
+        coarse = steering.unflatten(0, (-1, FINE)).mean(dim=1).permute(1, 2, 0)
+        cues = unit_vectors(spectra.transpose(0, 1)).permute(2, 0, 1, 3).flatten(1, 2)
+        votes = (cues @ (SHARPNESS * coarse)).exp_()
+
+        def grouped(x: Tensor) -> Tensor:
+            """[BINS, batch · frames, n] as [batch, updates, BANDS, cells, n]."""
+            x = x.reshape(BANDS, BINS // BANDS, batch, updates, FRAMES_PER_OUTPUT, -1)
+            return x.permute(2, 3, 0, 1, 4, 5).flatten(3, 4)
+
+        weight = (spectra.real.square() + spectra.imag.square()).sum(dim=1) ** 0.25
+        weight = weight / (weight.mean(dim=(1, 2), keepdim=True) + 1e-9)
+        weights = torch.stack([weight, weight * share], dim=-1).permute(2, 0, 1, 3)
+        weights = weights.flatten(1, 2) / votes.sum(dim=-1, keepdim=True)  # completes a softmax
+        tallies = (grouped(weights).mT @ grouped(votes)).float().permute(3, 0, 2, 1, 4) + 0.02
+        everything, target = torch.cat([tallies, tallies.sum(dim=2, keepdim=True)], dim=2)
+        contrast = everything.log() - everything.mean(dim=-1, keepdim=True).log()
+        steered = (phase * (weight * share)[:, None]).unflatten(2, (updates, -1)).mean(dim=3)
+        steered = torch.einsum("bcuf,afc->bua", steered, steering[..., :2]) * (6 / BINS)
+        features = [
+            contrast * 1.5,
+            target / everything * 4 - 1.5,
+            everything[:, -1:].log() / 2 - 1,
+            target[:, -1:].log() / 2,
+            steered.asinh().unflatten(-1, (-1, FINE)).permute(0, 3, 1, 2),
+        ]
+        hidden = self.first(torch.cat(features, dim=1)) + self.context(context).mT[..., None]
+        for layer, overall in zip(self.layers, self.overall, strict=True):
+            active = functional.silu(hidden)
+            anywhere, always = active.amax(dim=3, keepdim=True), active.mean(dim=2, keepdim=True)
+            pools = torch.broadcast_tensors(anywhere, always, always.amax(dim=3, keepdim=True))
+            pooled = overall(torch.cat(pools, dim=1).movedim(1, -1)).movedim(-1, 1)
+            hidden = hidden + functional.silu(layer(active) + pooled)
+        logits = self.last(hidden).permute(0, 2, 3, 1).flatten(2)
+        weighed = (hidden * logits.unflatten(2, (-1, FINE)).amax(-1).sigmoid()[:, None]).mean(dim=3)
+        return logits, self.summary(weighed.mT)
