@@ -37,8 +37,9 @@ def log(folder):
 @pytest.mark.parametrize(
     "path", sorted((ROOT / "training/recipes").iterdir()), ids=lambda p: p.stem
 )
-def test_shipped_recipes_load_and_use_no_non_commercial_data(path):
-    assert not build(Recipe, read_yaml(path)).non_commercial
+def test_shipped_recipes_load_and_only_selecttsl_uses_non_commercial_data(path):
+    recipe = build(Recipe, read_yaml(path))
+    assert recipe.non_commercial == (recipe.backend == "selecttsl")
 
 
 def test_the_ablation_differs_in_the_controller_alone():

@@ -49,7 +49,7 @@ def export(checkpoint: Path) -> Path:
         shapes = [(spotlight.FRAMES, spotlight.FRAME_FEATURES), (spotlight.SUMMARY_FEATURES,)]
         inputs, outputs = list(describing.INPUTS), ["logits"]
     else:
-        raise BiearError(f"{checkpoint} is a sector model, which runs on PyTorch only.")
+        raise BiearError(f"{checkpoint} is a model that runs on PyTorch only.")
     for name in ("torch.onnx", "onnx_ir"):
         logging.getLogger(name).setLevel(logging.ERROR)
     with warnings.catch_warnings():

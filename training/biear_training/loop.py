@@ -47,13 +47,20 @@ class Trainer:
             licence=recipe.licence,
             data=recipe.data,
             recipes=(stage,),
+            selecttsl=recipe.selecttsl,
         )
         self.model = new_model(self.card)
         if start is not None:
             self._start_from(start)
+        if recipe.device == "cuda" and not torch.cuda.is_available():
+            raise BiearError("The recipe asks for CUDA, and PyTorch finds none. Set `device: cpu`.")
+        on_cpu = recipe.bfloat16 and recipe.device == "cpu"
+        if on_cpu and not torch.ops.mkldnn._is_mkldnn_bf16_supported():
+            raise BiearError("This processor has no bfloat16. Set `bfloat16: false` in the recipe.")
+        self.model.to(recipe.device)
         rate, decay = recipe.learning_rate[0], recipe.weight_decay
         self.optimiser = (
-            Muon(self.model.named_parameters(), rate, decay)
+            Muon(self.model.named_parameters(), rate, decay, recipe.bfloat16)
             if recipe.optimiser == "muon"
             else torch.optim.Adam(self.model.parameters(), rate, weight_decay=decay)
         )
@@ -100,7 +107,8 @@ class Trainer:
     def _batch(self, draw: Draw, key: tuple[int, ...]) -> Batch:
         items = range(self.rank, self.recipe.batch, self.processes)
         scenes = [draw(np.random.default_rng((*key, item))) for item in items]
-        return {name: torch.from_numpy(np.stack([s[name] for s in scenes])) for name in scenes[0]}
+        stacked = {name: np.stack([scene[name] for scene in scenes]) for name in scenes[0]}
+        return {name: torch.from_numpy(x).to(self.recipe.device) for name, x in stacked.items()}
 
     def _total(self, losses: dict[str, Tensor]) -> Tensor:
         return torch.stack([self.task.weights[name] * x for name, x in losses.items()]).sum()
@@ -153,7 +161,9 @@ class Trainer:
         weights = model.state_dict()
         if card.frontend != self.recipe.frontend:
             weights = {name: x for name, x in weights.items() if ".controller." not in name}
-        self.model.load_state_dict(weights, strict=False)
+        own = self.model.state_dict()
+        fitting = {n: x for n, x in weights.items() if n in own and own[n].shape == x.shape}
+        self.model.load_state_dict(fitting, strict=False)
         self.card = replace(self.card, recipes=card.recipes + self.card.recipes)
 
     def _save(self) -> None:

@@ -10,7 +10,10 @@ from torch import Tensor
 class Muon(torch.optim.Optimizer):
     """Both updates have about the same size, so that one learning rate serves."""
 
-    def __init__(self, named: Iterable[tuple[str, Tensor]], lr: float, weight_decay: float) -> None:
+    def __init__(
+        self, named: Iterable[tuple[str, Tensor]], lr: float, weight_decay: float, half: bool
+    ) -> None:
+        self._dtype = torch.bfloat16 if half else torch.float32
         groups: dict[bool, list[Tensor]] = {True: [], False: []}
         for name, parameter in named:
             hidden = parameter.ndim > 1 and not name.endswith(("place", "last.weight"))
@@ -26,6 +29,8 @@ class Muon(torch.optim.Optimizer):
         for group in self.param_groups:
             for parameter in group["params"]:
                 state, gradient = self.state[parameter], parameter.grad
+                if gradient is None:
+                    continue
                 if not state:
                     state["mean"] = torch.zeros_like(parameter)
                     state["square"] = torch.zeros_like(parameter)
@@ -33,7 +38,7 @@ class Muon(torch.optim.Optimizer):
                 state["step"] += 1
                 if group["orthogonal"]:
                     ahead = gradient.lerp(state["mean"].lerp_(gradient, 0.05), 0.95)
-                    update = _orthogonal(ahead.flatten(1)).view_as(parameter)
+                    update = _orthogonal(ahead.flatten(1).to(self._dtype)).view_as(parameter)
                     parameter.mul_(1 - group["lr"] * group["weight_decay"])
                 else:
                     mean = state["mean"].lerp_(gradient, 0.1) / (1 - 0.9 ** state["step"])

@@ -5,6 +5,8 @@ from typing import Literal
 
 from biear_ros.errors import BiearError
 from biear_ros.models.card import BackEnd, FrontEndConfig
+from biear_ros.models.selecttsl.config import SelectConfig
+from biear_training.prompted_sampler import PromptedConfig
 from biear_training.sampler import MAX_SOURCES, SceneConfig
 
 
@@ -16,6 +18,8 @@ class Recipe:
     steps: int
     frontend: FrontEndConfig = field(default_factory=FrontEndConfig)
     scenes: SceneConfig = field(default_factory=SceneConfig)
+    selecttsl: SelectConfig = field(default_factory=SelectConfig)
+    prompted: PromptedConfig = field(default_factory=PromptedConfig)  # `selecttsl` only
     heads: tuple[str, ...] = ()  # `sectors` only: one head's SOFA files, within the data folder
     seed: int = 0
     batch: int = 16
@@ -25,6 +29,7 @@ class Recipe:
     warmup_steps: int = 0
     weight_decay: float = 0.0
     gradient_clip: float = 1.0
+    device: Literal["cpu", "cuda"] = "cpu"
     bfloat16: bool = False
     compile: bool = False
     validate_every: int = 500
@@ -63,6 +68,9 @@ class Recipe:
             "the back-end `sectors` needs `heads`": self.backend != "sectors" or bool(self.heads),
             "only the back-end `voting` takes `chunks`": self.backend == "voting"
             or self.chunks == 1,
+            "only the back-end `selecttsl` takes `device: cuda`": (
+                self.backend == "selecttsl" or self.device == "cpu"
+            ),
             "the back-end `describer` needs scenes that have sources": (
                 self.backend != "describer" or sum(counts[1:]) > 0
             ),

@@ -7,9 +7,12 @@ import torch
 from torch import Tensor
 
 from biear_ros.heads.head import Head
+from biear_ros.heads.loading import load_head
+from biear_ros.hearing.engines import stored_generic_head
 from biear_ros.models.checkpoint import Model
 from biear_ros.models.describer import Describer
 from biear_ros.models.sectors import SectorModel
+from biear_ros.models.selecttsl.model import SelectTSL, istft, stft
 from biear_ros.models.voting import VotingModel
 from biear_ros.units import Array
 from biear_training.corpus import Corpus
@@ -25,6 +28,8 @@ from biear_training.losses import (
     sector_losses,
     voting_losses,
 )
+from biear_training.prompted_losses import SELECT_WEIGHTS, direction_losses, separation_loss
+from biear_training.prompted_sampler import PROMPTS, PromptedSampler
 from biear_training.recipe import Recipe
 from biear_training.sampler import SceneSampler
 from biear_training.sector_sampler import SectorSampler
@@ -115,10 +120,43 @@ class DescriberTask:
         yield describer_losses(logits.float(), batch)
 
 
+class SelectTask:
+    """Prompted scenes on one head. The extraction network alone learns from one ear."""
+
+    weights = SELECT_WEIGHTS
+
+    def __init__(self, model: SelectTSL, recipe: Recipe) -> None:
+        self.model, self.recipe = model, recipe
+        self.head = load_head(recipe.prompted.head, (), stored_generic_head())
+        model.head.copy_(torch.from_numpy(self.head.responses))
+        for module in (model.guidance, model.extraction):
+            module.requires_grad_(recipe.prompted.trains != "localisation")
+
+    def scenes(self, corpus: Corpus) -> Draw:
+        """A source of scenes from one split."""
+        return PromptedSampler(self.recipe.prompted, corpus, self.head).draw
+
+    def losses(self, batch: Batch) -> Iterator[dict[str, Tensor]]:
+        """The losses of the one step that a batch gives."""
+        audio = batch["audio"].repeat_interleave(PROMPTS, dim=0)
+        asked = {name: x.flatten(0, 1) for name, x in batch.items() if name != "audio"}
+        with torch.autocast(self.recipe.device, torch.bfloat16, enabled=self.recipe.bfloat16):
+            if self.recipe.prompted.trains == "extraction":
+                spectra, terms = stft(audio[:, :1]), {}
+                spectra = spectra * self.model.extract(spectra, asked["cue"], asked["text"])[0]
+            else:
+                selection = self.model(audio, asked["cue"], asked["text"])
+                spectra, terms = selection.spectra, direction_losses(selection, asked)
+        target = asked["target"][:, : spectra.shape[1]]
+        yield {"separation": separation_loss(istft(spectra), target), **terms}
+
+
 def task_for(
     model: Model, recipe: Recipe, train: Corpus
-) -> VotingTask | SectorTask | DescriberTask:
+) -> VotingTask | SectorTask | DescriberTask | SelectTask:
     """The task that trains this model."""
+    if isinstance(model, SelectTSL):
+        return SelectTask(model, recipe)
     if isinstance(model, VotingModel):
         return VotingTask(model, recipe, train)
     if isinstance(model, Describer):

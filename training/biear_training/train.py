@@ -39,7 +39,7 @@ def _train(arguments: argparse.Namespace) -> None:
     trainer = Trainer(recipe, arguments.data, output, arguments.start)
     trainer.run()
     if trainer.rank == 0:
-        if recipe.backend != "sectors":
+        if recipe.backend in ("voting", "describer"):
             print("Exporting the model to ONNX.")
             export(output / "model.safetensors")
         print(f"The model is {output / 'model.safetensors'}")
