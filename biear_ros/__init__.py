@@ -7,18 +7,21 @@ from typing import TYPE_CHECKING, Any
 # In a ROS workspace, the generated `msg` and `srv` packages may live in another folder.
 __path__ = pkgutil.extend_path(__path__, __name__)
 __version__ = "0.1.0"
-__all__ = ["BiearError", "Listener", "ListenerConfig", "Track", "Update"]
+__all__ = ["BiearError", "Listener", "ListenerConfig", "Prompt", "Target", "Track", "Update"]
 
 if TYPE_CHECKING:
     from biear_ros.config import ListenerConfig
     from biear_ros.errors import BiearError
     from biear_ros.hearing.listener import Listener
-    from biear_ros.hearing.percepts import Track, Update
+    from biear_ros.hearing.percepts import Target, Track, Update
+    from biear_ros.prompts.prompt import Prompt
 
 _HOMES = {
     "BiearError": "errors",
     "Listener": "hearing.listener",
     "ListenerConfig": "config",
+    "Prompt": "prompts.prompt",
+    "Target": "hearing.percepts",
     "Track": "hearing.percepts",
     "Update": "hearing.percepts",
 }

@@ -6,7 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from biear_ros.errors import BiearError
+from biear_ros.models.clap_files import HUB_NAME
 from biear_ros.schema import build, read_yaml
+
+ENGINES = ("open_vocabulary", "selecttsl")
 
 
 def setting(default: Any, meaning: str, limits: tuple[float, float] | None = None) -> Any:
@@ -71,6 +74,22 @@ class ListenerConfig(Settings):
         8.0, "Seconds of silence through which a track keeps its id.", (1, 3600)
     )
     threads: int = setting(1, "Threads that the model may use.", (1, 64))
+    prompt: str = setting("", "A sound to find from the start, such as: a dog barking.")
+    prompt_engine: str = setting(
+        ENGINES[0], "open_vocabulary, which serves any head, or selecttsl, which knows one."
+    )
+    prompt_threshold: float = setting(
+        0.5, "Score from which a source is a target. Lower finds more, and more wrong ones.", (0, 1)
+    )
+    clap: str = setting(HUB_NAME, "CLAP's hub name, or a folder written by biear save-clap.")
+    selecttsl: str = setting("default", "default, or the path of a SelectTSL checkpoint.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.prompt_engine not in ENGINES:
+            raise BiearError(
+                f"prompt_engine must be {' or '.join(ENGINES)}, not {self.prompt_engine!r}."
+            )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -35,6 +35,21 @@
     # Threads that the model may use. From 1 to 64.
     threads: 1
 
+    # A sound to find from the start, such as: a dog barking.
+    prompt: ""
+
+    # open_vocabulary, which serves any head, or selecttsl, which knows one.
+    prompt_engine: "open_vocabulary"
+
+    # Score from which a source is a target. Lower finds more, and more wrong ones. From 0 to 1.
+    prompt_threshold: 0.5
+
+    # CLAP's hub name, or a folder written by biear save-clap.
+    clap: "laion/clap-htsat-fused"
+
+    # default, or the path of a SelectTSL checkpoint.
+    selecttsl: "default"
+
     # An AudioDataStamped or AudioData topic. When empty, the node takes audio/audio_stamped,
     # audio/audio or audio, and a bag gives its own.
     audio_topic: ""

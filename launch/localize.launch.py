@@ -7,13 +7,14 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from biear_ros.config import RecordingConfig, read_parameter_file
+from biear_ros.config import NodeConfig, RecordingConfig, read_parameter_file
 
 ARGUMENTS = {
     "source": ("topic", "topic, or the path of an audio file or a bag to play once"),
     "audio_topic": ("", "The audio topic, live or in the bag; by default the driver's"),
     "head": ("", "generic (the default), pair:METRES, or a SOFA file or folder"),
     "model": ("", "default, or the path of a checkpoint"),
+    "prompt": ("", "A sound to find from the start, such as: a dog barking"),
     "params_file": ("", "A copy of config/localizer.yaml; the arguments above win over it"),
     "namespace": ("", "The namespace of the nodes and their topics"),
     "use_sim_time": ("", "true to take time from /clock"),
@@ -24,8 +25,10 @@ def _nodes(context: LaunchContext) -> list[Node]:
     given = {name: context.launch_configurations[name] for name in ARGUMENTS}
     files = [Path(given["params_file"]).expanduser()] if given["params_file"] else []
     # launch_ros would only warn about a file that is missing, and go on with the defaults.
-    config = read_parameter_file(files[0]) if files else RecordingConfig()
-    texts = {name: given[name] for name in ("audio_topic", "head", "model") if given[name]}
+    config = read_parameter_file(files[0]) if files else NodeConfig()
+    texts = {
+        name: given[name] for name in ("audio_topic", "head", "model", "prompt") if given[name]
+    }
     clock = (
         {"use_sim_time": given["use_sim_time"].lower() in ("true", "1")}
         if given["use_sim_time"]
@@ -51,6 +54,7 @@ def _nodes(context: LaunchContext) -> list[Node]:
     played = "player/audio_stamped"  # apart from any microphone that is running
     recording = {name: getattr(config, name) for name in vars(RecordingConfig())}
     recording["audio_topic"] = given["audio_topic"] or config.audio_topic
+    recording["await_prompts"] = bool(given["prompt"] or config.prompt)
     return [
         node("localizer", {**texts, "audio_topic": played}, *files),
         node("player", {**recording, "path": given["source"], "topic": played}),

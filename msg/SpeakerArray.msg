@@ -15,7 +15,7 @@ uint8 FAILED=4
 # Every azimuth is in header.frame_id at that time.
 std_msgs/Header header
 uint8 status             # OK, NO_AUDIO, BAD_INPUT or SELF_SPEECH
-string detail            # the cause and remedy of any status but OK
+string detail            # the cause and remedy of any status but OK, then news of the prompts
 bool motion_compensated
 Speaker[] speakers
 Speaker[] sounds         # sources that are not speech

@@ -23,7 +23,8 @@ def test_the_tally_of_a_scene_worked_out_by_hand():
         fields = dict.fromkeys(Track.__dataclass_fields__, 0) | {"active": True}
         names = ("id", "azimuth_deg", "front_back_ambiguous", "distance_class")
         speakers = (Track(**fields | dict(zip(names, said, strict=True))),) if said else ()
-        return Update(time=0, speakers=speakers, sounds=(), q=np.zeros(0), problem="", warnings=())
+        rest = dict.fromkeys(Update.__dataclass_fields__, ())
+        return Update(**rest | {"speakers": speakers})
 
     tally = Tally()
     updates = [update()] * 2 + [update(1, 150, False, "2m")] * 8

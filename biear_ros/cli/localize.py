@@ -1,18 +1,22 @@
-"""biear localize: where the speakers in a recording are."""
+"""biear localize: where the speakers in a recording are, or the sounds that prompts name."""
 
 import argparse
 import json
 import logging
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from biear_ros.audio.inputs import read_packets, rechunk
 from biear_ros.cli.options import add_options, read_options
+from biear_ros.config import StreamConfig
 from biear_ros.errors import BiearError
 from biear_ros.hearing.listener import Listener
 from biear_ros.hearing.percepts import Track, Update
 from biear_ros.hearing.stream import Stream
+from biear_ros.prompts.prompt import Prompt, read_cue
 from biear_ros.units import wrap
 
 log = logging.getLogger("biear_ros")
@@ -27,6 +31,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--chunk-ms", type=float, metavar="N", help="Feed the listener as a live stream would."
     )
+    parser.add_argument(
+        "--prompt", action="append", metavar="TEXT", help="A sound to find. May be repeated."
+    )
+    parser.add_argument(
+        "--cue", action="append", type=Path, metavar="FILE", help="Likewise, a recording of one."
+    )
     add_options(parser)
 
 
@@ -34,7 +44,10 @@ def execute(arguments: argparse.Namespace) -> None:
     """Print what is heard: all of it as JSON, or two updates a second for a person."""
     problems: list[str] = []
     usable = anybody = False
-    for count, update in enumerate(_updates(arguments), 1):
+    config = read_options(arguments)
+    prompts = [*map(Prompt, arguments.prompt or []), *map(read_cue, arguments.cue or [])]
+    prompts = prompts or ([Prompt(config.prompt)] if config.prompt.strip() else [])
+    for count, update in enumerate(_updates(arguments, config, prompts), 1):
         for warning in update.warnings:
             log.warning("%s", warning)
         if update.problem and usable and update.problem not in problems[-1:]:
@@ -42,7 +55,11 @@ def execute(arguments: argparse.Namespace) -> None:
         if update.problem:
             problems = [update.problem]
         usable = usable or bool(update.speakers or update.sounds)
-        active = [track for track in update.speakers if track.active]
+        active = [describe(track) for track in update.speakers if track.active]
+        if prompts:
+            active = [
+                f"{x.prompt}: {describe(x.source)}" for x in update.targets if x.source.active
+            ]
         if arguments.jsonl:
             print(json.dumps(_record(update)))
         elif active and count % 5 == 0:
@@ -50,25 +67,30 @@ def execute(arguments: argparse.Namespace) -> None:
                 print(
                     "     time  #id azimuth, positive to the left (or its mirror behind), distance"
                 )
-            print(f"{update.time:7.1f} s  " + "   ".join(map(describe, active)))
+            print(f"{update.time:7.1f} s  " + "   ".join(active))
             anybody = True
     if problems and not usable:
         raise BiearError(problems[-1])
     if not arguments.jsonl and not anybody:
-        print("No speaker was heard.")
+        print("No sound matched a prompt." if prompts else "No speaker was heard.")
 
 
-def _updates(arguments: argparse.Namespace) -> Iterator[Update]:
-    config = read_options(arguments)
+def _updates(
+    arguments: argparse.Namespace, config: StreamConfig, prompts: list[Prompt]
+) -> Iterator[Update]:
     packets = read_packets(arguments.input, config)
     if arguments.chunk_ms is not None:
         if not 0 < arguments.chunk_ms <= 3_600_000:
             raise BiearError("--chunk-ms must be above 0 and at most an hour, such as 10.")
         packets = rechunk(packets, arguments.chunk_ms / 1000)
-    listener = Listener(config)
+    listener = Listener(replace(config, prompt=""))
+    first = list(islice(packets, 1))  # a bad input is refused before the wait for CLAP
+    listener.set_prompts(prompts)
+    if doubt := listener.prompt_status[1]:
+        log.warning("%s", doubt)
     stream = Stream(listener)
     silent = True
-    for packet in packets:
+    for packet in chain(first, packets):
         silent = silent and not any(packet.data)
         yield from stream.push(packet)
     yield from listener.flush()
@@ -101,5 +123,8 @@ def _record(update: Update) -> dict[str, Any]:
         "time": update.time,
         "speakers": [entry(track) for track in update.speakers],
         "sounds": [entry(track) for track in update.sounds],
-        "targets": [],
+        "targets": [
+            {"prompt": x.prompt, **entry(x.source), "score": round(x.score, 2)}
+            for x in update.targets
+        ],
     }

@@ -36,10 +36,12 @@ def open_engine(config: ListenerConfig) -> Engine:
     """The checkpoint decides the back-end. Its exported twin, if it has one, spares PyTorch."""
     path = DEFAULT_CHECKPOINT if config.model == "default" else Path(config.model).expanduser()
     head, backend = None, read_card(path).backend
-    if backend == "describer":
-        raise BiearError(f"{path} is a describer, and finds no directions. Give it as `describer`.")
+    if backend in ("describer", "selecttsl"):
+        raise BiearError(
+            f"{path} is a {backend} model, and finds no speakers. Give it as `{backend}`."
+        )
     if backend == "voting":
-        head = load_head(config.head, config.head_receivers, _generic_head(path))
+        head = load_head(config.head, config.head_receivers, stored_generic_head(path))
         if session := open_export(path, config.threads):
             return OnnxEngine(session, head)
     elif config.head != "generic":
@@ -56,7 +58,8 @@ def open_engine(config: ListenerConfig) -> Engine:
     return torch_engines.open_engine(path, head, config.threads)
 
 
-def _generic_head(path: Path) -> Head:
+def stored_generic_head(path: Path = DEFAULT_CHECKPOINT) -> Head:
+    """The head that `generic` stands for, from a voting model's checkpoint."""
     try:
         with safe_open(path, "np") as file:
             return Head(file.get_tensor("generic_head"), "generic", generic=True)

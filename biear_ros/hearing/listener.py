@@ -1,5 +1,7 @@
 """The one streaming object that hears. The node and the commands all call it."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import soxr
 
@@ -8,11 +10,13 @@ from biear_ros.config import ListenerConfig
 from biear_ros.errors import BiearError
 from biear_ros.hearing.describing import Describing
 from biear_ros.hearing.detection import widened
-from biear_ros.hearing.engines import open_engine
+from biear_ros.hearing.engines import open_engine, stored_generic_head
 from biear_ros.hearing.health import Health
 from biear_ros.hearing.mismatch import MismatchWatch
-from biear_ros.hearing.percepts import Update
+from biear_ros.hearing.percepts import PromptStatus, Update
 from biear_ros.hearing.tracking import Tracker
+from biear_ros.prompts.prompt import Prompt, distinct
+from biear_ros.prompts.selector import Selector
 from biear_ros.units import RATE_LIMITS, SAMPLE_RATE, UPDATE_SAMPLES, UPDATE_SECONDS, Array
 
 LOUDEST = 1e6  # far past full scale, and far from overflowing a float32 when squared
@@ -26,9 +30,11 @@ class Listener:
 
     Time is counted in samples, so the same audio gives the same updates however it is cut up.
     Bad settings and bad audio raise BiearError.
+
+    A `live` listener works on prompts in a process of its own, and never waits for it.
     """
 
-    def __init__(self, config: ListenerConfig | None = None) -> None:
+    def __init__(self, config: ListenerConfig | None = None, *, live: bool = False) -> None:
         self._config = config = config or ListenerConfig()
         self._engine = open_engine(config)
         head = self._engine.head
@@ -38,6 +44,7 @@ class Listener:
             config, np.inf if head and head.symmetric else doubt, self._describing
         )
         self._watch = MismatchWatch(head) if head else None
+        self._selector = Selector(config, head or stored_generic_head(), live)
         self._updates = 0
         self._time = 0.0
         self._warned_of_damage = False
@@ -45,11 +52,31 @@ class Listener:
         self._rate = SAMPLE_RATE
         self._resampler: soxr.ResampleStream | None = None
         self.reset()
+        if config.prompt.strip():
+            self.set_prompts([config.prompt])
 
     @property
     def time(self) -> float:
         """Seconds of audio pushed so far."""
         return self._time
+
+    @property
+    def prompts(self) -> tuple[Prompt, ...]:
+        """Those that are set."""
+        return self._selector.prompts
+
+    @property
+    def prompt_status(self) -> tuple[PromptStatus, str]:
+        """The state of the prompts, and in words what a user should know of it."""
+        return self._selector.status()
+
+    def set_prompts(self, prompts: Iterable[Prompt | str]) -> None:
+        """Find these sounds from now on, and no others. The first call loads CLAP."""
+        self._selector.set_prompts(distinct([prompts] if isinstance(prompts, str) else prompts))
+
+    def close(self) -> None:
+        """Clear the prompts, and unload CLAP."""
+        self._selector.close()
 
     def push(self, samples: Array, sample_rate: int = SAMPLE_RATE) -> list[Update]:
         """Hear more samples [frames, channels]: floats within ±1, or signed integers."""
@@ -78,6 +105,7 @@ class Listener:
         """Forget all tracks and audio, as after a gap. Time goes on, and no id is reused."""
         self._engine.reset()
         self._tracker.forget()
+        self._selector.reset()
         if self._describing:
             self._describing.reset()
         self._health = Health()
@@ -137,6 +165,7 @@ class Listener:
             time=round(self._updates * UPDATE_SECONDS, 1),
             speakers=tuple(track for track in tracks if track.speech_probability >= least),
             sounds=tuple(track for track in tracks if track.speech_probability < least),
+            targets=self._selector.update(audio, tracks, self._updates),
             q=q,
             problem=self._health.problem,
             warnings=warnings,

@@ -1,8 +1,11 @@
 """What the listener reports."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from biear_ros.units import Array
+
+PromptStatus = Literal["none", "loading", "ready", "behind", "failed"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +27,16 @@ class Track:
     distance_confidence: float
 
 
+@dataclass(frozen=True, kw_only=True)
+class Target:
+    """A source that a prompt names."""
+
+    prompt: str  # the prompt's label
+    score: float  # how well the source matches it, from 0 to 1
+    last_matched: float  # the end of the latest audio in which it did
+    source: Track  # it is also among the speakers or the sounds, unless it was very short
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Update:
     """All that is known after another 100 ms of audio."""
@@ -31,6 +44,7 @@ class Update:
     time: float  # seconds from the first sample to the end of the last one heard
     speakers: tuple[Track, ...]
     sounds: tuple[Track, ...]  # sources that are not speech
+    targets: tuple[Target, ...]  # for each prompt, the best first
     q: Array  # [2 ears, 10 frames, 100 bands]: the filters' Q; the last frame ends at `time`
     problem: str  # cause and remedy, while the audio can give no directions; else empty
     warnings: tuple[str, ...]  # doubts that do not stop the listener; each is given once

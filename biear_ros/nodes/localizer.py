@@ -17,11 +17,12 @@ from biear_ros.errors import BiearError
 from biear_ros.hearing.listener import Listener
 from biear_ros.hearing.stream import Stream
 from biear_ros.msg import SpeakerArray
-from biear_ros.nodes import markers, parameters
+from biear_ros.nodes import markers, parameters, prompt_service
 from biear_ros.nodes.audio_input import AudioInput
 from biear_ros.nodes.messages import speaker_array
 from biear_ros.nodes.running import spin
 from biear_ros.schema import no_such_setting
+from biear_ros.srv import SetPrompt
 
 WATCH_SECONDS = 0.1
 STALE_SECONDS = 1.0
@@ -38,16 +39,22 @@ class Localizer(LifecycleNode):
             self.get_logger().warning(f"{no_such_setting(NodeConfig, name)} It is ignored.")
         self.add_on_set_parameters_callback(self._check_parameters)
         self._config = parameters.read(self, NodeConfig)
+        self._listener: Listener | None = None
         self._stream: Stream | None = None
         self._input: AudioInput | None = None
         self._speakers = self.create_publisher(SpeakerArray, "speakers", 100)
         self._markers = self.create_publisher(MarkerArray, "~/markers", 10)
         self._poses = self.create_publisher(PoseArray, "~/poses", 10)
+        self.create_service(
+            SetPrompt,
+            "~/set_prompt",
+            lambda request, _: prompt_service.answer(self._listener, request),
+        )
         # On the steady clock, so that missing audio is noticed also while simulated time stands.
         self.create_timer(WATCH_SECONDS, self._watch, clock=Clock(clock_type=ClockType.STEADY_TIME))
         self._activated = self._published = self._received = 0.0
         self._chunks = 0
-        self._logged = ""
+        self._logged = self._logged_of_prompts = ""
         self.failure = ""
         logging.getLogger("biear_ros").addHandler(_RosLog(self))
         if self._config.autostart:
@@ -60,7 +67,8 @@ class Localizer(LifecycleNode):
         try:
             self._config = parameters.read(self, NodeConfig)
             AudioInput(self, self._config, self._hear)  # refuses a bad topic or format now
-            self._stream = Stream(Listener(self._config))
+            self._listener = Listener(self._config, live=True)
+            self._stream = Stream(self._listener)
         except BiearError as error:
             self.failure = str(error)
             if self._activated or not self._config.autostart:
@@ -85,9 +93,11 @@ class Localizer(LifecycleNode):
         return TransitionCallbackReturn.SUCCESS
 
     def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
-        """Unload the model."""
+        """Unload the models, and forget the prompts."""
         self.on_deactivate(state)
-        self._stream = None
+        if self._listener:
+            self._listener.close()
+        self._listener = self._stream = None
         return TransitionCallbackReturn.SUCCESS
 
     on_shutdown = on_cleanup
@@ -134,17 +144,30 @@ class Localizer(LifecycleNode):
         self._publish(message)
 
     def _publish(self, message: SpeakerArray) -> None:
+        assert self._listener
         self._published = time.monotonic()
+        status, remark = self._listener.prompt_status
+        problem, message.detail = message.detail, f"{message.detail} {remark}".strip()
+        message.prompts = [prompt.label for prompt in self._listener.prompts]
+        message.prompt_status = getattr(SpeakerArray, status.upper())
         self._speakers.publish(message)
         if self._markers.get_subscription_count():
             self._markers.publish(markers.markers(message))
         if self._poses.get_subscription_count():
             self._poses.publish(markers.poses(message))
+        if remark != self._logged_of_prompts:
+            self._logged_of_prompts = remark
+            if status != "loading" and remark:
+                self.get_logger().warning(remark)
+            elif status != "none":
+                self.get_logger().info(remark or "The prompts are ready.")
+        if status == "loading":  # a player waits for that
+            self._activated = self._published
         settled = self._published - max(self._activated, self._received) > GRACE_SECONDS
-        if message.detail != self._logged and (settled or message.status != SpeakerArray.NO_AUDIO):
-            self._logged = message.detail
-            if message.detail:
-                self.get_logger().warning(message.detail)
+        if problem != self._logged and (settled or message.status != SpeakerArray.NO_AUDIO):
+            self._logged = problem
+            if problem:
+                self.get_logger().warning(problem)
 
 
 class _RosLog(logging.Handler):

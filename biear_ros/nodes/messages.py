@@ -9,7 +9,7 @@ from builtin_interfaces.msg import Time
 
 from biear_ros.hearing.percepts import Track, Update
 from biear_ros.models.erb import BASELINE_Q, CENTRES_HZ
-from biear_ros.msg import QTrajectory, Speaker, SpeakerArray
+from biear_ros.msg import QTrajectory, Speaker, SpeakerArray, TargetTrack
 from biear_ros.units import DISTANCE_CLASSES, HOP, SAMPLE_RATE, Array
 
 Clock = Callable[[float], int]  # from seconds of audio to nanoseconds of ROS time
@@ -27,6 +27,15 @@ def speaker_array(update: Update, clock: Clock, frame_id: str, with_q: bool) -> 
         detail=update.problem,
         speakers=[_speaker(track, clock) for track in update.speakers],
         sounds=[_speaker(track, clock) for track in update.sounds],
+        targets=[
+            TargetTrack(
+                prompt=target.prompt,
+                score=target.score,
+                last_matched=to_time(clock(target.last_matched)),
+                source=_speaker(target.source, clock),
+            )
+            for target in update.targets
+        ],
     )
     message.header.stamp = to_time(clock(update.time))
     message.header.frame_id = frame_id

@@ -14,6 +14,7 @@ from biear_ros.audio.inputs import read_packets, rechunk
 from biear_ros.audio.pcm import Packet, PcmFormat, info_topic
 from biear_ros.config import RecordingConfig, setting
 from biear_ros.errors import BiearError
+from biear_ros.msg import SpeakerArray
 from biear_ros.nodes import parameters
 from biear_ros.nodes.audio_input import DEFAULT_TOPICS, QUEUE_DEPTH, resolve
 from biear_ros.nodes.messages import to_time
@@ -30,6 +31,7 @@ class PlayerConfig(RecordingConfig):
     topic: str = setting(DEFAULT_TOPICS[0], "Where to publish; audio_info goes beside it.")
     chunk_ms: float = setting(20.0, "The longest chunk.", (1, 1000))
     speed: float = setting(1.0, "Seconds of audio for each second.", (0.01, 20))
+    await_prompts: bool = setting(False, "Start only once `speakers` says that CLAP has loaded.")
 
 
 class Player(Node):
@@ -53,6 +55,9 @@ class Player(Node):
         self._start_ns = 0
         self._played = 0.0
         self.finished = False
+        self._loading = config.await_prompts
+        if self._loading:
+            self.create_subscription(SpeakerArray, "speakers", self._note_prompts, 10)
         self.create_timer(0.01, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
         self.get_logger().info(f"Playing {config.path} on {topic}, once something subscribes.")
 
@@ -69,9 +74,12 @@ class Player(Node):
         )
         self._info.publish(info)
 
+    def _note_prompts(self, message: SpeakerArray) -> None:
+        self._loading = message.prompt_status == SpeakerArray.LOADING
+
     def _tick(self) -> None:
         if self._start is None:
-            if self._audio.get_subscription_count():
+            if self._audio.get_subscription_count() and not self._loading:
                 self._start = time.monotonic() + SETTLE_SECONDS
                 self._start_ns = self.get_clock().now().nanoseconds + round(SETTLE_SECONDS * 1e9)
             return

@@ -1,0 +1,107 @@
+"""A prompt, and the limits that every prompt keeps."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import soundfile
+import soxr
+
+from biear_ros.errors import BiearError
+from biear_ros.units import RATE_LIMITS, SAMPLE_RATE, Array
+
+MAX_PROMPTS = 16
+MAX_CHARACTERS = 300
+CUE_SECONDS = (0.1, 30.0)
+SILENT = 1e-5  # RMS; below one step of 16-bit audio
+UNNAMED = "cue"
+
+
+@dataclass(frozen=True, init=False, eq=False)
+class Prompt:
+    """A sound to find, named by a text, by an example (`cue`: mono audio), or by both.
+
+    Targets carry its `label`, which is the text unless one is given.
+    """
+
+    text: str
+    cue: Array | None  # at 16 kHz
+    label: str
+
+    def __init__(
+        self,
+        text: str = "",
+        *,
+        cue: Array | None = None,
+        cue_sample_rate: int = SAMPLE_RATE,
+        label: str = "",
+    ) -> None:
+        text, label = tidy(text), tidy(label)
+        if not text and cue is None:
+            raise BiearError("The prompt is empty. Give a text, such as 'a dog barking', or a cue.")
+        object.__setattr__(self, "text", text)
+        object.__setattr__(self, "cue", None if cue is None else _checked(cue, cue_sample_rate))
+        object.__setattr__(self, "label", label or text or UNNAMED)
+
+
+def read_cue(path: Path) -> Prompt:
+    """An audio file as a prompt, labelled with its name. Its loudest channel is the cue."""
+    try:
+        with soundfile.SoundFile(path) as file:
+            rate = file.samplerate
+            if file.frames > CUE_SECONDS[1] * rate:
+                raise BiearError(f"The cue is over {CUE_SECONDS[1]:g} s long. Cut out the sound.")
+            samples = file.read(dtype="float32", always_2d=True)
+        loudest = samples[:, np.square(samples).sum(axis=0).argmax()]
+        return Prompt(cue=loudest, cue_sample_rate=rate, label=path.name)
+    except BiearError as error:
+        raise BiearError(f"{path}: {error}") from error
+    except (soundfile.SoundFileError, TypeError) as error:  # TypeError: a headerless .raw file
+        raise BiearError(f"The cue {path} is missing, or is not an audio file.") from error
+
+
+def tidy(text: str) -> str:
+    """On one line, without the spaces around it."""
+    if len(text) > MAX_CHARACTERS:
+        raise BiearError(
+            f"A prompt or label of {len(text)} characters is over the limit of {MAX_CHARACTERS}. "
+            "Name the sound in a few words."
+        )
+    return " ".join(text.encode(errors="replace").decode().split())
+
+
+def distinct(prompts: Iterable[Prompt | str]) -> tuple[Prompt, ...]:
+    """A prompt takes the place of an earlier one with its label."""
+    given = (Prompt(x) if isinstance(x, str) else x for x in prompts)
+    by_label = {prompt.label: prompt for prompt in given}
+    if len(by_label) > MAX_PROMPTS:
+        raise BiearError(
+            f"{len(by_label)} prompts are over the limit of {MAX_PROMPTS}. Remove some."
+        )
+    return tuple(by_label.values())
+
+
+def _checked(cue: Array, rate: int) -> Array:
+    samples = np.asarray(cue)
+    if samples.ndim != 1 or samples.dtype.kind not in "fi":
+        raise BiearError("A cue is a list of mono samples. Take one channel, or their mean.")
+    if not RATE_LIMITS[0] <= rate <= RATE_LIMITS[1]:
+        raise BiearError(
+            f"The cue's sample rate of {rate} Hz is outside 8 to 384 kHz. Set cue_sample_rate."
+        )
+    shortest, longest = CUE_SECONDS
+    if not shortest <= len(samples) / rate <= longest:
+        raise BiearError(
+            f"A cue must last from {shortest} to {longest:g} s, and this one lasts "
+            f"{len(samples) / rate:.2f} s. A second or two of the sound is best."
+        )
+    if not np.isfinite(samples).all():
+        raise BiearError("The cue holds NaN or infinite samples. Check its sample format.")
+    samples = samples - samples.mean(dtype=np.float64)
+    if samples.std() < SILENT:
+        raise BiearError("The cue is silent. Record the sound that is to be found.")
+    peak = np.abs(samples).max()
+    loud = np.flatnonzero(np.abs(samples) > 0.01 * peak)
+    trimmed = samples[max(loud[0] - rate // 10, 0) : loud[-1] + rate // 4] / peak
+    return soxr.resample(trimmed.astype(np.float32), rate, SAMPLE_RATE)
