@@ -52,3 +52,12 @@ def test_every_case_runs(kit, capsys):
 def test_speed_is_measured(capsys):
     assert main(["speed", "--minutes", "1"]) == 0
     assert "percent_of_one_core" in capsys.readouterr().out
+
+
+def test_prompts_are_measured_for_both_engines_and_the_baselines(kit, clap, capsys):
+    cases = ["--cases", "paper", "room_absent"]
+    assert main(["prompts", "--data", str(kit), "--scenes", "1", *cases]) == 0
+    rows = [line.split(" | ") for line in capsys.readouterr().out.splitlines()]
+    methods = {"open_vocabulary", "selecttsl", "selecttsl alone", "all sources", "loudest source"}
+    assert {row[1] for row in rows if row[0] == "| paper"} == methods
+    assert [row[-1] for row in rows if row[:2] == ["| room_absent", "all sources"]] == ["1.00 |"]

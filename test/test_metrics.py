@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from biear_ros.evaluation.metrics import Score, Truth
+from biear_ros.evaluation.ospa import ospa_t
 from biear_ros.units import distance_index, fold, mirror, wrap
 
 
@@ -53,3 +54,16 @@ def test_figures():
         (0.5, 0.75, 0.6, 3)
     )
     assert math.isnan(Score().f1)
+
+
+def test_mota_counts_misses_and_false_reports_against_what_was_owed():
+    score = Score(tolerance=5)
+    score.add([[30]] * 12 + [[]] * 2 + [[37]], [Truth(np.full(15, 30), np.ones(15, bool))])
+    assert score.mota == pytest.approx(1 - (3 + 1) / 10)
+
+
+def test_ospa_t_charges_errors_misses_false_reports_and_a_changed_id():
+    reports = [{}] * 5 + [{1: 32}] * 3 + [{}, {1: 150, 3: -60}, {2: 31}]
+    truth = Truth(np.full(11, 30), np.ones(11, bool))
+    assert ospa_t(reports, [truth]) == pytest.approx([2, 2, 2, 10, 5, 6])
+    assert (ospa_t([{}, {1: 0}], []), ospa_t([{}], [])) == ([10], [])

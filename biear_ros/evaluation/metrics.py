@@ -42,6 +42,7 @@ class Score:
     """Counts over any number of scenes."""
 
     folded: bool = False  # forgive confusions of front and back
+    tolerance: float = TOLERANCE_DEG
     misses: int = 0
     false_reports: int = 0
     errors: list[float] = field(default_factory=list)  # of each owed source that was found
@@ -65,7 +66,7 @@ class Score:
             if self.folded:
                 true, said = fold(true), fold(said)
             errors = np.abs(wrap(true[:, None] - said))
-            fits = (errors <= TOLERANCE_DEG) & allowed[:, None]
+            fits = (errors <= self.tolerance) & allowed[:, None]
             # As many owed sources as can be, then as many others, then the least error.
             costs = np.where(fits, errors + 1e3 * ~owed[:, None], np.inf)
             pairs = assign(costs, unmatched=2e3)
@@ -90,6 +91,11 @@ class Score:
     def f1(self) -> float:
         """NaN if nothing was owed and nothing reported."""
         return _ratio(2 * len(self.errors), 2 * len(self.errors) + self.misses + self.false_reports)
+
+    @property
+    def mota(self) -> float:
+        """MOTA*, which does not count changes of id. NaN if nothing was owed."""
+        return 1 - _ratio(self.misses + self.false_reports, len(self.errors) + self.misses)
 
     @property
     def error(self) -> float:

@@ -47,6 +47,10 @@ class Judge:
         torch.set_num_threads(config.threads)
         if config.prompt_engine == "open_vocabulary":
             return OpenVocabulary(config.clap, self._head)
-        default = config.selecttsl == "default"
-        path = SELECTTSL_CHECKPOINT if default else Path(config.selecttsl).expanduser()
-        return SelectEngine(config.clap, self._head, path)
+        return SelectEngine(config.clap, self._head, selecttsl_path(config))
+
+
+def selecttsl_path(config: ListenerConfig) -> Path:
+    """The checkpoint that the setting `selecttsl` names."""
+    named = config.selecttsl
+    return SELECTTSL_CHECKPOINT if named == "default" else Path(named).expanduser()

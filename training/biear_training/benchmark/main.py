@@ -3,14 +3,18 @@
 import argparse
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 from biear_ros.cli.running import run
-from biear_ros.config import ListenerConfig
+from biear_ros.config import ENGINES, ListenerConfig
 from biear_ros.errors import BiearError
+from biear_ros.models.clap_files import HUB_NAME
 
 MAX_SCENES = 10_000
 MAX_MINUTES = 10_000
+Case = TypeVar("Case")
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -20,23 +24,31 @@ def main(argv: list[str] | None = None) -> int:
     accuracy = commands.add_parser(
         "accuracy", help="directions, distances and tracks, beside peers"
     )
-    accuracy.add_argument(
-        "--data", type=Path, default=Path("data"), help="the data folder (default: data)"
-    )
-    accuracy.add_argument(
-        "--split",
-        choices=("val", "test"),
-        default="val",
-        help="choose on val (the default), report on test",
-    )
-    accuracy.add_argument("--scenes", type=int, default=60, help="for each case (default: 60)")
-    accuracy.add_argument("--cases", nargs="+", metavar="NAME", help="only these")
     accuracy.add_argument("--no-peers", action="store_true", help="leave out the classical methods")
     accuracy.set_defaults(command=_accuracy)
+    prompts = commands.add_parser("prompts", help="the prompt engines, beside two baselines")
+    prompts.add_argument("--engines", nargs="+", choices=ENGINES, default=ENGINES)
+    prompts.add_argument("--selecttsl", default="default", help="a SelectTSL checkpoint")
+    prompts.add_argument("--clap", default=HUB_NAME, help="CLAP's hub name, or its folder")
+    prompts.set_defaults(command=_prompts)
     speed = commands.add_parser("speed", help="processor time and memory")
     speed.add_argument("--minutes", type=int, default=60, help="of audio (default: 60)")
     speed.set_defaults(command=_speed)
-    for command in (accuracy, speed):
+    for command, scenes in ((accuracy, 60), (prompts, 150)):
+        command.add_argument(
+            "--data", type=Path, default=Path("data"), help="the data folder (default: data)"
+        )
+        command.add_argument(
+            "--split",
+            choices=("val", "test"),
+            default="val",
+            help="choose on val (the default), report on test",
+        )
+        command.add_argument(
+            "--scenes", type=int, default=scenes, help=f"for a full case (default: {scenes})"
+        )
+        command.add_argument("--cases", nargs="+", metavar="NAME", help="only these")
+    for command in (accuracy, prompts, speed):
         command.add_argument("--model", default="default", help="a checkpoint")
         command.add_argument("--describer", default="default", help="a describer's checkpoint")
     arguments = parser.parse_args(argv)
@@ -50,14 +62,9 @@ def _accuracy(arguments: argparse.Namespace) -> None:
     from biear_training.benchmark.suite import suite
     from biear_training.corpus import Corpus
 
-    if not 1 <= arguments.scenes <= MAX_SCENES:
-        raise BiearError(f"--scenes must be from 1 to {MAX_SCENES}.")
     with tempfile.TemporaryDirectory() as folder:
         corpus = Corpus(arguments.data, arguments.split, Path(folder), non_commercial=True)
-        cases = suite(Cases(corpus), Path(folder))
-        if unknown := set(arguments.cases or ()) - set(cases):
-            raise BiearError(f"There is no case {min(unknown)}. Choose from {', '.join(cases)}.")
-        chosen = {name: cases[name] for name in arguments.cases or cases}
+        chosen = _chosen(arguments, suite(Cases(corpus), Path(folder)))
         ours = {}
         _header("Case", "Scenes", "Figures")
         for name, case in chosen.items():
@@ -71,6 +78,34 @@ def _accuracy(arguments: argparse.Namespace) -> None:
             for name in compared:
                 results = [ours[name], *accuracy.theirs(chosen[name].maker, arguments.scenes)]
                 _row(name, *(f"{x['folded_f1']:.3f} ({x['f1']:.3f})" for x in results))
+
+
+def _prompts(arguments: argparse.Namespace) -> None:
+    from biear_training.benchmark.cases import Cases
+    from biear_training.benchmark.prompted import CASES, COLUMNS, PAPER, Contest
+    from biear_training.benchmark.prompted_cases import PromptedCases
+    from biear_training.corpus import Corpus
+
+    chosen = _chosen(arguments, CASES)
+    config = replace(_config(arguments), selecttsl=arguments.selecttsl, clap=arguments.clap)
+    with tempfile.TemporaryDirectory() as folder:
+        corpus = Corpus(arguments.data, arguments.split, Path(folder), non_commercial=True)
+        contest = Contest(PromptedCases(Cases(corpus)), config, arguments.engines)
+        _header("Case", "Method", "Prompt", "Scenes", *COLUMNS)
+        for name, (setting, share) in chosen.items():
+            rows = contest.measure(setting, max(round(share * arguments.scenes), 1))
+            for key, marks in rows.items():
+                figures = (f"{x:.2f}".replace("nan", "") for x in marks.figures())
+                _row(name, *key, marks.scenes, *figures)
+    print(f"\n{PAPER}")
+
+
+def _chosen(arguments: argparse.Namespace, cases: dict[str, Case]) -> dict[str, Case]:
+    if not 1 <= arguments.scenes <= MAX_SCENES:
+        raise BiearError(f"--scenes must be from 1 to {MAX_SCENES}.")
+    if unknown := set(arguments.cases or ()) - set(cases):
+        raise BiearError(f"There is no case {min(unknown)}. Choose from {', '.join(cases)}.")
+    return {name: cases[name] for name in arguments.cases or cases}
 
 
 def _speed(arguments: argparse.Namespace) -> None:
