@@ -1,0 +1,19 @@
+# SelectTSL as published (no votes), at full size, for one GPU. It has never been run.
+# The paper gives no sizes and no schedule: these are ours.
+backend: selecttsl
+selecttsl: {embedding: 256, width: 192, blocks: 6, enhancer_channels: 32, estimator_width: 256}
+prompted: {seconds: 5.0}
+seed: 6
+steps: 100000
+batch: 16
+optimiser: adam
+learning_rate: [0.0005, 0.0003, 0.0]
+warmup_steps: 1000
+gradient_clip: 5
+device: cuda
+bfloat16: true
+validate_every: 2000
+validation_scenes: 256
+non_commercial: true
+licence: CC BY-NC 4.0
+data: Training splits of 40 classes of ESC-50 (non-commercial), speech and ambiences.
