@@ -5,10 +5,12 @@ import numpy as np
 import pytest
 import soundfile
 
+from biear_ros import BiearError
 from biear_ros.cli.main import main
 from biear_ros.heads.writing import write_sofa
+from biear_ros.models import clap_files
 from biear_ros.simulation import machines
-from scenery import RATE, ROOT, generic, scene, voice
+from scenery import RATE, ROOT, generic, scene, siren, voice
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ["ROS_DOMAIN_ID"] = str(20 + os.getpid() % 60)
@@ -36,7 +38,8 @@ def data(tmp_path_factory):
     for table, signal in sounds.items():
         soundfile.write(folder / f"{table}.wav", signal / np.abs(signal).max(), RATE)
     head = {"path": "head.sofa", "kind": "head", "head": "h", "positions": 360, "distances_m": 1.5}
-    for table, row in {**{t: {"path": f"{t}.wav"} for t in sounds}, "responses": head}.items():
+    rows = {table: {"path": f"{table}.wav", "label": "cat"} for table in sounds}
+    for table, row in {**rows, "responses": head}.items():
         with (folder / f"{table}.csv").open("w") as file:
             writer = csv.DictWriter(file, [*row, "split", "licence"])
             writer.writeheader()
@@ -47,6 +50,29 @@ def data(tmp_path_factory):
 @pytest.fixture(scope="session")
 def two_talkers():
     return scene((voice(1, 4), 50), (voice(2, 4), -30))
+
+
+@pytest.fixture(scope="session")
+def clap():
+    """The folder of the real CLAP, which is downloaded once."""
+    try:
+        return clap_files.locate(clap_files.HUB_NAME)
+    except BiearError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def talker_and_siren():
+    return scene((voice(1, 3), 50), (siren(3), -40))
+
+
+@pytest.fixture
+def robot(tmp_path):
+    from robot import Robot
+
+    robot = Robot(tmp_path)
+    yield robot
+    robot.close()
 
 
 @pytest.fixture

@@ -82,7 +82,7 @@ class Robot:
         return received
 
     def until(self, condition):
-        deadline = time.monotonic() + 40
+        deadline = time.monotonic() + 120
         while not condition():
             assert time.monotonic() < deadline, self.log
             self.executor.spin_once(timeout_sec=0.02)

@@ -33,6 +33,13 @@ def voice(number, seconds, spans=None):
     return signal * np.any([(a <= time) & (time < b) for a, b in spans or [(0, seconds)]], axis=0)
 
 
+def siren(seconds):
+    """Five harmonics that rise and fall twice a second."""
+    time = np.arange(round(seconds * RATE)) / RATE
+    phase = 2 * np.pi * np.cumsum(1000 + 400 * np.sin(4 * np.pi * time)) / RATE
+    return 0.04 * sum(np.sin(k * phase) / k for k in range(1, 6))
+
+
 def scene(*sources, head=None, room=OFFICE, distance=1.5):
     """Audio [frames, 2] of (signal, azimuth or path) pairs, over faint microphone noise."""
     rng = np.random.default_rng(0)

@@ -19,14 +19,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from biear_ros.models.card import Card, FrontEndConfig
 from biear_ros.models.checkpoint import new_model, save_checkpoint
-from robot import START_SECONDS, Robot
-
-
-@pytest.fixture
-def robot(tmp_path):
-    robot = Robot(tmp_path)
-    yield robot
-    robot.close()
+from robot import START_SECONDS
 
 
 @pytest.fixture(params=["synthetic", "real"])

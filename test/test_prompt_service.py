@@ -1,0 +1,101 @@
+"""The prompt service of the installed node, over real DDS and with the real CLAP."""
+
+import math
+import os
+import signal
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from scenery import RATE, siren
+
+pytest.importorskip("biear_ros.msg", reason="needs the ROS 2 workspace: run `make test`")
+
+from biear_ros.msg import SpeakerArray
+from biear_ros.srv import SetPrompt
+
+WOMAN, SIREN = "a woman speaking", "a siren wailing"
+ADD, REMOVE = SetPrompt.Request.ADD, SetPrompt.Request.REMOVE
+
+
+def ask(robot, **fields):
+    return robot.call(SetPrompt, "localizer/set_prompt", **fields)
+
+
+def await_status(robot, status):
+    seen = len(robot.messages)
+    robot.until(lambda: any(x.prompt_status == status for x in robot.messages[seen:]))
+    return robot.messages[-1]
+
+
+def best(robot, audio):
+    """Play the scene until there is a target, and give its prompt and rough azimuth."""
+    for _ in range(20):
+        if targets := robot.play(audio)[-1].targets:
+            return targets[0].prompt, round(math.degrees(targets[0].source.azimuth), -1)
+    return None
+
+
+def worker(process):
+    tasks = Path(f"/proc/{process.pid}/task").glob("*/children")
+    [pid] = [int(pid) for task in tasks for pid in task.read_text().split()]
+    return pid
+
+
+def test_changing_the_prompt_moves_the_target(robot, clap, talker_and_siren):
+    localizer = robot.start()
+    robot.microphone()
+    assert ask(robot, text=WOMAN).prompts == [WOMAN]
+    loading = robot.play(talker_and_siren)
+    assert loading[0].prompt_status == SpeakerArray.LOADING
+    assert loading[-1].speakers
+    await_status(robot, SpeakerArray.READY)
+    assert best(robot, talker_and_siren) == (WOMAN, 50)
+    assert ask(robot, text=SIREN).success
+    assert best(robot, talker_and_siren) == (SIREN, -40)
+    assert ask(robot, cue=siren(1).tolist(), cue_sample_rate=RATE, label="сирена").success
+    assert best(robot, talker_and_siren) == ("сирена", -40)
+    assert ask(robot).prompts == []
+    last = robot.play(talker_and_siren)[-1]
+    assert (last.targets, last.prompts, last.prompt_status) == ([], [], SpeakerArray.NONE)
+
+    pid = worker(localizer)
+    assert robot.interrupt(localizer) == 0
+    assert not Path(f"/proc/{pid}").exists()
+    assert "Traceback" not in robot.log
+
+
+def test_without_the_model_the_remedy_is_named_and_localisation_goes_on(robot, two_talkers):
+    localizer = robot.start(clap="/no/such/folder", prompt=SIREN)
+    robot.microphone()
+    await_status(robot, SpeakerArray.FAILED)
+    last = robot.play(two_talkers)[-1]
+    assert (last.prompts, len(last.speakers)) == ([SIREN], 2)
+    assert "biear save-clap" in last.detail
+
+    os.kill(worker(localizer), signal.SIGSTOP)
+    ask(robot, text=WOMAN)
+    assert len(robot.play(two_talkers)[-1].speakers) == 2
+    os.kill(worker(localizer), signal.SIGKILL)
+    assert "Set a prompt to restart it" in await_status(robot, SpeakerArray.FAILED).detail
+    ask(robot, text=SIREN)
+    robot.until(lambda: "biear save-clap" in robot.messages[-1].detail)
+
+
+def test_adding_removing_and_refusals(robot):
+    robot.start(clap="/no/such/folder")
+    texts = ["犬の鳴き声", "نباح كلب", "<b>$(dog) {0} %s 🐕", *map(str, range(13))]
+    assert [ask(robot, operation=ADD, text=text) for text in texts][-1].prompts == texts
+    for fields, cause in [
+        ({"operation": ADD, "text": "one more"}, "limit of 16"),
+        ({"text": "x" * 301}, "limit of 300"),
+        ({"cue": np.zeros(RATE).tolist(), "cue_sample_rate": RATE}, "silent"),
+        ({"operation": REMOVE, "text": "a cat"}, "No prompt has the label"),
+        ({"operation": 7}, "operation must be"),
+    ]:
+        reply = ask(robot, **fields)
+        assert (reply.success, reply.prompts) == (False, texts)
+        assert cause in reply.message
+    assert ask(robot, operation=REMOVE, text=texts[0]).prompts == texts[1:]
+    robot.until(lambda: robot.messages and robot.messages[-1].prompts == texts[1:])

@@ -1,0 +1,149 @@
+"""Prompts through the library and the command, with the real CLAP."""
+
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+import transformers
+
+from biear_ros import BiearError, Listener, ListenerConfig, Prompt
+from biear_ros.heads.geometric import pair
+from biear_ros.models.card import DEFAULT_CHECKPOINT
+from biear_ros.models.clap import CLIP_SAMPLES, Clap
+from biear_ros.prompts.prompt import distinct
+from biear_training.prompted_sampler import paper_room
+from scenery import RATE, scene, siren, voice
+
+WOMAN, SIREN, DOG = "a woman speaking", "a siren wailing", "a dog barking"
+
+
+@pytest.fixture(scope="module")
+def listener(clap):
+    listener = Listener()
+    yield listener
+    listener.close()
+
+
+def ask(listener, audio, *prompts, chunk=RATE):
+    listener.reset()
+    listener.set_prompts(prompts)
+    return [u for at in range(0, len(audio), chunk) for u in listener.push(audio[at : at + chunk])]
+
+
+def found(update):
+    """Each target's prompt, and its azimuth to the nearest 10°."""
+    return [(x.prompt, round(x.source.azimuth_deg, -1)) for x in update.targets]
+
+
+def test_each_prompt_finds_its_own_source_and_an_absent_sound_none(listener, talker_and_siren):
+    updates = ask(listener, talker_and_siren, WOMAN, SIREN, DOG)
+    assert found(updates[-1]) == [(WOMAN, 50), (SIREN, -40)]
+    assert updates[-1].targets[0].source in updates[-1].speakers
+    assert not any(x.prompt == DOG for update in updates for x in update.targets)
+
+
+def test_a_cue_finds_its_source_at_any_rate_and_level(listener, talker_and_siren):
+    cue = Prompt(cue=np.repeat(siren(1), 3) / 20, cue_sample_rate=48_000, label="サイレン")
+    assert found(ask(listener, talker_and_siren, cue)[-1]) == [("サイレン", -40)]
+
+
+def test_chunks_do_not_change_targets_and_prompts_do_not_change_speakers(
+    listener, talker_and_siren
+):
+    whole, cut = (ask(listener, talker_and_siren, SIREN, chunk=n) for n in (10**6, 333))
+    scores = [[[x.score for x in u.targets] for u in updates] for updates in (whole, cut)]
+    assert scores[0] == scores[1]
+    assert any(scores[0])
+    plain = ask(listener, talker_and_siren)
+    azimuths = [[[x.azimuth_deg for x in u.speakers] for u in run] for run in (whole, plain)]
+    assert azimuths[0] == azimuths[1]
+
+
+def test_a_new_prompt_is_answered_within_two_seconds_of_audio(listener, talker_and_siren):
+    ask(listener, talker_and_siren)
+    listener.set_prompts([SIREN])
+    assert (SIREN, -40) in found(listener.push(talker_and_siren[: 2 * RATE])[-1])
+
+
+def test_our_audio_encoder_agrees_with_that_of_transformers(clap):
+    ours, clip = Clap(str(clap)), voice(1, CLIP_SAMPLES / RATE)
+    theirs = transformers.ClapAudioModelWithProjection.from_pretrained(clap)
+    picture = ours.decibels(clip).T.repeat(4, 1).expand(1, 4, -1, -1)
+    with torch.inference_mode():
+        vector = theirs(picture, is_longer=torch.tensor([[False]])).audio_embeds[0]
+    assert ours.sound(clip) @ (vector / vector.norm()).numpy() > 0.97
+
+
+def test_selecttsl_finds_a_talker_on_its_own_head_and_warns_on_another(clap):
+    room = paper_room(np.random.default_rng(0))
+    audio = scene((voice(1, 3), 50), (siren(3), -40), head=pair(0.2), room=room)
+    own = Listener(ListenerConfig(head="pair:0.2", prompt_engine="selecttsl"))
+    assert found(ask(own, audio, "a person speaking")[-1]) == [("a person speaking", 50)]
+    assert own.prompt_status == ("ready", "")
+    other = Listener(ListenerConfig(prompt_engine="selecttsl", prompt=DOG))
+    assert "trained for the head pair:0.2, not generic" in other.prompt_status[1]
+
+
+def test_a_saved_clap_works_with_no_hub_and_no_cache(clap, biear, wav, talker_and_siren, tmp_path):
+    assert biear("save-clap", tmp_path / "clap")[0] == 0
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "empty")}
+    command = [sys.executable, "-m", "biear_ros.cli.main", "localize", wav(talker_and_siren)]
+
+    def run(*options):
+        arguments = [*command, "--jsonl", "--prompt", SIREN, *options]
+        return subprocess.run(arguments, env=os.environ | offline, capture_output=True, text=True)
+
+    last = json.loads(run("--clap", tmp_path / "clap").stdout.splitlines()[-1])
+    assert [(x["prompt"], round(x["azimuth_deg"], -1)) for x in last["targets"]] == [(SIREN, -40)]
+    refused = run()
+    assert (refused.returncode, "Traceback" in refused.stderr) == (2, False)
+    assert "biear save-clap" in refused.stderr
+
+
+def test_saving_clap_leaves_other_files_alone(biear, tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    status, _, error = biear("save-clap", tmp_path)
+    assert (status, [x.name for x in tmp_path.iterdir()]) == (2, ["notes.txt"])
+    assert "holds other files" in error
+
+
+def test_without_the_extra_the_remedy_is_named_and_localisation_goes_on(monkeypatch, two_talkers):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    listener = Listener()
+    with pytest.raises(BiearError, match="the extra `prompts`"):
+        listener.set_prompts([DOG])
+    assert len(listener.push(two_talkers)[-1].speakers) == 2
+
+
+def test_another_kind_of_checkpoint_is_not_taken_for_selecttsl():
+    config = ListenerConfig(prompt_engine="selecttsl", selecttsl=str(DEFAULT_CHECKPOINT))
+    with pytest.raises(BiearError, match="not SelectTSL"):
+        Listener(config).set_prompts([DOG])
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"text": " \n"}, "empty"),
+        ({"text": "dog " * 100}, "limit of 300"),
+        ({"cue": np.full(RATE, 0.5)}, "silent"),
+        ({"cue": siren(0.05)}, "must last"),
+        ({"cue": siren(31)}, "must last"),
+        ({"cue": np.full(RATE, np.nan)}, "NaN"),
+        ({"cue": np.ones((RATE, 2))}, "mono"),
+        ({"cue": siren(1), "cue_sample_rate": 0}, "cue_sample_rate"),
+    ],
+)
+def test_a_bad_prompt_is_refused_with_its_cause(fields, cause):
+    with pytest.raises(BiearError, match=cause):
+        Prompt(**fields)
+
+
+def test_prompts_are_limited_in_number_but_not_by_their_repeats():
+    assert [x.label for x in distinct([DOG, f" {DOG}\n"] * 20)] == [DOG]
+    with pytest.raises(BiearError, match="limit of 16"):
+        distinct(map(str, range(17)))
