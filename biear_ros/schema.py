@@ -12,6 +12,7 @@ import yaml
 from biear_ros.errors import BiearError
 
 MAX_YAML_BYTES = 1_000_000
+TEXT = 'one text in "quotes"'
 T = TypeVar("T")
 
 
@@ -37,7 +38,7 @@ def read_yaml(path: Path) -> dict[Any, Any]:
         raise BiearError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     except (yaml.YAMLError, RecursionError) as error:
         reason = " ".join(str(error).split())
-        raise BiearError(f"{path} is not valid YAML: {reason}") from error
+        raise BiearError(f"{path} is not valid YAML in UTF-8: {reason}") from error
     if not isinstance(content, dict):
         raise BiearError(f"{path} must hold lines of the form `name: value`.")
     return content
@@ -89,5 +90,5 @@ def _convert(hint: Any, value: Any, name: str) -> Any:
             pass
     elif type(value) is hint:
         return value
-    kind = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}[hint]
+    kind = {int: "a whole number", float: "a number", bool: "true or false", str: TEXT}[hint]
     raise BiearError(f"{name} must be {kind}, not {value!r}.")

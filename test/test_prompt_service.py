@@ -99,3 +99,9 @@ def test_adding_removing_and_refusals(robot):
         assert cause in reply.message
     assert ask(robot, operation=REMOVE, text=texts[0]).prompts == texts[1:]
     robot.until(lambda: robot.messages and robot.messages[-1].prompts == texts[1:])
+    assert ask(robot, operation=REMOVE).prompts == []
+
+    one, other = ({"cue": siren(x).tolist(), "cue_sample_rate": RATE} for x in (1, 2))
+    assert [ask(robot, operation=ADD, **x) for x in (one, other)][-1].prompts == ["cue", "cue 2"]
+    assert ask(robot, operation=ADD, label="cue 2", text=SIREN).prompts == ["cue", "cue 2"]
+    assert not ask(robot, operation=REMOVE, **one).success

@@ -136,11 +136,21 @@ def test_another_kind_of_checkpoint_is_not_taken_for_selecttsl():
         ({"cue": np.full(RATE, np.nan)}, "NaN"),
         ({"cue": np.ones((RATE, 2))}, "mono"),
         ({"cue": siren(1), "cue_sample_rate": 0}, "cue_sample_rate"),
+        ({"cue": "bell.wav"}, "not a file's name"),
+        ({"text": siren(1)}, "cue=samples"),
     ],
 )
 def test_a_bad_prompt_is_refused_with_its_cause(fields, cause):
     with pytest.raises(BiearError, match=cause):
         Prompt(**fields)
+
+
+def test_different_prompts_with_one_label_are_all_kept():
+    cues = [Prompt(cue=siren(seconds)) for seconds in (1, 2, 1, 3, 2)]
+    kept = distinct(cues)
+    assert [x.label for x in kept] == ["cue", "cue 2", "cue 3"]
+    assert distinct(kept) == kept
+    assert {x.label for x in cues} == {"cue"}
 
 
 def test_prompts_are_limited_in_number_but_not_by_their_repeats():

@@ -58,7 +58,9 @@ def execute(arguments: argparse.Namespace) -> None:
         active = [describe(track) for track in update.speakers if track.active]
         if prompts:
             active = [
-                f"{x.prompt}: {describe(x.source)}" for x in update.targets if x.source.active
+                f"{x.prompt} ({x.score:.2f}): {describe(x.source)}"
+                for x in update.targets
+                if x.source.active
             ]
         if arguments.jsonl:
             print(json.dumps(_record(update)))

@@ -70,9 +70,10 @@ class Listener:
         """The state of the prompts, and in words what a user should know of it."""
         return self._selector.status()
 
-    def set_prompts(self, prompts: Iterable[Prompt | str]) -> None:
+    def set_prompts(self, prompts: Iterable[Prompt | str] | Prompt) -> None:
         """Find these sounds from now on, and no others. The first call loads CLAP."""
-        self._selector.set_prompts(distinct([prompts] if isinstance(prompts, str) else prompts))
+        listed = [prompts] if isinstance(prompts, str | Prompt) else prompts
+        self._selector.set_prompts(distinct(listed))
 
     def close(self) -> None:
         """Clear the prompts, and unload CLAP."""

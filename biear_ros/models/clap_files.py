@@ -32,6 +32,8 @@ def locate(name: str) -> Path:
     """The folder of a model, after downloading it if need be."""
     folder = Path(name).expanduser()
     if folder.is_dir() or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", name):
+        if not folder.is_dir():
+            raise BiearError(f"There is no CLAP model in {name}: it is not a folder. {REMEDY}")
         if missing := [file for file in FILES if not (folder / file).is_file()]:
             raise BiearError(f"There is no CLAP model in {name}: it lacks {missing[0]}. {REMEDY}")
         return folder

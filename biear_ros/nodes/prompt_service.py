@@ -32,17 +32,18 @@ def _changed(prompts: tuple[Prompt, ...], request: Request) -> list[Prompt]:
     if operation not in (Request.REPLACE, Request.ADD, Request.REMOVE):
         raise BiearError(f"operation must be 0 (REPLACE), 1 (ADD) or 2 (REMOVE), not {operation}.")
     name = tidy(request.label) or tidy(request.text)
+    if operation != Request.ADD and not name and not len(request.cue):
+        return []
     if operation == Request.REMOVE:
         kept = [x for x in prompts if not name or name not in (x.label, x.text)]
         if len(kept) == len(prompts):
             raise BiearError(f"No prompt has the label {name!r}. Give one that `prompts` lists.")
         return kept
-    if operation == Request.REPLACE and not name and not len(request.cue):
-        return []
     prompt = Prompt(
         request.text,
         cue=np.asarray(request.cue, np.float32) if len(request.cue) else None,
         cue_sample_rate=request.cue_sample_rate,
         label=request.label,
     )
-    return [*prompts, prompt] if operation == Request.ADD else [prompt]
+    others = [x for x in prompts if x.label != name]
+    return [*others, prompt] if operation == Request.ADD else [prompt]

@@ -1,6 +1,7 @@
 """A prompt, and the limits that every prompt keeps."""
 
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -63,6 +64,8 @@ def read_cue(path: Path) -> Prompt:
 
 def tidy(text: str) -> str:
     """On one line, without the spaces around it."""
+    if not isinstance(text, str):
+        raise BiearError("A prompt's text or label is a string. Give audio as Prompt(cue=samples).")
     if len(text) > MAX_CHARACTERS:
         raise BiearError(
             f"A prompt or label of {len(text)} characters is over the limit of {MAX_CHARACTERS}. "
@@ -72,17 +75,30 @@ def tidy(text: str) -> str:
 
 
 def distinct(prompts: Iterable[Prompt | str]) -> tuple[Prompt, ...]:
-    """A prompt takes the place of an earlier one with its label."""
-    given = (Prompt(x) if isinstance(x, str) else x for x in prompts)
-    by_label = {prompt.label: prompt for prompt in given}
-    if len(by_label) > MAX_PROMPTS:
-        raise BiearError(
-            f"{len(by_label)} prompts are over the limit of {MAX_PROMPTS}. Remove some."
-        )
+    """Repeats are dropped. Different prompts with one label are numbered: `cue`, `cue 2`."""
+    by_label: dict[str, Prompt] = {}
+    for given in prompts:
+        prompt = given if isinstance(given, Prompt) else Prompt(given)
+        label, number = prompt.label, 1
+        while (other := by_label.get(label)) and not _same(prompt, other):
+            number += 1
+            label = f"{prompt.label} {number}"
+        if number > 1:
+            prompt = copy(prompt)
+            object.__setattr__(prompt, "label", label)
+        by_label[label] = prompt
+        if len(by_label) > MAX_PROMPTS:
+            raise BiearError(f"The prompts are over the limit of {MAX_PROMPTS}. Remove some.")
     return tuple(by_label.values())
 
 
+def _same(one: Prompt, other: Prompt) -> bool:
+    return one.text == other.text and np.array_equal(np.asarray(one.cue), np.asarray(other.cue))
+
+
 def _checked(cue: Array, rate: int) -> Array:
+    if isinstance(cue, str | Path):
+        raise BiearError("A cue is samples, not a file's name. Read it with soundfile.read first.")
     samples = np.asarray(cue)
     if samples.ndim != 1 or samples.dtype.kind not in "fi":
         raise BiearError("A cue is a list of mono samples. Take one channel, or their mean.")
@@ -94,7 +110,7 @@ def _checked(cue: Array, rate: int) -> Array:
     if not shortest <= len(samples) / rate <= longest:
         raise BiearError(
             f"A cue must last from {shortest} to {longest:g} s, and this one lasts "
-            f"{len(samples) / rate:.2f} s. A second or two of the sound is best."
+            f"{len(samples) / rate:g} s. A second or two of the sound is best."
         )
     if not np.isfinite(samples).all():
         raise BiearError("The cue holds NaN or infinite samples. Check its sample format.")

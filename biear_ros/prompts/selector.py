@@ -19,7 +19,7 @@ from biear_ros.units import Array
 # load, and a live listener that keeps up gives the same targets as an offline one.
 TURN = 3
 BEHIND_UPDATES = 30  # for which one late answer shows in the status
-LOADING = "Loading CLAP and the prompts."
+LOADING = "Loading the prompts, and CLAP if they are the first."
 BEHIND = (
     "The prompts are falling behind the audio, so targets come late. Speakers are not affected. "
     "Free a processor core, or set fewer prompts."
