@@ -19,7 +19,7 @@ from biear_ros.prompts.question import Question
 from biear_ros.units import Array
 
 NEAR = 0.15  # in the sine of the angle, which is what two ears resolve: 9° ahead
-SCALE, EVEN = 10.0, 0.25  # from the mean height of the peaks on a track, to log-odds
+SCALE, EVEN = 10.0, 0.2  # from the mean height of the peaks on a track, to log-odds
 
 
 class SelectEngine:
