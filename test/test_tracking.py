@@ -37,6 +37,19 @@ def test_tracks_that_cross_keep_their_ids():
     assert {track.id: round(track.azimuth_deg / 45) for track in last} == {1: 1, 2: -1}
 
 
+def test_tracks_that_cross_as_one_detection_keep_their_ids():
+    apart = [-45 + 3.0 * n for n in range(31)]
+    last = follow([[at(x), at(-x)] if abs(x) > 4 else [at(0)] for x in apart])[-1]
+    assert {track.id: round(track.azimuth_deg / 45) for track in last} == {1: 1, 2: -1}
+
+
+def test_a_mirror_ghost_that_comes_round_to_its_talker_is_dropped():
+    talker, both = [[at(10)]] * 10, [[at(10), at(170)]] * 10
+    tracks = follow(talker + both + [[at(10), at(10)]] * 8 + talker)
+    assert [track.id for track in tracks[19]] == [1, 2]
+    assert [track.id for track in tracks[-1]] == [1]
+
+
 @pytest.mark.parametrize(("pause", "identity"), [(50, 1), (90, 2)])
 def test_an_id_lasts_for_the_lifetime_and_is_then_never_reused(pause, identity):
     [track] = follow([[at(20)]] * 10 + [[]] * pause + [[at(24)]] * 3)[-1]

@@ -14,6 +14,7 @@ SUSTAIN = 0.6  # share of the threshold that keeps an active track going
 GATE_DEG, GATE_STDDEVS = 10.0, 1.5
 RETURN_GATE_DEG = 18.0  # a talker may shift during a pause
 WALK_ON_UPDATES = 25
+TWIN_DEG, TWIN_SPEED = 5.0, 0.5  # tracks that only cross differ in speed
 # Penalties of a match, in degrees:
 WRONG_SIDE, FAINT, UNANNOUNCED, RETURNING = 10, 20, 5, 30
 EAGER_DESCRIPTIONS, DESCRIBE_EVERY = 4, 3
@@ -57,6 +58,17 @@ class Source:
     def active(self, now: int) -> bool:
         """Whether it has been heard within a second."""
         return now - self.heard <= ACTIVE_UPDATES
+
+    def twin_of(self, other: "Source", now: int) -> bool:
+        """Whether the two have come to one place, and only one detection feeds them."""
+        mine, theirs = self.bearing, other.bearing
+        return (
+            self.active(now)
+            and other.active(now)
+            and (self.seen == now) != (other.seen == now)
+            and abs(wrap(mine.azimuth - theirs.azimuth)) <= TWIN_DEG
+            and abs(mine.speed - theirs.speed) <= TWIN_SPEED
+        )
 
     def cost(self, detection: Detection, now: int, threshold: float) -> float:
         """Degrees apart, plus penalties; infinite if the detection cannot be this source."""

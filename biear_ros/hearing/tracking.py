@@ -52,6 +52,11 @@ class Tracker:
         for column, detection in enumerate(detections):
             if column not in taken and detection.starts(threshold):
                 self._sources.append(Source(detection, now, self._doubt))
+        self._sources = [
+            source
+            for source in self._sources
+            if not any(0 < s.id < source.id and source.twin_of(s, now) for s in self._sources)
+        ]
         while len(self._sources) > MAX_TRACKS:
             self._sources.remove(min(self._sources, key=lambda source: source.heard))
         for source in self._sources:
