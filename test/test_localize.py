@@ -1,3 +1,4 @@
+import io
 import json
 
 import numpy as np
@@ -40,6 +41,13 @@ def write_bag(path, audio, coding="wave", storage=StoragePlugin.MCAP):
                 store.serialize_cdr(make("AudioInfo", 2, RATE, "F32LE", 0, coding), info.msgtype),
             )
     return path
+
+
+def test_a_terminal_with_only_ascii_gets_the_result(biear, wav, two_talkers, monkeypatch):
+    terminal = io.TextIOWrapper(io.BytesIO(), encoding="ascii", write_through=True)
+    monkeypatch.setattr("sys.stdout", terminal)
+    assert biear("localize", wav(two_talkers))[0] == 0
+    assert b"#2" in terminal.buffer.getvalue()
 
 
 def test_jsonl_has_a_line_for_each_update(biear, wav, two_talkers):

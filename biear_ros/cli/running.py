@@ -1,5 +1,6 @@
 """How every command ends: with one message and no traceback."""
 
+import io
 import logging
 import os
 import sys
@@ -11,6 +12,8 @@ from biear_ros.errors import BiearError
 def run(name: str, command: Callable[[], None], extra: str = "") -> int:
     """Run a command and give its exit status. `extra` is the pip extra that it depends on."""
     logging.basicConfig(format=f"{name}: %(message)s")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a serial console may have no "°"
     try:
         command()
     except BiearError as error:
