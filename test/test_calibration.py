@@ -4,6 +4,7 @@ import soundfile
 
 from biear_ros.heads.geometric import sphere
 from biear_ros.heads.sofa import read_head
+from biear_ros.heads.writing import write_sofa
 from scenery import RATE, hear, scene, share_right, voice
 
 ROBOT = sphere(0.11, ear_azimuth=100)
@@ -38,7 +39,20 @@ def test_a_calibrated_head_finds_talkers_between_its_angles(calibrate, tmp_path,
     assert (tmp_path / "robot.sofa.png").read_bytes().startswith(b"\x89PNG")
     assert np.abs(read_head(tmp_path / "robot.sofa").delays - ROBOT.delays).mean() < 2e-5
     audio = scene((voice(1, 4), 50), (voice(2, 4), -10), head=ROBOT)
-    assert share_right(hear(audio, head=str(tmp_path / "robot.sofa"))[15:], [50, -10], 6) > 0.8
+    heard = hear(audio, head=str(tmp_path / "robot.sofa"))[15:]
+    assert share_right(heard, [50, -10]) > 0.8
+    write_sofa(ROBOT, tmp_path / "true.sofa")
+    best = [x.azimuth_deg for x in hear(audio, head=str(tmp_path / "true.sofa"))[-1].speakers]
+    assert share_right(heard, best, 3) > 0.8
+
+
+def test_a_smooth_head_flags_the_side_rather_than_get_it_wrong(calibrate, tmp_path):
+    calibrate((a, a) for a in ANGLES)
+    assert read_head(tmp_path / "robot.sofa").smooth
+    audio = scene((voice(1, 4), 30), (voice(2, 4), -50), head=ROBOT)
+    tracks = [t for u in hear(audio, head=str(tmp_path / "robot.sofa"))[15:] for t in u.speakers]
+    assert len(tracks) == 50
+    assert all(abs(track.azimuth_deg) < 60 for track in tracks)
 
 
 def test_a_wrong_label_is_named_and_left_out(calibrate, tmp_path, caplog):

@@ -116,6 +116,7 @@ def test_a_half_circle_cannot_tell_front_from_back(tmp_path):
     )
     assert head.symmetric
     assert not generic().symmetric
+    assert not generic().smooth
     assert_same(head, generic(), front)
 
 

@@ -5,12 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from biear_ros.units import SAMPLE_RATE, Array, fold, mirror
+from biear_ros.units import SAMPLE_RATE, Array, fold, mirror, wrap
 
 TAPS = 128
 LEAD = 32  # samples before a wave reaches the centre of the head
 AZIMUTHS = np.arange(360.0)
 FREQUENCIES = np.fft.rfftfreq(TAPS, 1 / SAMPLE_RATE)
+SMOOTH = 0.025  # spheres with offset ears reach 0.02, and heads with pinnae start at 0.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +39,16 @@ class Head:
         """Whether front and back sound alike, as on a bare pair or a sphere."""
         back = self.responses[mirror(AZIMUTHS).astype(int)]
         return bool(np.sum((self.responses - back) ** 2) < 1e-3 * np.sum(self.responses**2))
+
+    @cached_property
+    def smooth(self) -> bool:
+        """Whether most directions ahead have a near twin behind, as on a shell without pinnae."""
+        spectra = self.spectra[..., (FREQUENCIES >= 500) & (FREQUENCIES <= 7000)]
+        spectra /= np.linalg.norm(spectra, axis=1, keepdims=True) + 1e-20
+        off_centre = np.abs(wrap(AZIMUTHS))
+        ahead, behind = spectra[off_centre <= 60], spectra[off_centre > 90]
+        likeness = (np.abs(np.einsum("aef,bef->abf", ahead, behind.conj())) ** 2).mean(axis=-1)
+        return bool(np.median(1 - likeness.max(axis=1)) < SMOOTH)
 
     @cached_property
     def delays(self) -> Array:

@@ -8,6 +8,7 @@ import soxr
 from biear_ros.audio.ears import choose_ears
 from biear_ros.config import ListenerConfig
 from biear_ros.errors import BiearError
+from biear_ros.heads.head import Head
 from biear_ros.hearing.describing import Describing
 from biear_ros.hearing.detection import widened
 from biear_ros.hearing.engines import open_engine, stored_generic_head
@@ -20,9 +21,9 @@ from biear_ros.prompts.selector import Selector
 from biear_ros.units import RATE_LIMITS, SAMPLE_RATE, UPDATE_SAMPLES, UPDATE_SECONDS, Array
 
 LOUDEST = 1e6  # far past full scale, and far from overflowing a float32 when squared
-# Log-odds of front against back that count for nothing. On somebody else's head the model's
-# opinion is less to be trusted.
-DOUBT, GENERIC_DOUBT = 0.3, 2.3
+# Log-odds of front against back that count for nothing. On somebody else's head, or on a smooth
+# one, the model's opinion is less to be trusted.
+DOUBT, GENERIC_DOUBT, SMOOTH_DOUBT = 0.3, 2.3, 4.0
 
 
 class Listener:
@@ -38,11 +39,8 @@ class Listener:
         self._config = config = config or ListenerConfig()
         self._engine = open_engine(config)
         head = self._engine.head
-        doubt = GENERIC_DOUBT if head and head.generic else DOUBT
         self._describing = Describing(config, head) if head else None
-        self._tracker = Tracker(
-            config, np.inf if head and head.symmetric else doubt, self._describing
-        )
+        self._tracker = Tracker(config, _doubt(head) if head else DOUBT, self._describing)
         self._watch = MismatchWatch(head) if head else None
         self._selector = Selector(config, head or stored_generic_head(), live)
         self._updates = 0
@@ -171,3 +169,9 @@ class Listener:
             problem=self._health.problem,
             warnings=warnings,
         )
+
+
+def _doubt(head: Head) -> float:
+    if head.symmetric:
+        return np.inf
+    return SMOOTH_DOUBT if head.smooth else GENERIC_DOUBT if head.generic else DOUBT
