@@ -11,7 +11,8 @@ from scenery import RATE, active, hear, share_right
 
 
 def test_the_public_names_are_these():
-    assert biear_ros.__all__ == ["BiearError", "Listener", "ListenerConfig", "Track", "Update"]
+    names = ["BiearError", "Listener", "ListenerConfig", "Prompt", "Target", "Track", "Update"]
+    assert biear_ros.__all__ == names
     assert all(getattr(biear_ros, name).__name__ == name for name in biear_ros.__all__)
 
 

@@ -28,9 +28,7 @@ def voices(request):
         return voice(1, 3), voice(2, 3)
     folder = request.getfixturevalue("kit") / "speech/librispeech"
     names = ("1034-121119-0000.opus", "103-1240-0000.opus")
-    clips = [
-        soundfile.read(folder / name, dtype="float32")[0][-5 * RATE : -2 * RATE] for name in names
-    ]
+    clips = [soundfile.read(folder / name, dtype="float32")[0][RATE : 4 * RATE] for name in names]
     return [0.05 * clip / clip.std() for clip in clips]
 
 
