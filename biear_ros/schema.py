@@ -12,7 +12,12 @@ import yaml
 from biear_ros.errors import BiearError
 
 MAX_YAML_BYTES = 1_000_000
-TEXT = 'one text in "quotes"'
+_KINDS = {
+    int: "a whole number",
+    float: "a number",
+    bool: "true or false",
+    str: 'one text in "quotes"',
+}
 T = TypeVar("T")
 
 
@@ -90,5 +95,4 @@ def _convert(hint: Any, value: Any, name: str) -> Any:
             pass
     elif type(value) is hint:
         return value
-    kind = {int: "a whole number", float: "a number", bool: "true or false", str: TEXT}[hint]
-    raise BiearError(f"{name} must be {kind}, not {value!r}.")
+    raise BiearError(f"{name} must be {_KINDS[hint]}, not {value!r}.")

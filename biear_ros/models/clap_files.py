@@ -31,12 +31,12 @@ def not_installed(error: ModuleNotFoundError) -> BiearError:
 def locate(name: str) -> Path:
     """The folder of a model, after downloading it if need be."""
     folder = Path(name).expanduser()
-    if folder.is_dir() or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", name):
-        if not folder.is_dir():
-            raise BiearError(f"There is no CLAP model in {name}: it is not a folder. {REMEDY}")
+    if folder.is_dir():
         if missing := [file for file in FILES if not (folder / file).is_file()]:
             raise BiearError(f"There is no CLAP model in {name}: it lacks {missing[0]}. {REMEDY}")
         return folder
+    if not re.fullmatch(r"\w[\w.-]*/[\w.-]+", name):
+        raise BiearError(f"There is no CLAP model in {name}: it is not a folder. {REMEDY}")
 
     try:
         import huggingface_hub as hub
