@@ -125,7 +125,7 @@ def test_the_filters_own_gradient_is_that_of_autograd():
     for plain in (False, True):
         frontend = awake(control="absolute")
         if plain:
-            frontend._filter = lambda q, columns, f=frontend: gabor(q, f.detuning) @ columns
+            frontend._filter = lambda q, columns, f=frontend: columns @ gabor(q, f.detuning).mT
         run(frontend).level.sum().backward()
         gradients.append(torch.cat([p.grad.flatten() for p in frontend.parameters()]))
     assert gradients[0].abs().max() > 1

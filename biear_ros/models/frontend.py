@@ -16,6 +16,7 @@ State = dict[
     str, Tensor
 ]  # everything that one call hands to the next; batch first, and zero at the start
 EPSILON = 1e-8
+CACHED_ITEMS = 4  # of a batch, whose filters fit in a processor core's own cache
 
 
 @dataclass(frozen=True)
@@ -34,18 +35,30 @@ def gabor(q: Tensor, detuning: Tensor) -> Tensor:
 
 
 class _Filter(torch.autograd.Function):
-    """Σ_f W(Q) x. A band depends on its own Q alone, so its slope is kept in place of W."""
+    """Σ_f W(Q) x, from columns [batch, 2, n, bins] to [batch, 2, n, BANDS].
+
+    A band depends on its own Q alone, so its slope is kept in place of W, which is 40 times larger.
+    """
 
     @staticmethod
     def forward(ctx: Any, q: Tensor, detuning: Tensor, columns: Tensor) -> Tensor:
-        weights = (q.square()[..., None] * detuning).clamp_(min=-40).exp_()
-        pooled = weights @ columns
-        ctx.save_for_backward(2 * q[..., None] * (weights.mul_(detuning) @ columns))
-        return pooled
+        detuning = detuning.T.contiguous()
+        items = len(q) if q.is_cuda else CACHED_ITEMS
+        pooled, slopes = [], []
+        for square, x in zip(
+            q.square()[:, :, None].split(items), columns.split(items), strict=True
+        ):
+            weights = (square * detuning).clamp_(min=-40).exp_()
+            pooled.append(x @ weights)
+            if ctx.needs_input_grad[0]:
+                slopes.append(x @ weights.mul_(detuning))
+        if slopes:
+            ctx.save_for_backward(2 * q[:, :, None] * torch.cat(slopes))
+        return torch.cat(pooled)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:  # type: ignore[override]
-        return (gradient * ctx.saved_tensors[0]).sum(dim=-1), None, None
+        return (gradient * ctx.saved_tensors[0]).sum(dim=2), None, None
 
 
 class FrontEnd(nn.Module):
@@ -95,11 +108,11 @@ class FrontEnd(nn.Module):
         magnitude = (real.square() + imaginary.square()).sqrt()
         columns = torch.stack([torch.ones_like(real), real, imaginary, magnitude, *extra], dim=-2)
         if self.controller is None:
-            pooled = self._scaled((columns @ gabor(self.baseline, self.detuning).T).mT)
-            q = self.baseline.expand(pooled.shape[:-1])
+            pooled = self._scaled(columns @ gabor(self.baseline, self.detuning).T)
+            q = self.baseline.expand_as(pooled[..., 0, :])
         else:
             frames, qs = [], [self.baseline + state["q_change"]]
-            for frame in columns.mT.unbind(2):
+            for frame in columns.unbind(2):
                 frames.append(self._scaled(self._filter(qs[-1], frame)))
                 q, state["trace"], state["controller"] = self.controller(
                     self._level(frames[-1]), state["trace"], state["controller"]
@@ -107,17 +120,18 @@ class FrontEnd(nn.Module):
                 qs.append(q)
             state["q_change"] = qs.pop() - self.baseline
             pooled, q = torch.stack(frames, dim=2), torch.stack(qs, dim=2)
-        return Bands(pooled[..., :2], self._level(pooled), pooled[..., 3:], q)
+        return Bands(pooled[..., :2, :].mT, self._level(pooled), pooled[..., 3:, :].mT, q)
 
     def _filter(self, q: Tensor, columns: Tensor) -> Tensor:
-        if q.requires_grad:
+        if len(q) > 1 or q.requires_grad:
             return _Filter.apply(q, self.detuning, columns)
-        return gabor(q, self.detuning) @ columns
+        return columns @ gabor(q, self.detuning).mT  # as exported
 
     def _scaled(self, pooled: Tensor) -> Tensor:
-        return pooled[..., 1:] / pooled[..., :1] if self.config.unit_area else pooled[..., 1:]
+        area, sums = pooled[..., :1, :], pooled[..., 1:, :]
+        return sums / area if self.config.unit_area else sums
 
     def _level(self, pooled: Tensor) -> Tensor:
         if self.config.levels == "magnitudes":
-            return pooled[..., 2]
-        return pooled[..., :2].square().sum(dim=-1).clamp(min=EPSILON**2).sqrt()
+            return pooled[..., 2, :]
+        return pooled[..., :2, :].square().sum(dim=-2).clamp(min=EPSILON**2).sqrt()
