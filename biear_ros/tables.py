@@ -41,11 +41,13 @@ class Row:
         )
 
 
-def read_table(path: Path, columns: tuple[str, ...]) -> list[Row]:
+def read_table(path: Path, columns: tuple[str, ...], max_bytes: int = MAX_BYTES) -> list[Row]:
     """The rows under the first line that names all `columns`, in any case, order and delimiter."""
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise BiearError(f"{path} is over 20 MB, so it is not such a table. Check the path.")
+        if path.stat().st_size > max_bytes:
+            raise BiearError(
+                f"{path} is over {max_bytes // 10**6} MB, so it is no such table. Check the path."
+            )
         with path.open(encoding="utf-8-sig") as file:
             lines = file.readlines()
         for start, line in enumerate(lines[:HEADER_WITHIN]):

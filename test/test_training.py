@@ -62,13 +62,16 @@ def test_non_commercial_rows_are_left_out(kit, tmp_path):
 def test_scenes_are_varied_finite_and_repeatable(data, tmp_path):
     corpus = Corpus(data, "train", tmp_path)
     sampler = SceneSampler(SceneConfig(seconds=2.0), corpus, HeadBank(corpus, generic(), 1))
-    scenes = [sampler.draw(np.random.default_rng(seed)) for seed in range(60)]
+
+    def scene(seed):
+        batch = sampler.render([sampler.draw(np.random.default_rng(seed))], torch.device("cpu"))
+        return {name: x[0].numpy() for name, x in batch.items()}
+
+    scenes = [scene(seed) for seed in range(60)]
     assert all(np.isfinite(x).all() for scene in scenes for x in scene.values())
     assert {int(scene["present"].any(axis=0).sum()) for scene in scenes} == {0, 1, 2, 3, 4}
     assert any(np.ptp(scene["azimuth"][:, 0]) > 10 for scene in scenes)
-    np.testing.assert_array_equal(
-        sampler.draw(np.random.default_rng(7))["audio"], scenes[7]["audio"]
-    )
+    np.testing.assert_array_equal(scene(7)["audio"], scenes[7]["audio"])
 
 
 def test_a_stopped_run_resumes_to_the_same_weights(data, tmp_path, monkeypatch):

@@ -13,7 +13,7 @@ from biear_ros.heads.head import Head
 from biear_ros.heads.loading import load_head
 from biear_ros.hearing.detection import Detection, detect
 from biear_ros.hearing.exports import open_export
-from biear_ros.models.card import DEFAULT_CHECKPOINT, REMEDY, read_card
+from biear_ros.models.card import BASELINES, DEFAULT_CHECKPOINT, REMEDY, read_card
 from biear_ros.units import Array
 
 INPUTS = ("audio", "table", "traits")  # of an exported step, followed by its state
@@ -40,6 +40,8 @@ def open_engine(config: ListenerConfig) -> Engine:
         raise BiearError(
             f"{path} is a {backend} model, and finds no speakers. Give it as `{backend}`."
         )
+    if backend in BASELINES:
+        raise BiearError(f"{path} is a baseline, which only biear-study runs. {REMEDY}")
     if backend == "voting":
         head = load_head(config.head, config.head_receivers, stored_generic_head(path))
         if session := open_export(path, config.threads):

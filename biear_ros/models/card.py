@@ -21,7 +21,9 @@ DESCRIBER_CHECKPOINT = DEFAULT_CHECKPOINT.with_stem("describer")
 SELECTTSL_CHECKPOINT = DEFAULT_CHECKPOINT.with_stem("selecttsl")
 REMEDY = "Use a .safetensors file written by biear-train, or the model `default`."
 
-BackEnd = Literal["voting", "sectors", "describer", "selecttsl"]
+BackEnd = Literal["voting", "sectors", "describer", "selecttsl", "deepear", "auralnet"]
+BASELINES = ("deepear", "auralnet")  # defined in biear_training
+BY_SECTORS = ("sectors", *BASELINES)
 
 
 @dataclass(frozen=True)

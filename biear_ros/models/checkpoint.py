@@ -1,6 +1,7 @@
 """Saving and loading PyTorch models. Nothing is ever unpickled."""
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
@@ -10,11 +11,11 @@ from biear_ros.errors import BiearError
 from biear_ros.files import atomic
 from biear_ros.models.card import REMEDY, Card, read_card
 from biear_ros.models.describer import Describer
-from biear_ros.models.sectors import SectorModel
+from biear_ros.models.sectors import SectorBackEnd, SectorModel
 from biear_ros.models.selecttsl.model import SelectTSL
 from biear_ros.models.voting import VotingModel
 
-Model = VotingModel | SectorModel | Describer | SelectTSL
+Model = VotingModel | SectorBackEnd | Describer | SelectTSL
 
 
 def new_model(card: Card) -> Model:
@@ -28,15 +29,15 @@ def new_model(card: Card) -> Model:
 
 def save_checkpoint(model: Model, card: Card, path: Path) -> None:
     """Write a model with its card."""
-    tensors = {name: value.contiguous() for name, value in model.state_dict().items()}
+    tensors = {name: x.to("cpu", copy=True).contiguous() for name, x in model.state_dict().items()}
     with atomic(path) as scratch:
         scratch.write_bytes(save(tensors, {"biear": json.dumps(asdict(card))}))
 
 
-def load_checkpoint(path: Path) -> tuple[Model, Card]:
+def load_checkpoint(path: Path, make: Callable[[Card], Model] = new_model) -> tuple[Model, Card]:
     """The model in a checkpoint, ready to listen."""
     card = read_card(path)
-    model = new_model(card)
+    model = make(card)
     tensors = load_file(path)
     try:
         model.load_state_dict(tensors)

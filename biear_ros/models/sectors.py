@@ -50,7 +50,23 @@ def cross_correlation(audio: Tensor) -> Tensor:
     return functional.interpolate(lags[:, None], EMBEDDING, mode="linear", align_corners=True)[:, 0]
 
 
-class SectorModel(nn.Module):
+class SectorBackEnd(nn.Module):
+    """The bottleneck and the sector networks, which the paper's baselines share."""
+
+    def add_back_end(self, width: int) -> None:
+        """For embeddings of this width in all."""
+        self.correlation = nn.Linear(EMBEDDING, EMBEDDING)
+        self.bottleneck = _relu_stack(width + EMBEDDING, 512, 400, 200)
+        self.sectors = nn.ModuleList(_SadNet() for _ in range(SECTORS))
+
+    def read(self, embeddings: list[Tensor], correlation: Tensor) -> Sectors:
+        """From a front-end's embeddings and the cross-correlation."""
+        shared = self.bottleneck(torch.cat([*embeddings, self.correlation(correlation)], dim=-1))
+        outputs = torch.stack([sector(shared) for sector in self.sectors], dim=1).float()
+        return Sectors(outputs[..., 0], torch.sigmoid(outputs[..., 1]), outputs[..., 2:])
+
+
+class SectorModel(SectorBackEnd):
     """The paper's model. It learns one head by heart."""
 
     def __init__(self, frontend: FrontEndConfig) -> None:
@@ -58,14 +74,14 @@ class SectorModel(nn.Module):
         self.frontend = FrontEnd(frontend)
         self.ild_encoder = _Encoder()
         self.ipd_encoder = _Encoder()
-        self.correlation = nn.Linear(EMBEDDING, EMBEDDING)
-        self.bottleneck = _relu_stack(3 * EMBEDDING, 512, 400, 200)
-        self.sectors = nn.ModuleList(_SadNet() for _ in range(SECTORS))
+        self.add_back_end(2 * EMBEDDING)
 
-    def forward(self, audio: Tensor) -> Sectors:
-        """Hear one second [batch, 2, samples], starting from rest."""
+    def forward(self, audio: Tensor, half: bool = False) -> Sectors:
+        """Hear one second [batch, 2, samples] from rest. `half` runs the back-end in bfloat16."""
         bands = self.filter(audio, self.frontend.initial_state(len(audio)))
-        return self.decide(ild(bands), ipd(bands), cross_correlation(audio))
+        cues = ild(bands), ipd(bands), cross_correlation(audio)
+        with torch.autocast(audio.device.type, torch.bfloat16, enabled=half):
+            return self.decide(*cues)
 
     def filter(self, audio: Tensor, state: State) -> Bands:
         """The front-end alone. Updates `state`."""
@@ -73,10 +89,7 @@ class SectorModel(nn.Module):
 
     def decide(self, ild_db: Tensor, ipd_rad: Tensor, correlation: Tensor) -> Sectors:
         """The back-end alone."""
-        embeddings = [self.ild_encoder(ild_db / 10), self.ipd_encoder(ipd_rad)]
-        shared = self.bottleneck(torch.cat([*embeddings, self.correlation(correlation)], dim=-1))
-        outputs = torch.stack([sector(shared) for sector in self.sectors], dim=1)
-        return Sectors(outputs[..., 0], torch.sigmoid(outputs[..., 1]), outputs[..., 2:])
+        return self.read([self.ild_encoder(ild_db / 10), self.ipd_encoder(ipd_rad)], correlation)
 
 
 class _Encoder(nn.Module):

@@ -11,8 +11,8 @@ from biear_ros.simulation.rooms import EARLY, Room, direct_response, early_respo
 from biear_ros.units import HOP, SAMPLE_RATE, UPDATE_SAMPLES, Array
 
 ACTIVE_RANGE_DB = 22.0
-_BLOCK = 1024  # a moving source's response is renewed this often
-_FADE = np.hanning(2 * _BLOCK + 1)[:-1].astype(np.float32)
+BLOCK = 1024  # a moving source's response is renewed this often
+_FADE = np.hanning(2 * BLOCK + 1)[:-1].astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -42,17 +42,14 @@ def convolve(signal: Array, response: Array, skip: int = 0) -> Array:
     return result[..., skip : skip + len(signal)]
 
 
-def render(
+def responses(
     source: Source,
     head: Head,
     room: Room | None,
     rng: np.random.Generator,
     yaws: Array | None = None,
-) -> Array:
-    """The source at the ears [2, samples], its direct sound at gain one and without delay.
-
-    Without a room the scene is anechoic. `yaws` turns the head, update by update.
-    """
+) -> tuple[Array, Array]:
+    """The steady response [2, taps], and any part that each BLOCK changes [blocks, 2, taps]."""
     yaws = np.zeros_like(source.azimuths) if yaws is None else yaws
 
     def specular(azimuth: float, yaw: float) -> Array:
@@ -71,20 +68,36 @@ def render(
         tail = _dulled(tail, source.beaming_db)
     if np.ptp(source.azimuths) == 0 and np.ptp(yaws) == 0:
         tail[:, : EARLY + TAPS] += specular(source.azimuths[0], yaws[0])
-        return convolve(source.signal, tail, LEAD)
-
-    samples = len(source.signal)
-    centres = np.arange(0, samples + _BLOCK, _BLOCK)
+        return tail, np.zeros((0, 2, EARLY + TAPS), np.float32)
+    centres = np.arange(0, len(source.signal) + BLOCK, BLOCK)
     stamps = (np.arange(len(yaws)) + 1) * UPDATE_SAMPLES
     path = np.interp(centres, stamps, np.unwrap(source.azimuths, period=360))
-    responses = np.stack(list(map(specular, path, np.interp(centres, stamps, yaws))))
-    padded = np.pad(source.signal, (_BLOCK, 2 * _BLOCK))
-    blocks = np.lib.stride_tricks.sliding_window_view(padded, 2 * _BLOCK)[centres] * _FADE
-    pieces = fft.irfft(fft.rfft(blocks, 3 * _BLOCK)[:, None] * fft.rfft(responses, 3 * _BLOCK))
-    moving = np.zeros((2, centres[-1] + 3 * _BLOCK), np.float32)
+    return tail, np.stack(list(map(specular, path, np.interp(centres, stamps, yaws))))
+
+
+def render(
+    source: Source,
+    head: Head,
+    room: Room | None,
+    rng: np.random.Generator,
+    yaws: Array | None = None,
+) -> Array:
+    """The source at the ears [2, samples], its direct sound at gain one and without delay.
+
+    Without a room the scene is anechoic. `yaws` turns the head, update by update.
+    """
+    steady, changing = responses(source, head, room, rng, yaws)
+    ears = convolve(source.signal, steady, LEAD)
+    if not len(changing):
+        return ears
+    centres = np.arange(len(changing)) * BLOCK
+    padded = np.pad(source.signal, (BLOCK, 2 * BLOCK))
+    blocks = np.lib.stride_tricks.sliding_window_view(padded, 2 * BLOCK)[centres] * _FADE
+    pieces = fft.irfft(fft.rfft(blocks, 3 * BLOCK)[:, None] * fft.rfft(changing, 3 * BLOCK))
+    moving = np.zeros((2, centres[-1] + 3 * BLOCK), np.float32)
     for start, piece in zip(centres, pieces, strict=True):
-        moving[:, start : start + 3 * _BLOCK] += piece
-    return moving[:, _BLOCK + LEAD :][:, :samples] + convolve(source.signal, tail, LEAD)
+        moving[:, start : start + 3 * BLOCK] += piece
+    return moving[:, BLOCK + LEAD :][:, : len(source.signal)] + ears
 
 
 def _dulled(response: Array, decibels: float) -> Array:

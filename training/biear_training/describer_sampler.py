@@ -3,10 +3,12 @@
 from functools import cache
 
 import numpy as np
+import torch
 
 from biear_ros.hearing import spotlight
 from biear_ros.units import UPDATE_SAMPLES, Array, mirror
-from biear_training.sampler import SceneSampler
+from biear_training.feed import Batch, Plan, on_device, stacked
+from biear_training.sampler import SceneSampler, rendered
 
 MOMENTS = 4  # for each source of a scene
 _STEPS = UPDATE_SAMPLES // spotlight.STEP
@@ -27,10 +29,15 @@ class DescriberSampler:
         seed = rng.integers(1, 2**62) if self._scenes.corpus.split == "train" else 0
         return {**examples[rng.integers(len(examples))], "seed": np.array(seed)}
 
+    def render(self, plans: list[Plan], device: torch.device) -> Batch:
+        """The features are the listener's own NumPy code, so they come ready."""
+        return stacked(plans, device)
+
     def _make(self, number: int) -> list[dict[str, Array]]:
         rng = np.random.default_rng((0, 4 + (self._scenes.corpus.split != "train"), number))
         rig = self._scenes.heads.draw(rng)
-        scene = self._scenes.stage(rng, rig, with_masks=False)
+        plan = on_device(self._scenes.stage(rng, rig), torch.device("cpu"))
+        scene = {name: x.numpy() for name, x in rendered(plan, with_masks=False).items()}
         before = spotlight.FRAMES * spotlight.STEP + spotlight.SIZE - spotlight.STEP
         cells = spotlight.cells(np.pad(scene["audio"], ((0, 0), (before, 0))))
         examples = []

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from biear_ros.hearing.spotlight import COARSE_HZ, FINE_HZ, FRAMES
-from biear_training.losses import Batch
+from biear_training.feed import Batch
 
 COLOUR = 0.15  # 2.6 dB
 WARP = 0.08
@@ -16,19 +16,19 @@ _RIPPLES = torch.cos(torch.arange(8)[:, None] * _OCTAVES * torch.pi / 7) / 2
 def disguised(batch: Batch, seed: int) -> Batch:
     """At another pace and pitch, through an equaliser, and with noise on every feature."""
     generator = torch.Generator().manual_seed(seed)
-    count, fine = len(batch["frames"]), len(FINE_HZ)
+    count, fine, device = len(batch["frames"]), len(FINE_HZ), batch["frames"].device
 
     def normal(*shape: int) -> Tensor:
-        return torch.randn(shape, generator=generator)
+        return torch.randn(shape, generator=generator).to(device)
 
-    ages = torch.arange(FRAMES - 1, -1, -1) * torch.exp(0.12 * normal(count, 1))
+    ages = torch.arange(FRAMES - 1, -1, -1, device=device) * torch.exp(0.12 * normal(count, 1))
     frames = batch["frames"][
-        torch.arange(count)[:, None], (-1 - ages.round().long()).clamp(min=-FRAMES)
+        torch.arange(count, device=device)[:, None], (-1 - ages.round().long()).clamp(min=-FRAMES)
     ].float()
-    bands = (torch.arange(fine) + 2) * torch.exp(WARP * normal(count, 1, 1)) - 2
+    bands = (torch.arange(fine, device=device) + 2) * torch.exp(WARP * normal(count, 1, 1)) - 2
     bands = bands.round().long().clamp(0, fine - 1).expand(-1, FRAMES, -1)
     frames[..., :fine] = frames.gather(2, bands)
-    frames[..., : len(_OCTAVES)] += COLOUR * normal(count, 1, len(_RIPPLES)) @ _RIPPLES
+    frames[..., : len(_OCTAVES)] += COLOUR * normal(count, 1, len(_RIPPLES)) @ _RIPPLES.to(device)
     frames += FRAME_NOISE * normal(count, 1, 1) * normal(*frames.shape[1:])
     summary = batch["summary"] + SUMMARY_NOISE * normal(*batch["summary"].shape)
     return {**batch, "frames": frames, "summary": summary}

@@ -1,63 +1,66 @@
-"""The training loop, with validation, progress and exact resume."""
+"""The training loop, with validation, early stopping and exact resume."""
 
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import load_file, save_file
-from torch import Tensor, distributed
+from torch import Tensor
 from tqdm import tqdm
 
 from biear_ros.errors import BiearError
-from biear_ros.files import atomic
 from biear_ros.models.card import Card
-from biear_ros.models.checkpoint import load_checkpoint, new_model, save_checkpoint
-from biear_ros.schema import build
+from biear_ros.models.checkpoint import load_checkpoint, save_checkpoint
+from biear_training import devices, resume
+from biear_training.baselines import any_model
 from biear_training.corpus import Corpus
-from biear_training.losses import Batch
+from biear_training.feed import Batch, Scenes, batches, training_keys
+from biear_training.journal import Journal
 from biear_training.muon import Muon
 from biear_training.recipe import Recipe
-from biear_training.tasks import Draw, task_for
+from biear_training.tasks import task_for
 
 LANES = 4  # batches that take turns, so that successive steps do not learn from the same scenes
 SAVE_SECONDS = 60.0
-RESUME_VERSION = "1"
+LOSS_SCALE = 1024.0  # under mixed precision, cuDNN's recurrent layers may run in float16
+LATEST, BEST, RESUME = (f"{name}.safetensors" for name in ("model", "best", "resume"))
 
 
 class Trainer:
-    """One run, kept in the folder `output`. Under torchrun, each process takes part of a batch."""
+    """One run, kept in the folder `output`. Under torchrun, each process takes part of a batch.
 
-    def __init__(self, recipe: Recipe, data: Path, output: Path, start: Path | None = None) -> None:
+    `scenes` gives those of a split, in place of the ones that the recipe makes from `data`.
+    """
+
+    def __init__(
+        self,
+        recipe: Recipe,
+        data: Path,
+        output: Path,
+        start: Path | None = None,
+        scenes: Callable[[str], Scenes] | None = None,
+    ) -> None:
         self.recipe, self.output = recipe, output
-        parallel = distributed.is_initialized()
-        self.rank = distributed.get_rank() if parallel else 0
-        self.processes = distributed.get_world_size() if parallel else 1
+        self.rank, self.processes = devices.rank_and_count()
         if recipe.batch % self.processes:
             raise BiearError(f"batch must be a multiple of the {self.processes} processes.")
+        self.device = devices.choose(recipe)
         torch.manual_seed(recipe.seed)
-        stage = json.dumps(asdict(recipe))
         self.card = Card(
             recipe.backend,
             recipe.frontend,
             licence=recipe.licence,
             data=recipe.data,
-            recipes=(stage,),
+            recipes=(json.dumps(asdict(recipe)),),
             selecttsl=recipe.selecttsl,
         )
-        self.model = new_model(self.card)
+        self.model = any_model(self.card)
         if start is not None:
             self._start_from(start)
-        if recipe.device == "cuda" and not torch.cuda.is_available():
-            raise BiearError("The recipe asks for CUDA, and PyTorch finds none. Set `device: cpu`.")
-        on_cpu = recipe.bfloat16 and recipe.device == "cpu"
-        if on_cpu and not torch.ops.mkldnn._is_mkldnn_bf16_supported():
-            raise BiearError("This processor has no bfloat16. Set `bfloat16: false` in the recipe.")
-        self.model.to(recipe.device)
+        self.model.to(self.device)
         rate, decay = recipe.learning_rate[0], recipe.weight_decay
         self.optimiser = (
             Muon(self.model.named_parameters(), rate, decay, recipe.bfloat16)
@@ -65,50 +68,64 @@ class Trainer:
             else torch.optim.Adam(self.model.parameters(), rate, weight_decay=decay)
         )
         self.step = 0
-        if (output / "resume.safetensors").exists():
-            self._resume()
+        if (output / RESUME).exists():
+            self.step, recipes = resume.load(output / RESUME, self.model, self.optimiser, recipe)
+            self.card = replace(self.card, recipes=recipes)
+        self.journal = Journal(output, self.step, writes=self.rank == 0)
 
         train = Corpus(data, "train", output.parent / "cache", recipe.non_commercial)
+        val = replace(train, split="val", non_commercial=True)
         self.task = task_for(self.model, recipe, train)
-        self.draw = self.task.scenes(train)
-        draw = self.task.scenes(replace(train, split="val", non_commercial=True))
-        count = recipe.validation_scenes // recipe.batch
-        self.validation = [self._batch(draw, (0, 1, index)) for index in range(count)]
+        self.scenes, self._val_scenes = (
+            scenes(corpus.split) if scenes else self.task.scenes(corpus) for corpus in (train, val)
+        )
+        self._validation: list[Batch] = []
 
-    def run(self) -> None:
-        """Train until the recipe's last step."""
+    @property
+    def finished(self) -> bool:
+        """At the recipe's last step, or out of patience."""
+        recipe = self.recipe
+        return self.step >= recipe.steps or 0 < recipe.patience <= self.journal.since_best
+
+    def run(self, workers: int = 0) -> None:
+        """Train until finished. `workers` more processes draw scenes, which changes no result."""
         recipe = self.recipe
         quiet = True if self.rank else None
         saved = reported = time.monotonic()
         recent: list[float] = []
-        with tqdm(total=recipe.steps, initial=self.step, unit="step", disable=quiet) as progress:
-            while self.step < recipe.steps:
+        feed = batches(self.scenes, self._keys(self.step), self.device, workers)
+        name = self.output.name
+        with tqdm(desc=name, total=recipe.steps, initial=self.step, disable=quiet) as progress:
+            while not self.finished:
                 before = self.step
-                for losses in self._round():
+                for losses in self._round(feed):
                     recent.append(self._learn(losses))
                     progress.set_postfix(loss=f"{np.mean(recent[-100:]):.4f}", refresh=False)
                     progress.update()
                 due = self.step // recipe.validate_every > before // recipe.validate_every
                 if due or self.step == recipe.steps:
-                    pace = (time.monotonic() - reported) / len(recent)
-                    self._report({"train": float(np.mean(recent)), "seconds_per_step": pace})
+                    self._validate(recent, time.monotonic() - reported)
                     reported, recent = time.monotonic(), []
                 if not recent or time.monotonic() - saved > SAVE_SECONDS:
                     self._save()
                     saved = time.monotonic()
+        devices.wait()  # for the files, which the next run may start from
 
-    def _round(self) -> Iterator[dict[str, Tensor]]:
+    def _keys(self, step: int) -> Iterator[list[tuple[int, ...]]]:
+        recipe = self.recipe
+        for first in range(step, recipe.steps, LANES * recipe.chunks):
+            for lane in range(LANES):
+                turn = first // recipe.chunks if recipe.distinct_scenes else first
+                keys = training_keys(recipe.seed, turn + lane, recipe.batch, recipe.distinct_scenes)
+                yield keys[self.rank :: self.processes]
+
+    def _round(self, feed: Iterator[Batch]) -> Iterator[dict[str, Tensor]]:
         """Steps through some whole scenes. No state outlives a round, so runs resume there."""
-        keys = [(self.recipe.seed, 0, self.step + lane) for lane in range(LANES)]
-        lanes = [self.task.losses(self._batch(self.draw, key)) for key in keys]
+        seeds = np.random.SeedSequence((self.recipe.seed, self.step, self.rank))
+        torch.manual_seed(int(seeds.generate_state(1)[0]))
+        lanes = [self.task.losses(next(feed)) for _ in range(LANES)]
         for lane in (lanes * self.recipe.chunks)[: self.recipe.steps - self.step]:
             yield next(lane)
-
-    def _batch(self, draw: Draw, key: tuple[int, ...]) -> Batch:
-        items = range(self.rank, self.recipe.batch, self.processes)
-        scenes = [draw(np.random.default_rng((*key, item))) for item in items]
-        stacked = {name: np.stack([scene[name] for scene in scenes]) for name in scenes[0]}
-        return {name: torch.from_numpy(x).to(self.recipe.device) for name, x in stacked.items()}
 
     def _total(self, losses: dict[str, Tensor]) -> Tensor:
         return torch.stack([self.task.weights[name] * x for name, x in losses.items()]).sum()
@@ -121,41 +138,49 @@ class Trainer:
             group["lr"] = float(rate) * min(1, (self.step + 1) / (recipe.warmup_steps + 1))
         self.optimiser.zero_grad()
         loss = self._total(losses)
-        loss.backward()
-        self._average([p.grad for p in self.model.parameters() if p.grad is not None])
+        (loss * LOSS_SCALE).backward()
+        gradients = [p.grad.div_(LOSS_SCALE) for p in self.model.parameters() if p.grad is not None]
+        devices.average(gradients)
         if torch.nn.utils.clip_grad_norm_(self.model.parameters(), recipe.gradient_clip).isfinite():
             self.optimiser.step()
         self.step += 1
         return loss.item()
 
-    def _average(self, tensors: list[Tensor]) -> None:
-        if self.processes > 1:
-            flat = torch.cat([tensor.flatten() for tensor in tensors]) / self.processes
-            distributed.all_reduce(flat)
-            for tensor, part in zip(tensors, flat.split([t.numel() for t in tensors]), strict=True):
-                tensor.copy_(part.view_as(tensor))
-
-    def _report(self, figures: dict[str, float]) -> None:
-        # Gradients stay on, because turning them off would compile the model a second time.
-        rows = [
-            {name: x.detach() for name, x in losses.items()}
-            for batch in self.validation
-            for losses in self.task.losses(batch)
-        ]
+    def _validate(self, recent: list[float], seconds: float) -> None:
+        recipe = self.recipe
+        if not self._validation:
+            items = range(self.rank, recipe.batch, self.processes)
+            count = recipe.validation_scenes // recipe.batch
+            keys = ([(0, 1, index, item) for item in items] for index in range(count))
+            self._validation = list(batches(self._val_scenes, keys, self.device))
+        # A change of mode would compile the voting model a second time.
+        unchanged = recipe.compile and recipe.backend == "voting"
+        self.model.train(unchanged)
+        with torch.set_grad_enabled(unchanged):
+            rows = [
+                {name: x.detach() for name, x in losses.items()}
+                for batch in self._validation
+                for losses in self.task.losses(batch)
+            ]
+        self.model.train()
         means = {name: torch.stack([row[name] for row in rows]).mean() for name in rows[0]}
-        self._average(list(means.values()))
-        figures = {"step": self.step, **figures, "val": float(self._total(means))}
-        figures.update({f"val_{name}": float(mean) for name, mean in means.items()})
-        if self.rank == 0:
-            line = json.dumps({name: round(value, 4) for name, value in figures.items()})
-            tqdm.write(line)
-            self.output.mkdir(parents=True, exist_ok=True)
-            with (self.output / "log.jsonl").open("a") as log:
-                log.write(line + "\n")
+        devices.average(list(means.values()))
+        self.journal.add(
+            {
+                "step": self.step,
+                "train": float(np.mean(recent)),
+                "seconds_per_step": seconds / len(recent),
+                "scenes_per_second": len(recent) * recipe.batch / recipe.chunks / seconds,
+                "val": float(self._total(means)),
+                **{f"val_{name}": float(mean) for name, mean in means.items()},
+            }
+        )
+        if self.rank == 0 and not self.journal.since_best:
+            save_checkpoint(self.model, self.card, self.output / BEST)
 
     def _start_from(self, path: Path) -> None:
         """Take every weight that fits. A controller that is new starts as the fixed filters."""
-        model, card = load_checkpoint(path)
+        model, card = load_checkpoint(path, any_model)
         if card.backend != self.recipe.backend:
             raise BiearError(f"{path} has the back-end {card.backend}. Name that in the recipe.")
         weights = model.state_dict()
@@ -167,40 +192,8 @@ class Trainer:
         self.card = replace(self.card, recipes=card.recipes + self.card.recipes)
 
     def _save(self) -> None:
-        if self.rank:
-            return
-        tensors = {f"model/{name}": x for name, x in self.model.state_dict().items()}
-        for index, state in self.optimiser.state_dict()["state"].items():
-            tensors.update({f"{index}/{name}": x for name, x in state.items()})
-        notes = {
-            "version": RESUME_VERSION,
-            "step": str(self.step),
-            "recipes": json.dumps(self.card.recipes),
-        }
-        save_checkpoint(self.model, self.card, self.output / "model.safetensors")
-        with atomic(self.output / "resume.safetensors") as scratch:
-            save_file({name: x.contiguous() for name, x in tensors.items()}, scratch, notes)
-
-    def _resume(self) -> None:
-        path = self.output / "resume.safetensors"
-        parts: dict[str, dict[str, Tensor]] = {}
-        try:
-            with safe_open(path, "pt") as file:
-                notes = file.metadata()
-            self.step, recipes = int(notes["step"]), tuple(json.loads(notes["recipes"]))
-            for key, tensor in load_file(path).items():
-                owner, name = key.split("/")
-                parts.setdefault(owner, {})[name] = tensor
-        except (SafetensorError, KeyError, ValueError, TypeError) as error:
-            raise BiearError(
-                f"{path} is damaged. Choose another --output, and --start from its model."
-            ) from error
-        if build(Recipe, json.loads(recipes[-1])) != self.recipe:
-            raise BiearError(
-                f"{self.output} holds a run of another recipe. Choose another --output; "
-                f"to go on from its weights, add --start {self.output / 'model.safetensors'}."
+        if self.rank == 0:
+            save_checkpoint(self.model, self.card, self.output / LATEST)
+            resume.save(
+                self.output / RESUME, self.model, self.optimiser, self.step, self.card.recipes
             )
-        self.card = replace(self.card, recipes=recipes)
-        self.model.load_state_dict(parts.pop("model"))
-        state = {int(index): values for index, values in parts.items()}
-        self.optimiser.load_state_dict({**self.optimiser.state_dict(), "state": state})

@@ -9,8 +9,8 @@ from biear_ros.models import outputs
 from biear_ros.models.sectors import Sectors
 from biear_ros.models.voting import Votes
 from biear_ros.units import DISTANCE_CLASSES
+from biear_training.feed import Batch
 
-Batch = dict[str, Tensor]
 bce = functional.binary_cross_entropy_with_logits
 
 SECTOR_WEIGHTS = {"detection": 0.25, "azimuth": 0.45, "distance": 0.35}  # λ1, λ2, λ3

@@ -6,7 +6,8 @@ from torch.nn import functional
 
 from biear_ros.models.selecttsl.model import Selection
 from biear_ros.models.selecttsl.peaks import DEGREES
-from biear_training.losses import Batch, bce
+from biear_training.feed import Batch
+from biear_training.losses import bce
 
 SELECT_WEIGHTS = {"separation": 1.0, "direction": 100.0, "count": 3.0}
 LABEL_WIDTH_DEG = 5.0

@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 import soxr
+import torch
 from scipy import fft
 
 from biear_ros.errors import BiearError
@@ -13,10 +14,11 @@ from biear_ros.heads.head import Head
 from biear_ros.models.clap_files import HUB_NAME
 from biear_ros.models.selecttsl.config import MAX_TARGETS
 from biear_ros.simulation.rooms import Room, random_room
-from biear_ros.simulation.scenes import Source, active_rms, activity, random_gains, render
+from biear_ros.simulation.scenes import Source, activity, random_gains, responses
 from biear_ros.units import UPDATE_SAMPLES, UPDATE_SECONDS, Array, fold
-from biear_training import sounds, wordings
+from biear_training import rendering, sounds, wordings
 from biear_training.corpus import Corpus, excerpt
+from biear_training.feed import Batch, Plan, on_device
 
 PROMPTS = 2
 Generator = np.random.Generator
@@ -72,8 +74,8 @@ class PromptedSampler:
         self.updates = round(config.seconds / UPDATE_SECONDS)
         self.samples = self.updates * UPDATE_SAMPLES
 
-    def draw(self, rng: Generator) -> dict[str, Array]:
-        """Audio [2, samples] of unit level; all else has PROMPTS as its first axis."""
+    def draw(self, rng: Generator) -> Plan:
+        """See Scenes. Labels and prompts have PROMPTS as their first axis."""
         config = self.config
         room = paper_room(rng) if config.rooms == "paper" else random_room(rng)
         labels = [str(label) for label in rng.permutation(list(self.clips))]
@@ -82,14 +84,17 @@ class PromptedSampler:
             heard = heard[:1]
         sources = [*heard, *heard[: rng.random() < config.pair_share]]
         picks = [int(rng.integers(len(self.clips[label]))) for label in sources]
-        images, truths = zip(
-            *(self._source(rng, room, *pick) for pick in zip(sources, picks, strict=True)),
-            strict=True,
-        )
+        plan: Plan = {}
+        truths = []
+        for slot, (label, pick) in enumerate(zip(sources, picks, strict=True)):
+            source, sounding = self._source(rng, room, label, pick)
+            paths = responses(source, self.head, room, rng)
+            gains = sounding * 10 ** (rng.uniform(-3, 3) / 20)
+            plan |= rendering.planned(slot, source.signal, paths, gains)
+            truths.append(Truth(source.azimuths, sounding))
         ambience = self.corpus.noise[rng.integers(len(self.corpus.noise))]
         noise = np.stack([excerpt(ambience, self.samples, rng) for _ in range(2)])
-        audio = sum(images) + noise * 10 ** (-rng.uniform(15, 45) / 20)
-        gain = np.float32(1 / audio.std())
+        plan["noise"] = noise * 10 ** (-rng.uniform(15, 45) / 20)
 
         asked = []
         for index, label in enumerate(labels[:PROMPTS]):
@@ -102,22 +107,29 @@ class PromptedSampler:
                 for start, end in truths[number].spells():
                     present[start:end, slot] = 1
             cue, text = self._prompt(rng, label, picks[own[0]] if own else None)
-            target = sum((images[number] for number in own), np.zeros_like(audio)) * gain
             asked.append(
                 {
                     "cue": cue,
                     "text": text,
-                    "target": target,
+                    "named": np.isin(np.arange(len(sources)), own),
                     "azimuth": azimuths,
                     "present": present,
                 }
             )
-        stacked = {name: np.stack([x[name] for x in asked]) for name in asked[0]}
-        return {
-            name: x.astype(np.float32) for name, x in {**stacked, "audio": audio * gain}.items()
-        }
+        plan |= {name: np.stack([x[name] for x in asked]) for name in asked[0]}
+        return {name: x.astype(np.float32) for name, x in plan.items()}
 
-    def _source(self, rng: Generator, room: Room, label: str, pick: int) -> tuple[Array, Truth]:
+    def render(self, plans: list[Plan], device: torch.device) -> Batch:
+        """Audio [2, samples] of unit level, and each prompt's target in it."""
+        scenes = [on_device(plan, device) for plan in plans]
+        for scene in scenes:
+            images = torch.stack([ears for ears, _ in rendering.images(scene)])
+            audio = images.sum(dim=0) + scene.pop("noise")
+            scene["target"] = torch.tensordot(scene.pop("named"), images, 1) / audio.std()
+            scene["audio"] = audio / audio.std()
+        return rendering.together(scenes)
+
+    def _source(self, rng: Generator, room: Room, label: str, pick: int) -> tuple[Source, Array]:
         clip = self.clips[label][pick]
         if label == wordings.SPEECH:
             clip = self.corpus.speech[rng.integers(len(self.corpus.speech))]
@@ -134,9 +146,7 @@ class PromptedSampler:
         path, distance = wander(
             rng, room, rng.uniform(-1, 1) * rng.uniform(0, 50) * moves, self.updates
         )
-        image = render(Source(signal, path, distance), self.head, room, rng)
-        gain = 10 ** (rng.uniform(-3, 3) / 20) / active_rms(image, sounding) * sounding.any()
-        return image * np.float32(gain), Truth(path, sounding)
+        return Source(signal, path, distance), sounding
 
     def _prompt(self, rng: Generator, label: str, pick: int | None) -> tuple[Array, Array]:
         shares = np.array(self.config.cue_shares)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from biear_ros.errors import BiearError
-from biear_ros.models.card import BackEnd, FrontEndConfig
+from biear_ros.models.card import BY_SECTORS, BackEnd, FrontEndConfig
 from biear_ros.models.selecttsl.config import SelectConfig
 from biear_training.prompted_sampler import PromptedConfig
 from biear_training.sampler import MAX_SOURCES, SceneConfig
@@ -23,17 +23,19 @@ class Recipe:
     heads: tuple[str, ...] = ()  # `sectors` only: one head's SOFA files, within the data folder
     seed: int = 0
     batch: int = 16
+    distinct_scenes: int = 0  # a fixed set, learned in epochs; with 0, every scene is new
     chunks: int = 1  # a scene is learned in this many steps, with the state carried over
     optimiser: Literal["adam", "muon"] = "adam"
     learning_rate: tuple[float, ...] = (1e-4,)  # at evenly spaced steps, with lines between
     warmup_steps: int = 0
     weight_decay: float = 0.0
     gradient_clip: float = 1.0
-    device: Literal["cpu", "cuda"] = "cpu"
+    device: Literal["auto", "cpu", "cuda"] = "auto"
     bfloat16: bool = False
     compile: bool = False
     validate_every: int = 500
     validation_scenes: int = 96
+    patience: int = 0  # stop after this many validations without a better one; with 0, never
     non_commercial: bool = False
     licence: str = ""
     data: str = ""
@@ -51,6 +53,9 @@ class Recipe:
             "seed, learning_rate, warmup_steps and weight_decay cannot be negative": (
                 min(self.seed, *self.learning_rate, self.warmup_steps, self.weight_decay) >= 0
             ),
+            "patience cannot be negative, and distinct_scenes must be from 0 to 10 million": (
+                self.patience >= 0 and 0 <= self.distinct_scenes <= 10_000_000
+            ),
             "learning_rate needs a value": bool(self.learning_rate),
             "gradient_clip must be above 0": self.gradient_clip > 0,
             "scenes.seconds must be from 1 to 60, and divide into chunks of whole tenths": (
@@ -65,12 +70,11 @@ class Recipe:
             ),
             "scenes.head_variants must be from 1 to 16": 1 <= scenes.head_variants <= 16,
             "scenes.pool must be from 8 to 200000": 8 <= scenes.pool <= 200_000,
-            "the back-end `sectors` needs `heads`": self.backend != "sectors" or bool(self.heads),
+            f"the back-end `{self.backend}` needs `heads`": (
+                self.backend not in BY_SECTORS or bool(self.heads)
+            ),
             "only the back-end `voting` takes `chunks`": self.backend == "voting"
             or self.chunks == 1,
-            "only the back-end `selecttsl` takes `device: cuda`": (
-                self.backend == "selecttsl" or self.device == "cpu"
-            ),
             "the back-end `describer` needs scenes that have sources": (
                 self.backend != "describer" or sum(counts[1:]) > 0
             ),

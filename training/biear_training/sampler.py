@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import soxr
+import torch
 from scipy import fft
 
 from biear_ros.heads.head import Head
 from biear_ros.simulation import machines
 from biear_ros.simulation.rooms import Room, diffuse, random_room
-from biear_ros.simulation.scenes import Source, active_rms, activity, random_gains, render
+from biear_ros.simulation.scenes import Source, activity, random_gains, responses
 from biear_ros.units import (
     HOP,
     SAMPLE_RATE,
@@ -20,12 +21,13 @@ from biear_ros.units import (
     distance_index,
     wrap,
 )
+from biear_training import rendering
 from biear_training.corpus import Corpus, excerpt
+from biear_training.feed import Batch, Plan, on_device
 from biear_training.heads import HeadBank, Rig, description
 
 MAX_SOURCES = 4
 DISTANCE_RANGES_M = ((0.4, 0.75), (0.75, 1.5), (1.5, 2.5), (2.5, 3.5), (3.5, 6.0))
-_HANN = np.hanning(WINDOW + 1)[:-1].astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -56,16 +58,18 @@ class SceneSampler:
         voices = (excerpt(_pick(rng, corpus.speech), 60 * SAMPLE_RATE, rng) for _ in range(10))
         self.babble = np.sum(list(voices), axis=0)
 
-    def draw(self, rng: np.random.Generator) -> dict[str, Array]:
+    def draw(self, rng: np.random.Generator) -> Plan:
         """A scene on any head, with the voting model's description of that head."""
         rig = self.heads.draw(rng)
         table, traits = description(rig.described)
         return {**self.stage(rng, rig), "table": table, "traits": traits}
 
-    def stage(
-        self, rng: np.random.Generator, rig: Rig, with_masks: bool = True
-    ) -> dict[str, Array]:
-        """Audio [2, samples], and labels [updates, MAX_SOURCES]."""
+    def render(self, plans: list[Plan], device: torch.device) -> Batch:
+        """Audio [2, samples], labels [updates, MAX_SOURCES] and masks, for each scene."""
+        return rendering.together([rendered(on_device(plan, device)) for plan in plans])
+
+    def stage(self, rng: np.random.Generator, rig: Rig) -> Plan:
+        """A scene on this head."""
         config = self.config
         room = None if rng.random() < config.anechoic_share else random_room(rng, config.t60)
         yaws = self._turn(rng) if rng.random() < config.turning_share else np.zeros(self.updates)
@@ -73,8 +77,7 @@ class SceneSampler:
         shape = (self.updates, MAX_SOURCES)
         labels = {name: np.zeros(shape, np.float32) for name in ("azimuth", "active", "speech")}
         labels["distance"] = np.full(shape, -1)  # an anechoic scene holds no evidence of it
-        audio = np.zeros((2, self.samples), np.float32)
-        direct = np.zeros((2, self.samples // HOP, WINDOW // 2), np.float32)
+        plan = {"direct": np.zeros((MAX_SOURCES, WINDOW // 2, 2), np.float32)}
         sources: list[Source] = []
         for slot in range(rng.choice(len(shares), p=shares / shares.sum())):
             speech = rng.random() < config.speech_share
@@ -84,25 +87,21 @@ class SceneSampler:
             if config.loudspeaker_share and rng.random() < config.loudspeaker_share:
                 source = replace(source, beaming_db=rng.uniform(2, 9))
             sources.append(source)
-            heard = render(source, rig.head, room, rng, yaws)
-            gain = 10 ** (rng.normal(0, 2.5) / 20) / active_rms(heard, active)
-            audio += gain * heard
-            if with_masks:
-                ears = fft.rfft(rig.head.responses[int(azimuths[0]) % 360], WINDOW)[:, 1:]
-                direct[int(not speech)] += _power(gain * signal) * np.sum(np.abs(ears) ** 2, axis=0)
+            paths = responses(source, rig.head, room, rng, yaws)
+            plan |= rendering.planned(slot, signal, paths, active * 10 ** (rng.normal(0, 2.5) / 20))
+            ears = fft.rfft(rig.head.responses[int(azimuths[0]) % 360], WINDOW)[:, 1:]
+            plan["direct"][slot, :, int(not speech)] = np.sum(np.abs(ears) ** 2, axis=0)
             labels["azimuth"][:, slot] = wrap(azimuths - yaws)
             labels["active"][:, slot] = active
             labels["speech"][:, slot] = speech
             labels["distance"][:, slot] = -1 if room is None else distance_index(distance)
-        audio += self._noise(rng, rig.head)
-        if with_masks:
-            masks = np.minimum(direct / (_power(audio).sum(axis=0) + 1e-12), 1)
-            labels["masks"] = np.stack(masks, axis=-1)
         return {
-            "audio": _microphones(rng, audio),
+            **plan,
+            "noise": self._noise(rng, rig.head).astype(np.float32),
+            **_microphones(rng, self.samples),
             "symmetric": np.array(rig.head.symmetric or rig.described.symmetric),
-            "present": _within(labels["active"], 10),
-            "sounding": _within(labels.pop("active"), 2),
+            "present": within(labels["active"], 10),
+            "sounding": within(labels.pop("active"), 2),
             **labels,
         }
 
@@ -167,9 +166,21 @@ class SceneSampler:
         return noise * (10 ** (-(low + (high - low) * rng.random() ** 1.3) / 20) / noise.std())
 
 
-def _microphones(rng: np.random.Generator, audio: Array) -> Array:
+def rendered(scene: Batch, with_masks: bool = True) -> Batch:
+    """A plan of `stage` with its sounds replaced by `audio`, and the shares of direct sound."""
+    sources, noise, direct = rendering.images(scene), scene.pop("noise"), scene.pop("direct")
+    audio = sum((ears for ears, _ in sources), noise)
+    if with_masks:
+        total = rendering.power(audio).sum(dim=0)[..., None] + 1e-12
+        shares = (rendering.power(dry)[..., None] * direct[i] for i, (_, dry) in enumerate(sources))
+        scene["masks"] = (sum(shares, 0 * total * direct[0]) / total).clamp(max=1)
+    coloured = torch.fft.irfft(torch.fft.rfft(audio) * scene.pop("colour"), audio.shape[-1])
+    scene["audio"] = coloured + scene.pop("floor")
+    return scene
+
+
+def _microphones(rng: np.random.Generator, samples: int) -> Plan:
     """Unequal, coloured and band-limited microphones with their own noise, at any gain."""
-    samples = audio.shape[-1]
     hertz = fft.rfftfreq(samples, 1 / SAMPLE_RATE).astype(np.float32)
     gains = random_gains(rng, samples, rng.uniform(0, 4)) * hertz / (hertz + rng.uniform(1, 120))
     if rng.random() < 0.15:
@@ -177,19 +188,13 @@ def _microphones(rng: np.random.Generator, audio: Array) -> Array:
     unequal: Array = np.ones(1, np.float32)
     if rng.random() < 0.5:
         unequal = random_gains(rng, samples, 0.3) * 10 ** (rng.uniform(-2.5, 2.5) / 40)
-    audio = fft.irfft(fft.rfft(audio) * np.stack([gains * unequal, gains / unequal]), samples)
-    floor = (rng.random(audio.shape, np.float32) - 0.5) * 10 ** rng.uniform(-3.8, -1.3)
-    return ((audio + floor) * 10 ** (rng.uniform(-60, -15) / 20)).astype(np.float32)
+    colour = np.stack([gains * unequal, gains / unequal])
+    floor = (rng.random((2, samples), np.float32) - 0.5) * 10 ** rng.uniform(-3.8, -1.3)
+    gain = 10 ** (rng.uniform(-60, -15) / 20)
+    return {"colour": (gain * colour).astype(np.float32), "floor": gain * floor}
 
 
-def _power(audio: Array) -> Array:
-    """|STFT|² [..., frames, bins], framed as the model frames it."""
-    padded = np.concatenate([np.zeros_like(audio[..., :HOP]), audio], axis=-1)
-    frames = np.lib.stride_tricks.sliding_window_view(padded, WINDOW, axis=-1)[..., ::HOP, :]
-    return np.abs(fft.rfft(frames * _HANN)[..., 1:]) ** 2
-
-
-def _within(active: Array, updates: int) -> Array:
+def within(active: Array, updates: int) -> Array:
     """Whether each source has sounded in this update or the few before it."""
     count = np.cumsum(np.pad(active, ((updates, 0), (0, 0))), axis=0)
     return (count[updates:] > count[:-updates]).astype(np.float32)

@@ -1,8 +1,7 @@
 """What differs between the back-ends in training: their scenes, and a step's losses."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -11,19 +10,18 @@ from biear_ros.heads.loading import load_head
 from biear_ros.hearing.engines import stored_generic_head
 from biear_ros.models.checkpoint import Model
 from biear_ros.models.describer import Describer
-from biear_ros.models.sectors import SectorModel
+from biear_ros.models.sectors import SectorBackEnd
 from biear_ros.models.selecttsl.model import SelectTSL, istft, stft
 from biear_ros.models.voting import VotingModel
-from biear_ros.units import Array
 from biear_training.corpus import Corpus
 from biear_training.describer_sampler import DescriberSampler
 from biear_training.disguise import disguised
+from biear_training.feed import Batch, Scenes
 from biear_training.heads import HeadBank, generic_head
 from biear_training.losses import (
     DESCRIBER_WEIGHTS,
     SECTOR_WEIGHTS,
     VOTING_WEIGHTS,
-    Batch,
     describer_losses,
     sector_losses,
     voting_losses,
@@ -34,7 +32,6 @@ from biear_training.recipe import Recipe
 from biear_training.sampler import SceneSampler
 from biear_training.sector_sampler import SectorSampler
 
-Draw = Callable[[np.random.Generator], dict[str, Array]]
 _TIME_AXES = {"audio": 2, "table": None, "traits": None, "symmetric": None}  # else 1
 
 
@@ -53,11 +50,11 @@ class VotingTask:
             for memory in (model.weigher.memory, model.reader.memory):
                 memory.forward = torch.compiler.disable(memory.forward)  # type: ignore[method-assign]
 
-    def scenes(self, corpus: Corpus) -> Draw:
+    def scenes(self, corpus: Corpus) -> Scenes:
         """A source of scenes from one split."""
-        generic = Head(self.model.generic_head.numpy(), "generic", generic=True)
+        generic = Head(self.model.generic_head.cpu().numpy(), "generic", generic=True)
         heads = HeadBank(corpus, generic, self.recipe.scenes.head_variants)
-        return SceneSampler(self.recipe.scenes, corpus, heads).draw
+        return SceneSampler(self.recipe.scenes, corpus, heads)
 
     def losses(self, batch: Batch) -> Iterator[dict[str, Tensor]]:
         """The losses of each chunk in turn."""
@@ -82,16 +79,16 @@ class SectorTask:
 
     weights = SECTOR_WEIGHTS
 
-    def __init__(self, model: SectorModel, recipe: Recipe) -> None:
+    def __init__(self, model: SectorBackEnd, recipe: Recipe) -> None:
         self.model, self.recipe = model, recipe
 
-    def scenes(self, corpus: Corpus) -> Draw:
+    def scenes(self, corpus: Corpus) -> Scenes:
         """A source of scenes from one split."""
-        return SectorSampler(corpus, self.recipe.heads, self.recipe.scenes.source_count_shares).draw
+        return SectorSampler(corpus, self.recipe.heads, self.recipe.scenes.source_count_shares)
 
     def losses(self, batch: Batch) -> Iterator[dict[str, Tensor]]:
         """The losses of the one step that a batch gives."""
-        yield sector_losses(self.model(batch["audio"]), batch)
+        yield sector_losses(self.model(batch["audio"], self.recipe.bfloat16), batch)
 
 
 class DescriberTask:
@@ -102,20 +99,22 @@ class DescriberTask:
     def __init__(self, model: Describer, recipe: Recipe, train: Corpus) -> None:
         self.model, self.recipe, self.generic = model, recipe, generic_head(train)
 
-    def scenes(self, corpus: Corpus) -> Draw:
+    def scenes(self, corpus: Corpus) -> Scenes:
         """A source of examples from one split."""
         config = self.recipe.scenes
         heads = HeadBank(corpus, self.generic, config.head_variants)
         pool = (
             config.pool if corpus.split == "train" else max(self.recipe.validation_scenes // 4, 8)
         )
-        return DescriberSampler(SceneSampler(config, corpus, heads), pool).draw
+        return DescriberSampler(SceneSampler(config, corpus, heads), pool)
 
     def losses(self, batch: Batch) -> Iterator[dict[str, Tensor]]:
         """The losses of the one step that a batch gives."""
         if seed := int(batch["seed"][0]):
             batch = disguised(batch, seed)
-        with torch.autocast("cpu", torch.bfloat16, enabled=self.recipe.bfloat16):
+        with torch.autocast(
+            batch["frames"].device.type, torch.bfloat16, enabled=self.recipe.bfloat16
+        ):
             logits = self.model(batch["frames"].float(), batch["summary"])
         yield describer_losses(logits.float(), batch)
 
@@ -132,15 +131,15 @@ class SelectTask:
         for module in (model.guidance, model.extraction):
             module.requires_grad_(recipe.prompted.trains != "localisation")
 
-    def scenes(self, corpus: Corpus) -> Draw:
+    def scenes(self, corpus: Corpus) -> Scenes:
         """A source of scenes from one split."""
-        return PromptedSampler(self.recipe.prompted, corpus, self.head).draw
+        return PromptedSampler(self.recipe.prompted, corpus, self.head)
 
     def losses(self, batch: Batch) -> Iterator[dict[str, Tensor]]:
         """The losses of the one step that a batch gives."""
         audio = batch["audio"].repeat_interleave(PROMPTS, dim=0)
         asked = {name: x.flatten(0, 1) for name, x in batch.items() if name != "audio"}
-        with torch.autocast(self.recipe.device, torch.bfloat16, enabled=self.recipe.bfloat16):
+        with torch.autocast(audio.device.type, torch.bfloat16, enabled=self.recipe.bfloat16):
             if self.recipe.prompted.trains == "extraction":
                 spectra, terms = stft(audio[:, :1]), {}
                 spectra = spectra * self.model.extract(spectra, asked["cue"], asked["text"])[0]

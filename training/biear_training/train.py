@@ -1,11 +1,11 @@
 """The biear-train command."""
 
 import argparse
-import os
 import sys
 from pathlib import Path
 
 from biear_ros.cli.running import run
+from biear_ros.files import atomic
 from biear_ros.schema import build, read_yaml
 
 
@@ -18,8 +18,21 @@ def main(argv: list[str] | None = None) -> int:
     )
     parser.add_argument("--output", type=Path, help="the run's folder (default: runs/RECIPE)")
     parser.add_argument("--start", type=Path, help="a checkpoint to take the first weights from")
+    add_workers(parser)
     arguments = parser.parse_args(argv)
     return run(parser.prog, lambda: _train(arguments), extra="train")
+
+
+def add_workers(parser: argparse.ArgumentParser) -> None:
+    """The option that every command that trains has."""
+    parser.add_argument(
+        "--workers",
+        type=int,
+        choices=range(65),
+        default=0,
+        metavar="N",
+        help="more processes that draw scenes, to keep a GPU busy (default: 0)",
+    )
 
 
 def _train(arguments: argparse.Namespace) -> None:
@@ -27,24 +40,28 @@ def _train(arguments: argparse.Namespace) -> None:
 
     recipe = build(Recipe, read_yaml(arguments.recipe))
 
-    import torch
-
+    from biear_training import devices
     from biear_training.export import export
-    from biear_training.loop import Trainer
+    from biear_training.loop import BEST, LATEST, Trainer
 
-    torch.set_flush_denormal(True)
-    if "WORLD_SIZE" in os.environ:  # started by torchrun
-        torch.distributed.init_process_group("gloo")
     output = arguments.output or Path("runs") / arguments.recipe.stem
-    trainer = Trainer(recipe, arguments.data, output, arguments.start)
-    trainer.run()
-    if trainer.rank == 0:
-        if recipe.backend in ("voting", "describer"):
-            print("Exporting the model to ONNX.")
-            export(output / "model.safetensors")
-        print(f"The model is {output / 'model.safetensors'}")
-    if torch.distributed.is_initialized():
-        torch.distributed.destroy_process_group()
+    with devices.joined():
+        trainer = Trainer(recipe, arguments.data, output, arguments.start)
+        trainer.run(arguments.workers)
+    if trainer.rank:
+        return
+    improved = not trainer.journal.since_best
+    if recipe.backend in ("voting", "describer"):
+        print("Exporting the model to ONNX.")
+        twin = export(output / LATEST)
+        if not improved:
+            export(output / BEST)
+        else:
+            with atomic((output / BEST).with_suffix(".onnx")) as scratch:
+                scratch.write_bytes(twin.read_bytes())
+    if trainer.step < recipe.steps:
+        print(f"Stopped at step {trainer.step}: {recipe.patience} validations brought no gain.")
+    print(f"The model is {output / (LATEST if improved else BEST)}")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,59 @@
+"""The data folder: four tables that list speech, events, noise and measured responses."""
+
+from pathlib import Path
+
+import numpy as np
+import soundfile
+import soxr
+
+from biear_ros.errors import BiearError
+from biear_ros.simulation.scenes import activity
+from biear_ros.tables import read_table
+from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, Array
+
+SPLITS = ("train", "val", "test")
+AUDIO_SUFFIXES = (".wav", ".flac", ".ogg", ".opus", ".sph")
+MAX_TABLE_BYTES = 200_000_000
+_FURTHER = {"responses": ("kind", "head", "positions", "distances_m")}
+
+
+def listed(folder: Path, table: str, split: str, non_commercial: bool) -> list[dict[str, str]]:
+    """The rows of `table`.csv in one split."""
+    path = folder / f"{table}.csv"
+    if not path.exists():
+        raise BiearError(
+            f"{path} does not exist. Name a data folder, or make one with biear-index."
+        )
+    columns = ("path", "split", "licence", *_FURTHER.get(table, ()))
+    rows = []
+    for row in read_table(path, columns, MAX_TABLE_BYTES):
+        cells = {**dict.fromkeys(columns, ""), **row.cells}
+        allowed = non_commercial or "-NC" not in cells["licence"].upper()
+        if cells["split"].lower() == split and allowed and cells["path"]:
+            rows.append(cells)
+    if not rows:
+        raise BiearError(f"{path} has no usable row in the split {split!r}. Add some.")
+    return rows
+
+
+def audio_files(folder: Path) -> list[Path]:
+    """All under a folder, but for hidden ones, in a fixed order."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in AUDIO_SUFFIXES and not path.name.startswith(".")
+    )
+
+
+def decode(path: Path) -> Array:
+    """A clip at 16 kHz and unit level, trimmed of silence, and so maybe empty."""
+    try:
+        audio, rate = soundfile.read(path, dtype="float32", always_2d=True)
+    except soundfile.SoundFileError as error:
+        raise BiearError(f"Cannot read {path} ({error}). Mend or remove it.") from error
+    signal = soxr.resample(np.nan_to_num(audio.mean(axis=1)), rate, SAMPLE_RATE)
+    sounding = np.flatnonzero(activity(signal))
+    if not len(sounding):
+        return signal[:0]
+    signal = signal[max(sounding[0] - 1, 0) * UPDATE_SAMPLES : (sounding[-1] + 2) * UPDATE_SAMPLES]
+    return (signal - signal.mean()) / signal.std()

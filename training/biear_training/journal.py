@@ -1,0 +1,45 @@
+"""A run's record of its validations: log.jsonl, and the same for TensorBoard."""
+
+import json
+import math
+from pathlib import Path
+
+from tqdm import tqdm
+
+from biear_ros.errors import BiearError
+from biear_ros.files import atomic
+
+
+class Journal:
+    """Entries after `step` are dropped: a resumed run makes them again."""
+
+    def __init__(self, folder: Path, step: int, writes: bool) -> None:
+        self._path, self._writes = folder / "log.jsonl", writes
+        self.entries: list[dict[str, float]] = []
+        if step and self._path.exists():
+            try:
+                entries = map(json.loads, self._path.read_text().splitlines())
+                self.entries = [entry for entry in entries if entry["step"] <= step]
+            except (ValueError, KeyError, TypeError) as error:
+                raise BiearError(f"{self._path} is damaged. Delete it to go on.") from error
+
+    @property
+    def since_best(self) -> int:
+        """Validations since the one with the lowest loss."""
+        losses = [x["val"] if math.isfinite(x["val"]) else math.inf for x in self.entries]
+        return len(losses) - 1 - losses.index(min(losses)) if losses else 0
+
+    def add(self, figures: dict[str, float]) -> None:
+        """Note one validation."""
+        self.entries.append({name: round(value, 4) for name, value in figures.items()})
+        if not self._writes:
+            return
+        from torch.utils.tensorboard import SummaryWriter
+
+        tqdm.write(json.dumps(self.entries[-1]))
+        with atomic(self._path) as scratch:
+            scratch.write_text("".join(json.dumps(entry) + "\n" for entry in self.entries))
+        step = int(figures["step"])
+        with SummaryWriter(self._path.parent / "tensorboard", purge_step=step) as board:
+            for name in figures.keys() - {"step"}:
+                board.add_scalar(name, figures[name], step)
