@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from rosbags.rosbag2 import StoragePlugin, Writer
 
-from biear_ros.audio.bags import PACKAGE, typestore
+from biear_ros.bags.types import AUDIO, typestore
 from scenery import RATE, ROOT
 
 
@@ -14,11 +14,11 @@ def write_bag(path, audio, coding="wave", storage=StoragePlugin.MCAP):
     store = typestore()
 
     def make(name, *fields):
-        return store.types[name if "/" in name else PACKAGE + name](*fields)
+        return store.types[name if "/" in name else AUDIO + name](*fields)
 
     with Writer(path, version=8, storage_plugin=storage) as writer:
         topic = writer.add_connection(
-            "/audio/audio_stamped", PACKAGE + "AudioDataStamped", typestore=store
+            "/audio/audio_stamped", AUDIO + "AudioDataStamped", typestore=store
         )
         for number, chunk in enumerate(np.split(audio, len(audio) // 320)):
             time = 10**18 + number * 20_000_000
@@ -32,9 +32,7 @@ def write_bag(path, audio, coding="wave", storage=StoragePlugin.MCAP):
                 store.serialize_cdr(make("AudioDataStamped", header, data), topic.msgtype),
             )
         if coding:
-            info = writer.add_connection(
-                "/audio/audio_info", PACKAGE + "AudioInfo", typestore=store
-            )
+            info = writer.add_connection("/audio/audio_info", AUDIO + "AudioInfo", typestore=store)
             writer.write(
                 info,
                 time,

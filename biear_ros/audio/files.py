@@ -13,10 +13,13 @@ BLOCK_SECONDS = 0.1
 log = logging.getLogger("biear_ros")
 
 
+def file_seconds(path: Path) -> float:
+    """The length that a readable file declares."""
+    return float(soundfile.info(path).duration)
+
+
 def file_packets(path: Path) -> Iterator[Packet]:
     """The samples of any file that libsndfile reads."""
-    if not path.exists():
-        raise BiearError(f"{path} does not exist. Give the path of an audio file or a bag.")
     seconds = 0.0
     try:
         with soundfile.SoundFile(path) as file:
@@ -27,8 +30,8 @@ def file_packets(path: Path) -> Iterator[Packet]:
                 )
             pcm = PcmFormat("F32LE", file.samplerate, file.channels)
             while len(block := file.read(round(file.samplerate * BLOCK_SECONDS), "float32")):
-                yield Packet(block.astype("<f4").tobytes(), pcm)
                 seconds += len(block) / file.samplerate
+                yield Packet(block.astype("<f4").tobytes(), pcm, arrival_ns=round(seconds * 1e9))
     except (soundfile.SoundFileError, TypeError) as error:  # TypeError: a headerless .raw file
         if seconds:
             log.warning("%s is damaged or cut off. Its first %.1f s were used.", path, seconds)

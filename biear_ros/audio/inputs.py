@@ -1,41 +1,90 @@
 """Any recording as a stream of packets."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from biear_ros.audio.files import file_packets
+from biear_ros.audio.files import file_packets, file_seconds
 from biear_ros.audio.pcm import Packet
 from biear_ros.config import RecordingConfig
 from biear_ros.errors import BiearError
 
-BAG_SUFFIXES = (".mcap", ".db3", ".bag")
+if TYPE_CHECKING:
+    from biear_ros.bags.reading import Bag
+
+BAG_SUFFIXES = (".mcap", ".db3", ".bag", ".zstd", ".active")
+
+
+@dataclass(frozen=True)
+class Recording:
+    """An audio file, or an open bag."""
+
+    path: Path
+    config: RecordingConfig
+    bag: "Bag | None"
+
+    @property
+    def seconds(self) -> float:
+        """About how long it lasts."""
+        return self.bag.seconds if self.bag else file_seconds(self.path)
+
+    def packets(self) -> Iterator[Packet]:
+        """Its audio, from the start."""
+        if self.bag:
+            from biear_ros.audio.bags import bag_packets
+
+            packets = bag_packets(self.bag, self.config)
+        else:
+            packets = file_packets(self.path)
+        empty = True
+        for packet in packets:
+            empty = empty and not packet.data
+            yield packet
+        if empty:
+            raise BiearError(f"{self.path} holds no samples. Record it again.")
+
+
+def is_bag(path: Path) -> bool:
+    """By its name, or by being a folder."""
+    return path.is_dir() or (path.is_file() and path.suffix in BAG_SUFFIXES)
+
+
+@contextmanager
+def open_recording(path: Path, config: RecordingConfig) -> Iterator[Recording]:
+    """An audio file or a bag."""
+    if path.name == "metadata.yaml":
+        path = path.parent
+    if not path.exists():
+        raise BiearError(f"{path} does not exist. Give the path of an audio file or a bag.")
+    if path.is_dir() and not any(x.suffix in BAG_SUFFIXES for x in path.iterdir()):
+        raise BiearError(f"The folder {path} is not a bag. Name one audio file, or a bag's folder.")
+    if is_bag(path):
+        from biear_ros.bags.reading import open_bag
+
+        with open_bag(path) as bag:
+            yield Recording(path, config, bag)
+    else:
+        yield Recording(path, config, None)
 
 
 def read_packets(path: Path, config: RecordingConfig) -> Iterator[Packet]:
     """The audio of a file or a bag."""
-    if path.is_dir() and not any(x.suffix in (".yaml", *BAG_SUFFIXES) for x in path.iterdir()):
-        raise BiearError(f"The folder {path} is not a bag. Name one audio file, or a bag's folder.")
-    if path.is_dir() or (path.is_file() and path.suffix in BAG_SUFFIXES):
-        from biear_ros.audio.bags import bag_packets
-
-        packets = bag_packets(path, config)
-    else:
-        packets = file_packets(path)
-    empty = True
-    for packet in packets:
-        empty = empty and not packet.data
-        yield packet
-    if empty:
-        raise BiearError(f"{path} holds no samples. Record it again.")
+    with open_recording(path, config) as recording:
+        yield from recording.packets()
 
 
 def rechunk(packets: Iterable[Packet], seconds: float) -> Iterator[Packet]:
     """The same audio in chunks no longer than `seconds`."""
     for packet in packets:
         pcm = packet.format
-        frames = max(round(seconds * pcm.sample_rate), 1)
-        size = frames * pcm.frame_bytes
-        for index, start in enumerate(range(0, len(packet.data), size)):
-            stamp = packet.stamp_ns and packet.stamp_ns + index * frames * 10**9 // pcm.sample_rate
-            yield replace(packet, data=packet.data[start : start + size], stamp_ns=stamp)
+        size = max(round(seconds * pcm.sample_rate), 1) * pcm.frame_bytes
+        for start in range(0, len(packet.data), size):
+            left = max(len(packet.data) - start - size, 0)
+            yield replace(
+                packet,
+                data=packet.data[start : start + size],
+                stamp_ns=packet.stamp_ns and packet.stamp_ns + pcm.duration_ns(start),
+                arrival_ns=max(packet.arrival_ns - pcm.duration_ns(left), 0),
+            )

@@ -57,6 +57,10 @@ class PcmFormat:
         """Bytes in one sample of every channel."""
         return self.channels * int(re.sub(r"\D", "", self.sample_format)) // 8
 
+    def duration_ns(self, size: int) -> int:
+        """Of the whole frames in so many bytes."""
+        return size // self.frame_bytes * 10**9 // self.sample_rate
+
     def decode(self, data: bytes) -> Array:
         """Whole frames as floats [frames, channels] at full scale ±1."""
         name, width = self.sample_format.upper(), self.frame_bytes // self.channels
@@ -79,15 +83,19 @@ class Packet:
     data: bytes
     format: PcmFormat
     stamp_ns: int = 0  # of the first sample, if the source gave one
-    arrival_ns: int = 0
+    arrival_ns: int = 0  # of the last; in a file, counted from its start
 
 
 def payload(message: Any) -> tuple[bytes, int]:
     """The bytes and the stamp (or 0) of an AudioDataStamped or AudioData message."""
     if not hasattr(message, "header"):
         return bytes(message.data), 0
-    stamp = message.header.stamp
-    return bytes(message.audio.data), stamp.sec * 10**9 + stamp.nanosec
+    return bytes(message.audio.data), nanoseconds(message.header.stamp)
+
+
+def nanoseconds(stamp: Any) -> int:
+    """Of a message's stamp."""
+    return int(stamp.sec * 10**9 + stamp.nanosec)
 
 
 def info_topic(audio_topic: str) -> str:

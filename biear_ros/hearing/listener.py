@@ -3,24 +3,21 @@
 from collections.abc import Iterable
 
 import numpy as np
-import soxr
 
-from biear_ros.audio.ears import choose_ears
 from biear_ros.config import ListenerConfig
-from biear_ros.errors import BiearError
 from biear_ros.heads.head import Head
 from biear_ros.hearing.describing import Describing
 from biear_ros.hearing.detection import widened
 from biear_ros.hearing.engines import open_engine, stored_generic_head
 from biear_ros.hearing.health import Health
+from biear_ros.hearing.intake import Intake
 from biear_ros.hearing.mismatch import MismatchWatch
 from biear_ros.hearing.percepts import PromptStatus, Update
 from biear_ros.hearing.tracking import Tracker
 from biear_ros.prompts.prompt import Prompt, distinct
 from biear_ros.prompts.selector import Selector
-from biear_ros.units import RATE_LIMITS, SAMPLE_RATE, UPDATE_SAMPLES, UPDATE_SECONDS, Array
+from biear_ros.units import SAMPLE_RATE, UPDATE_SECONDS, Array
 
-LOUDEST = 1e6  # far past full scale, and far from overflowing a float32 when squared
 # Log-odds of front against back that count for nothing. On somebody else's head, or on a smooth
 # one, the model's opinion is less to be trusted.
 DOUBT, GENERIC_DOUBT, SMOOTH_DOUBT = 0.3, 2.3, 4.0
@@ -44,11 +41,8 @@ class Listener:
         self._watch = MismatchWatch(head) if head else None
         self._selector = Selector(config, head or stored_generic_head(), live)
         self._updates = 0
-        self._time = 0.0
+        self._intake = Intake(config.channels)
         self._warned_of_damage = False
-        self._warnings: list[str] = []
-        self._rate = SAMPLE_RATE
-        self._resampler: soxr.ResampleStream | None = None
         self.reset()
         if config.prompt.strip():
             self.set_prompts([config.prompt])
@@ -56,7 +50,7 @@ class Listener:
     @property
     def time(self) -> float:
         """Seconds of audio pushed so far."""
-        return self._time
+        return self._intake.time
 
     @property
     def prompts(self) -> tuple[Prompt, ...]:
@@ -79,26 +73,11 @@ class Listener:
 
     def push(self, samples: Array, sample_rate: int = SAMPLE_RATE) -> list[Update]:
         """Hear more samples [frames, channels]: floats within ±1, or signed integers."""
-        ears = self._ears(np.asarray(samples))
-        if not RATE_LIMITS[0] <= sample_rate <= RATE_LIMITS[1]:
-            raise BiearError(
-                f"A sample rate of {sample_rate} Hz is outside 8 to 384 kHz. "
-                "Record at 16 or 48 kHz."
-            )
-        updates = self.flush() if sample_rate != self._rate else []
-        self._rate = sample_rate
-        self._time += len(ears) / sample_rate
-        if sample_rate != SAMPLE_RATE:
-            self._resampler = self._resampler or soxr.ResampleStream(sample_rate, SAMPLE_RATE, 2)
-            ears = self._resampler.resample_chunk(ears)
-        return updates + self._hear(ears)
+        return list(map(self._update, self._intake.push(samples, sample_rate)))
 
     def flush(self) -> list[Update]:
         """At the end of the input: hear the few milliseconds that the resampler holds back."""
-        resampler, self._resampler = self._resampler, None
-        if resampler is None:
-            return []
-        return self._hear(resampler.resample_chunk(np.zeros((0, 2), np.float32), last=True))
+        return list(map(self._update, self._intake.flush()))
 
     def reset(self) -> None:
         """Forget all tracks and audio, as after a gap. Time goes on, and no id is reused."""
@@ -108,42 +87,7 @@ class Listener:
         if self._describing:
             self._describing.reset()
         self._health = Health()
-        self._resampler = None
-        # Silence stands in for what has been pushed and not yet heard, so that time stays true.
-        unheard = round(self._time * SAMPLE_RATE) - self._updates * UPDATE_SAMPLES
-        self._waiting = np.zeros((max(unheard, 0), 2), np.float32)
-
-    def _ears(self, samples: Array) -> Array:
-        if (
-            samples.ndim not in (1, 2)
-            or samples.dtype.kind not in "fi"
-            or samples.dtype == np.int64
-        ):
-            raise BiearError(
-                "Samples must be floats, or signed integers of up to 32 bits, "
-                "shaped [frames, channels]."
-            )
-        chosen = choose_ears(samples.shape[1] if samples.ndim == 2 else 1, self._config.channels)
-        scale = -np.iinfo(samples.dtype).min if samples.dtype.kind == "i" else 1
-        ears = samples[:, chosen].astype(np.float64, order="C") / scale
-        sound = np.abs(ears) <= LOUDEST
-        if not sound.all():
-            ears[~sound] = 0
-            if not self._warned_of_damage:
-                self._warned_of_damage = True
-                self._warnings.append(
-                    "The audio holds NaN or infinite samples, which are heard as silence. "
-                    "Check that its sample format is the one that it declares."
-                )
-        return ears.astype(np.float32)
-
-    def _hear(self, ears: Array) -> list[Update]:
-        audio = np.concatenate([self._waiting, ears])
-        whole = len(audio) - len(audio) % UPDATE_SAMPLES
-        self._waiting = audio[whole:].copy()
-        return [
-            self._update(block.T.copy()) for block in audio[:whole].reshape(-1, UPDATE_SAMPLES, 2)
-        ]
+        self._intake.reset()
 
     def _update(self, audio: Array) -> Update:
         self._updates += 1
@@ -155,10 +99,16 @@ class Listener:
         if self._describing:
             self._describing.hear(audio)
         tracks = self._tracker.update(detections if usable else [], self._updates)
+        warnings = []
+        if self._intake.damaged and not self._warned_of_damage:
+            self._warned_of_damage = True
+            warnings.append(
+                "The audio holds NaN or infinite samples, which are heard as silence. "
+                "Check that its sample format is the one that it declares."
+            )
         if usable and self._watch and (warning := self._watch.check(audio)):
-            self._warnings.append(warning)
+            warnings.append(warning)
             self._watch = None
-        warnings, self._warnings = tuple(self._warnings), []
         least = self._config.speech_threshold
         return Update(
             time=round(self._updates * UPDATE_SECONDS, 1),
@@ -167,7 +117,7 @@ class Listener:
             targets=self._selector.update(audio, tracks, self._updates),
             q=q,
             problem=self._health.problem,
-            warnings=warnings,
+            warnings=tuple(warnings),
         )
 
 

@@ -15,12 +15,13 @@ from biear_ros.audio.pcm import Packet
 from biear_ros.config import NodeConfig
 from biear_ros.errors import BiearError
 from biear_ros.hearing.listener import Listener
+from biear_ros.hearing.percepts import Update
 from biear_ros.hearing.stream import Stream
 from biear_ros.msg import SpeakerArray
 from biear_ros.nodes import markers, parameters, prompt_service
 from biear_ros.nodes.audio_input import AudioInput
-from biear_ros.nodes.messages import speaker_array
-from biear_ros.nodes.running import spin
+from biear_ros.nodes.messages import MAKER
+from biear_ros.nodes.running import RosLog, spin
 from biear_ros.schema import no_such_setting
 from biear_ros.srv import SetPrompt
 
@@ -40,7 +41,7 @@ class Localizer(LifecycleNode):
         self.add_on_set_parameters_callback(self._check_parameters)
         self._config = parameters.read(self, NodeConfig)
         self._listener: Listener | None = None
-        self._stream: Stream | None = None
+        self._stream: Stream[Update] | None = None
         self._input: AudioInput | None = None
         self._speakers = self.create_publisher(SpeakerArray, "speakers", 100)
         self._markers = self.create_publisher(MarkerArray, "~/markers", 10)
@@ -56,7 +57,7 @@ class Localizer(LifecycleNode):
         self._chunks = 0
         self._logged = self._logged_of_prompts = ""
         self.failure = ""
-        logging.getLogger("biear_ros").addHandler(_RosLog(self))
+        logging.getLogger("biear_ros").addHandler(RosLog(self))
         if self._config.autostart:
             for transition in (self.trigger_configure, self.trigger_activate):
                 if transition() != TransitionCallbackReturn.SUCCESS:
@@ -120,7 +121,9 @@ class Localizer(LifecycleNode):
             for warning in update.warnings:
                 self.get_logger().warning(warning)
             self._publish(
-                speaker_array(update, self._stream.stamp_ns, config.frame_id, config.publish_q)
+                MAKER.speaker_array(
+                    update, self._stream.stamp_ns, config.frame_id, config.publish_q
+                )
             )
 
     def _watch(self) -> None:
@@ -168,17 +171,6 @@ class Localizer(LifecycleNode):
             self._logged = problem
             if problem:
                 self.get_logger().warning(problem)
-
-
-class _RosLog(logging.Handler):
-    """Passes the library's warnings on to /rosout."""
-
-    def __init__(self, node: Localizer) -> None:
-        super().__init__()
-        self._logger = node.get_logger()
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self._logger.warning(record.getMessage())
 
 
 def _start() -> Localizer:

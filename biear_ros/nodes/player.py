@@ -1,23 +1,20 @@
 """The player node: publishes an audio file or a bag as audio_capture would."""
 
-import array
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from audio_common_msgs.msg import AudioDataStamped, AudioInfo
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from biear_ros.audio.inputs import read_packets, rechunk
-from biear_ros.audio.pcm import Packet, PcmFormat, info_topic
+from biear_ros.audio.pcm import Packet
 from biear_ros.config import RecordingConfig, setting
 from biear_ros.errors import BiearError
 from biear_ros.msg import SpeakerArray
 from biear_ros.nodes import parameters
-from biear_ros.nodes.audio_input import DEFAULT_TOPICS, QUEUE_DEPTH, resolve
-from biear_ros.nodes.messages import to_time
+from biear_ros.nodes.audio_input import DEFAULT_TOPICS
+from biear_ros.nodes.audio_output import AudioOutput
 from biear_ros.nodes.running import spin
 
 SETTLE_SECONDS = 0.5  # after the first subscriber appears, and after the last chunk
@@ -46,11 +43,7 @@ class Player(Node):
         packets = read_packets(Path(config.path).expanduser(), config)
         self._packets = rechunk(packets, config.chunk_ms / 1000)
         self._next: Packet | None = next(self._packets)
-        topic = resolve(self, config.topic)
-        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        self._info = self.create_publisher(AudioInfo, info_topic(topic), latched)
-        self._audio = self.create_publisher(AudioDataStamped, topic, QUEUE_DEPTH)
-        self._describe(self._next.format)
+        self._output = AudioOutput(self, config.topic, self._next.format)
         self._start: float | None = None
         self._start_ns = 0
         self._played = 0.0
@@ -59,27 +52,15 @@ class Player(Node):
         if self._loading:
             self.create_subscription(SpeakerArray, "speakers", self._note_prompts, 10)
         self.create_timer(0.01, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        topic = self._output.topic
         self.get_logger().info(f"Playing {config.path} on {topic}, once something subscribes.")
-
-    def _describe(self, pcm: PcmFormat) -> None:
-        self._format = pcm
-        if pcm.channels > 255:
-            raise BiearError("AudioInfo cannot describe more than 255 channels. Keep two of them.")
-        info = AudioInfo(
-            channels=pcm.channels,
-            sample_rate=pcm.sample_rate,
-            sample_format=pcm.sample_format,
-            bitrate=8 * pcm.frame_bytes * pcm.sample_rate,
-            coding_format="wave",
-        )
-        self._info.publish(info)
 
     def _note_prompts(self, message: SpeakerArray) -> None:
         self._loading = message.prompt_status == SpeakerArray.LOADING
 
     def _tick(self) -> None:
         if self._start is None:
-            if self._audio.get_subscription_count() and not self._loading:
+            if self._output.subscribed and not self._loading:
                 self._start = time.monotonic() + SETTLE_SECONDS
                 self._start_ns = self.get_clock().now().nanoseconds + round(SETTLE_SECONDS * 1e9)
             return
@@ -89,12 +70,9 @@ class Player(Node):
             duration = len(packet.data) / pcm.frame_bytes / pcm.sample_rate
             if self._played + duration > elapsed:
                 return
-            if pcm != self._format:
-                self._describe(pcm)
-            message = AudioDataStamped()
-            message.header.stamp = to_time(self._start_ns + round(self._played * 1e9))
-            message.audio.data = array.array("B", packet.data)
-            self._audio.publish(message)
+            if pcm != self._output.format:
+                self._output.describe(pcm)
+            self._output.publish(packet.data, self._start_ns + round(self._played * 1e9))
             self._played += duration
             self._next = next(self._packets, None)
         if elapsed > self._played + SETTLE_SECONDS * self._config.speed:

@@ -1,5 +1,6 @@
 """Starting and stopping a node's process."""
 
+import logging
 import signal
 import sys
 import threading
@@ -12,6 +13,17 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from biear_ros.errors import BiearError
+
+
+class RosLog(logging.Handler):
+    """Passes the library's warnings on to /rosout."""
+
+    def __init__(self, node: Node) -> None:
+        super().__init__()
+        self._logger = node.get_logger()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._logger.warning(record.getMessage())
 
 
 def spin(

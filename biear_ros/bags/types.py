@@ -1,0 +1,41 @@
+"""Message definitions, for writing bags and for reading those from before Iron, which hold none."""
+
+from functools import cache
+
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from rosbags.typesys.store import Typestore
+
+AUDIO = "audio_common_msgs/msg/"
+STAMPED, PLAIN, INFO = (AUDIO + name for name in ("AudioDataStamped", "AudioData", "AudioInfo"))
+SPEAKERS = "biear_ros/msg/SpeakerArray"
+
+# A wheel has no msg folder. A test holds these to it.
+DEFINITIONS = {
+    PLAIN: "uint8[] data",
+    STAMPED: "std_msgs/Header header; audio_common_msgs/AudioData audio",
+    INFO: """uint8 channels; uint32 sample_rate; string sample_format; uint32 bitrate
+        string coding_format""",
+    "biear_ros/msg/Speaker": """uint8 DISTANCE_UNKNOWN=0; uint8 DISTANCE_0_5M=1; uint8 DISTANCE_1M=2
+        uint8 DISTANCE_2M=3; uint8 DISTANCE_3M=4; uint8 DISTANCE_FAR=5; uint32 id; float32 azimuth
+        float32 azimuth_stddev; bool front_back_ambiguous; float32 mirror_azimuth; float32 elevation
+        float32 confidence; float32 speech_probability; float32 level_db; bool active
+        builtin_interfaces/Time active_since; builtin_interfaces/Time last_heard
+        uint8 distance_class; float32 distance_confidence""",
+    "biear_ros/msg/TargetTrack": """string prompt; float32 score
+        builtin_interfaces/Time last_matched; Speaker source""",
+    "biear_ros/msg/QTrajectory": """builtin_interfaces/Time first_frame; float32 frame_period
+        float32[] centre_frequencies; float32[] baseline_q; float32[] left; float32[] right""",
+    SPEAKERS: """uint8 OK=0; uint8 NO_AUDIO=1; uint8 BAD_INPUT=2; uint8 SELF_SPEECH=3; uint8 NONE=0
+        uint8 LOADING=1; uint8 READY=2; uint8 BEHIND=3; uint8 FAILED=4; std_msgs/Header header
+        uint8 status; string detail; bool motion_compensated; Speaker[] speakers; Speaker[] sounds
+        TargetTrack[] targets; string[] prompts; uint8 prompt_status; QTrajectory q""",
+}
+
+
+@cache
+def typestore() -> Typestore:
+    """The standard messages, those of ros-drivers' audio_common, and ours."""
+    store = get_typestore(Stores.ROS2_JAZZY)
+    for name, text in DEFINITIONS.items():
+        store.register(get_types_from_msg(text.replace(";", "\n"), name))
+    return store

@@ -1,0 +1,136 @@
+"""Between the listener's updates and SpeakerArray, be it rclpy's class or a bag's."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from biear_ros.audio.pcm import PcmFormat, nanoseconds
+from biear_ros.hearing.percepts import Target, Track, Update
+from biear_ros.models.erb import BANDS, BASELINE_Q, CENTRES_HZ
+from biear_ros.units import DISTANCE_CLASSES, FRAMES_PER_UPDATE, HOP, SAMPLE_RATE, Array, wrap
+
+Clock = Callable[[float], int]  # from seconds of audio to nanoseconds of ROS time
+DISTANCES = ("unknown", *DISTANCE_CLASSES)  # by their number in a message
+NO_Q = np.zeros((2, 0, BANDS), np.float32)
+_AS_THEY_ARE = (
+    *("id", "front_back_ambiguous", "confidence", "speech_probability", "level_db", "active"),
+    "distance_confidence",
+)
+
+
+@dataclass(frozen=True)
+class Maker:
+    """Makes messages, given each class by its short name, and a way to fill a float32[]."""
+
+    kind: Callable[[str], Any]
+    floats: Callable[[Array], Any]
+
+    def time(self, stamp_ns: int) -> Any:
+        """A stamp."""
+        return self.kind("Time")(sec=stamp_ns // 10**9, nanosec=stamp_ns % 10**9)
+
+    def header(self, stamp_ns: int, frame_id: str = "") -> Any:
+        """A header."""
+        return self.kind("Header")(stamp=self.time(stamp_ns), frame_id=frame_id)
+
+    def audio_info(self, pcm: PcmFormat) -> Any:
+        """As audio_capture describes raw audio."""
+        return self.kind("AudioInfo")(
+            channels=pcm.channels,
+            sample_rate=pcm.sample_rate,
+            sample_format=pcm.sample_format,
+            bitrate=8 * pcm.frame_bytes * pcm.sample_rate,
+            coding_format="wave",
+        )
+
+    def speaker_array(
+        self, update: Update, clock: Clock, frame_id: str, with_q: bool, prompts: Sequence[str] = ()
+    ) -> Any:
+        """The message for one update."""
+        kind = self.kind("SpeakerArray")
+        return kind(
+            header=self.header(clock(update.time), frame_id),
+            status=kind.BAD_INPUT if update.problem else kind.OK,
+            detail=update.problem,
+            motion_compensated=False,
+            speakers=[self._speaker(track, clock) for track in update.speakers],
+            sounds=[self._speaker(track, clock) for track in update.sounds],
+            targets=[
+                self.kind("TargetTrack")(
+                    prompt=target.prompt,
+                    score=target.score,
+                    last_matched=self.time(clock(target.last_matched)),
+                    source=self._speaker(target.source, clock),
+                )
+                for target in update.targets
+            ],
+            prompts=list(prompts),
+            prompt_status=kind.READY if prompts else kind.NONE,
+            q=self._trajectory(update, clock, with_q),
+        )
+
+    def _speaker(self, track: Track, clock: Clock) -> Any:
+        return self.kind("Speaker")(
+            azimuth=math.radians(track.azimuth_deg),
+            azimuth_stddev=math.radians(track.azimuth_stddev_deg),
+            mirror_azimuth=math.radians(track.mirror_azimuth_deg),
+            elevation=math.nan,
+            active_since=self.time(clock(track.active_since)),
+            last_heard=self.time(clock(track.last_heard)),
+            distance_class=DISTANCES.index(track.distance_class),
+            **{name: getattr(track, name) for name in _AS_THEY_ARE},
+        )
+
+    def _trajectory(self, update: Update, clock: Clock, filled: bool) -> Any:
+        period = HOP / SAMPLE_RATE
+        first = clock(update.time - (update.q.shape[1] - 1) * period)
+        arrays = {"centre_frequencies": CENTRES_HZ, "baseline_q": BASELINE_Q}
+        arrays |= {"left": update.q[0], "right": update.q[1]}
+        return self.kind("QTrajectory")(
+            first_frame=self.time(first * filled),
+            frame_period=period * filled,
+            **{name: self.floats(x if filled else x[:0]) for name, x in arrays.items()},
+        )
+
+
+def read_update(message: Any) -> Update:
+    """A SpeakerArray as an update. Its times are seconds of ROS time, and its `q` may be NO_Q."""
+    left, right = message.q.left, message.q.right
+    filled = len(left) == len(right) == FRAMES_PER_UPDATE * BANDS
+    return Update(
+        time=_seconds(message.header.stamp),
+        speakers=tuple(map(_track, message.speakers)),
+        sounds=tuple(map(_track, message.sounds)),
+        targets=tuple(
+            Target(
+                prompt=x.prompt,
+                score=x.score,
+                last_matched=_seconds(x.last_matched),
+                source=_track(x.source),
+            )
+            for x in message.targets
+        ),
+        q=np.array([left, right], np.float32).reshape(2, -1, BANDS) if filled else NO_Q,
+        problem=message.detail if message.status == message.BAD_INPUT else "",
+        warnings=(),
+    )
+
+
+def _track(speaker: Any) -> Track:
+    distance = speaker.distance_class
+    return Track(
+        azimuth_deg=wrap(math.degrees(speaker.azimuth)),
+        azimuth_stddev_deg=math.degrees(speaker.azimuth_stddev),
+        mirror_azimuth_deg=math.degrees(speaker.mirror_azimuth),
+        active_since=_seconds(speaker.active_since),
+        last_heard=_seconds(speaker.last_heard),
+        distance_class=DISTANCES[distance if distance < len(DISTANCES) else 0],
+        **{name: getattr(speaker, name) for name in _AS_THEY_ARE},
+    )
+
+
+def _seconds(stamp: Any) -> float:
+    return nanoseconds(stamp) / 1e9
