@@ -1,9 +1,12 @@
 """Writing files so that a crash never leaves half of one."""
 
+import json
+import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from biear_ros.errors import BiearError
 
@@ -23,3 +26,24 @@ def atomic(path: Path) -> Iterator[Path]:
         raise BiearError(
             f"Cannot write {path}: {error.strerror or error}. Choose another output path."
         ) from error
+
+
+def write_text(path: Path, text: str) -> None:
+    """In UTF-8."""
+    with atomic(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", errors="replace")
+
+
+def write_json(path: Path, figures: Any) -> None:
+    """With numbers to four decimals, and null for NaN, which JSON lacks."""
+    write_text(path, json.dumps(_plain(figures), indent=1) + "\n")
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float):
+        return round(value, 4) if math.isfinite(value) else None
+    return value

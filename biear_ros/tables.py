@@ -1,6 +1,7 @@
 """CSV tables as people and spreadsheets save them."""
 
 import csv
+import difflib
 import math
 import re
 from dataclasses import dataclass
@@ -41,7 +42,9 @@ class Row:
         )
 
 
-def read_table(path: Path, columns: tuple[str, ...], max_bytes: int = MAX_BYTES) -> list[Row]:
+def read_table(
+    path: Path, columns: tuple[str, ...], max_bytes: int = MAX_BYTES, optional: tuple[str, ...] = ()
+) -> list[Row]:
     """The rows under the first line that names all `columns`, in any case, order and delimiter."""
     try:
         if path.stat().st_size > max_bytes:
@@ -55,8 +58,7 @@ def read_table(path: Path, columns: tuple[str, ...], max_bytes: int = MAX_BYTES)
                 cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
                 header = [re.sub(r"[\W_]+", "_", cell.lower()).strip("_") for cell in cells]
                 if set(columns) <= set(header):
-                    if any(header.count(column) > 1 for column in columns):
-                        raise BiearError(f"{path} names a column twice. Delete or rename one.")
+                    _check(path, header, (*columns, *optional))
                     return _rows(path, lines, start + 1, header, delimiter)
     except OSError as error:
         raise BiearError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
@@ -65,6 +67,14 @@ def read_table(path: Path, columns: tuple[str, ...], max_bytes: int = MAX_BYTES)
     raise BiearError(
         f"{path} needs a header row with the columns {', '.join(columns)}, saved as CSV UTF-8."
     )
+
+
+def _check(path: Path, header: list[str], known: tuple[str, ...]) -> None:
+    if any(header.count(column) > 1 for column in known):
+        raise BiearError(f"{path} names a column twice. Delete or rename one.")
+    for column in (x for x in known if x not in header):
+        if close := difflib.get_close_matches(column, sorted(set(header) - set(known)), 1, 0.8):
+            raise BiearError(f"{path} has a column {close[0]}. Name it {column}, or delete it.")
 
 
 def _rows(path: Path, lines: list[str], start: int, header: list[str], delimiter: str) -> list[Row]:

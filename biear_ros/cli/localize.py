@@ -9,14 +9,14 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from biear_ros.audio.inputs import read_packets, rechunk
-from biear_ros.cli.options import add_options, read_options
+from biear_ros.audio.inputs import read_packets
+from biear_ros.cli.options import add_listening, chunked, read_options, read_prompts
 from biear_ros.config import StreamConfig
 from biear_ros.errors import BiearError
 from biear_ros.hearing.listener import Listener
 from biear_ros.hearing.percepts import Track, Update
 from biear_ros.hearing.stream import Stream
-from biear_ros.prompts.prompt import Prompt, read_cue
+from biear_ros.prompts.prompt import Prompt
 from biear_ros.units import wrap
 
 log = logging.getLogger("biear_ros")
@@ -28,16 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--jsonl", action="store_true", help="Print every update as a line of JSON."
     )
-    parser.add_argument(
-        "--chunk-ms", type=float, metavar="N", help="Feed the listener as a live stream would."
-    )
-    parser.add_argument(
-        "--prompt", action="append", metavar="TEXT", help="A sound to find. May be repeated."
-    )
-    parser.add_argument(
-        "--cue", action="append", type=Path, metavar="FILE", help="Likewise, a recording of one."
-    )
-    add_options(parser)
+    add_listening(parser)
 
 
 def execute(arguments: argparse.Namespace) -> None:
@@ -45,8 +36,7 @@ def execute(arguments: argparse.Namespace) -> None:
     problems: list[str] = []
     usable = anybody = False
     config = read_options(arguments)
-    prompts = [*map(Prompt, arguments.prompt or []), *map(read_cue, arguments.cue or [])]
-    prompts = prompts or ([Prompt(config.prompt)] if config.prompt.strip() else [])
+    prompts = read_prompts(arguments, config)
     for count, update in enumerate(_updates(arguments, config, prompts), 1):
         for warning in update.warnings:
             log.warning("%s", warning)
@@ -80,11 +70,7 @@ def execute(arguments: argparse.Namespace) -> None:
 def _updates(
     arguments: argparse.Namespace, config: StreamConfig, prompts: list[Prompt]
 ) -> Iterator[Update]:
-    packets = read_packets(arguments.input, config)
-    if arguments.chunk_ms is not None:
-        if not 0 < arguments.chunk_ms <= 3_600_000:
-            raise BiearError("--chunk-ms must be above 0 and at most an hour, such as 10.")
-        packets = rechunk(packets, arguments.chunk_ms / 1000)
+    packets = chunked(read_packets(arguments.input, config), arguments)
     listener = Listener(replace(config, prompt=""))
     first = list(islice(packets, 1))  # a bad input is refused before the wait for CLAP
     listener.set_prompts(prompts)

@@ -4,11 +4,13 @@ import argparse
 import sys
 
 from biear_ros import __version__
-from biear_ros.cli import calibrate, localize, save_clap
+from biear_ros.cli import calibrate, evaluate, localize, save_clap, simulate
 from biear_ros.cli.running import run
 
 COMMANDS = {
     "localize": (localize, "Find the speakers in a recording, or the sounds that prompts name."),
+    "evaluate": (evaluate, "Score what is heard in a bag against the truth, and write a report."),
+    "simulate": (simulate, "Write a bag of simulated audio, with its truth."),
     "calibrate": (calibrate, "Make a SOFA head from clips recorded at known angles."),
     "save-clap": (save_clap, "Save the prompts' model to a folder, for use without internet."),
 }

@@ -1,10 +1,15 @@
 """Command-line options, made from the typed configuration."""
 
 import argparse
+from collections.abc import Iterator
 from dataclasses import fields, replace
 from pathlib import Path
 
+from biear_ros.audio.inputs import rechunk
+from biear_ros.audio.pcm import Packet
 from biear_ros.config import StreamConfig, read_parameter_file
+from biear_ros.errors import BiearError
+from biear_ros.prompts.prompt import Prompt, read_cue
 
 _SETTINGS = [setting for setting in fields(StreamConfig) if setting.name != "prompt"]
 
@@ -37,3 +42,32 @@ def read_options(arguments: argparse.Namespace) -> StreamConfig:
     config = read_parameter_file(arguments.params_file) if arguments.params_file else StreamConfig()
     given = {setting.name: getattr(arguments, setting.name) for setting in _SETTINGS}
     return replace(config, **{name: value for name, value in given.items() if value is not None})
+
+
+def add_listening(parser: argparse.ArgumentParser) -> None:
+    """The options of a command that listens to a recording."""
+    parser.add_argument(
+        "--chunk-ms", type=float, metavar="N", help="Feed the listener as a live stream would."
+    )
+    parser.add_argument(
+        "--prompt", action="append", metavar="TEXT", help="A sound to find. May be repeated."
+    )
+    parser.add_argument(
+        "--cue", action="append", type=Path, metavar="FILE", help="Likewise, a recording of one."
+    )
+    add_options(parser)
+
+
+def read_prompts(arguments: argparse.Namespace, config: StreamConfig) -> list[Prompt]:
+    """Those of the options, or else the parameter file's."""
+    prompts = [*map(Prompt, arguments.prompt or []), *map(read_cue, arguments.cue or [])]
+    return prompts or ([Prompt(config.prompt)] if config.prompt.strip() else [])
+
+
+def chunked(packets: Iterator[Packet], arguments: argparse.Namespace) -> Iterator[Packet]:
+    """As --chunk-ms asks."""
+    if arguments.chunk_ms is None:
+        return packets
+    if not 0 < arguments.chunk_ms <= 3_600_000:
+        raise BiearError("--chunk-ms must be above 0 and at most an hour, such as 10.")
+    return rechunk(packets, arguments.chunk_ms / 1000)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from biear_ros.hearing.tracking import assign
-from biear_ros.units import Array, fold, wrap
+from biear_ros.units import Array, fold, mirror, wrap
 
 TOLERANCE_DEG = 10.0
 # In updates of 100 ms:
@@ -62,46 +62,68 @@ class Score:
                 continue
             owed = np.array([mask[0][update] for mask in masks], bool)
             allowed = np.array([mask[1][update] for mask in masks], bool)
-            true, said = np.array([t.azimuths[update] for t in truths]), np.array(reported, float)
-            if self.folded:
-                true, said = fold(true), fold(said)
-            errors = np.abs(wrap(true[:, None] - said))
-            fits = (errors <= self.tolerance) & allowed[:, None]
-            # As many owed sources as can be, then as many others, then the least error.
-            costs = np.where(fits, errors + 1e3 * ~owed[:, None], np.inf)
-            pairs = assign(costs, unmatched=2e3)
-            found = [float(errors[pair]) for pair in pairs if owed[pair[0]]]
-            self.errors += found
-            self.misses += int(owed.sum()) - len(found)
-            self.false_reports += len(said) - len(pairs)
-            pairings[-1] = dict(pairs)
+            true = np.array([truth.azimuths[update] for truth in truths])
+            sources = np.flatnonzero(allowed).tolist()
+            pairs = self.update(true[sources], owed[sources], np.array(reported, float))
+            pairings[-1] = {sources[source]: report for source, report in pairs.items()}
         return pairings
+
+    def update(self, true: Array, owed: Array, said: Array) -> dict[int, int]:
+        """Score one update, given the sources that are allowed. Returns {source: report}."""
+        if self.folded:
+            true, said = fold(true), fold(said)
+        pairs = match(true, said, owed, self.tolerance)
+        found = [float(abs(wrap(true[x] - said[y]))) for x, y in pairs.items() if owed[x]]
+        self.errors += found
+        self.misses += int(owed.sum()) - len(found)
+        self.false_reports += len(said) - len(pairs)
+        return pairs
 
     @property
     def precision(self) -> float:
         """NaN if nothing was reported."""
-        return _ratio(len(self.errors), len(self.errors) + self.false_reports)
+        return ratio(len(self.errors), len(self.errors) + self.false_reports)
 
     @property
     def recall(self) -> float:
         """NaN if nothing was owed."""
-        return _ratio(len(self.errors), len(self.errors) + self.misses)
+        return ratio(len(self.errors), len(self.errors) + self.misses)
 
     @property
     def f1(self) -> float:
         """NaN if nothing was owed and nothing reported."""
-        return _ratio(2 * len(self.errors), 2 * len(self.errors) + self.misses + self.false_reports)
+        return ratio(2 * len(self.errors), 2 * len(self.errors) + self.misses + self.false_reports)
 
     @property
     def mota(self) -> float:
         """MOTA*, which does not count changes of id. NaN if nothing was owed."""
-        return 1 - _ratio(self.misses + self.false_reports, len(self.errors) + self.misses)
+        return 1 - ratio(self.misses + self.false_reports, len(self.errors) + self.misses)
 
     @property
     def error(self) -> float:
         """Mean error of the matched reports, in degrees."""
-        return _ratio(sum(self.errors), len(self.errors))
+        return ratio(sum(self.errors), len(self.errors))
 
 
-def _ratio(part: float, whole: float) -> float:
+def match(
+    true: Array, said: Array, owed: Array | None = None, tolerance: float = TOLERANCE_DEG
+) -> dict[int, int]:
+    """{source: report}: as many owed sources as can be, then others, then the least error."""
+    if not len(true) or not len(said):
+        return {}
+    errors = np.abs(wrap(true[:, None] - said))
+    spare = 0 if owed is None else 1e3 * ~owed[:, None]
+    costs = np.where(errors <= tolerance, errors + spare, np.inf)
+    return {int(source): int(report) for source, report in assign(costs, unmatched=2e3)}
+
+
+def confused(true: Array, said: Array, pairs: dict[int, int]) -> list[int]:
+    """The unmatched sources that have an unmatched report at their mirror image."""
+    missed = [source for source in range(len(true)) if source not in pairs]
+    spare = np.delete(said, list(pairs.values()))
+    return [missed[source] for source in match(mirror(true[missed]), spare)]
+
+
+def ratio(part: float, whole: float) -> float:
+    """NaN where there is nothing to share."""
     return part / whole if whole else float("nan")

@@ -1,0 +1,119 @@
+"""biear evaluate: how well a recording is heard, as metrics.json and a page."""
+
+import argparse
+from contextlib import ExitStack, nullcontext
+from dataclasses import replace
+from itertools import chain, islice
+from pathlib import Path
+
+from biear_ros.audio.inputs import Recording, open_recording
+from biear_ros.bags.writing import MAKER, new_bag
+from biear_ros.cli.options import add_listening, chunked, read_options, read_prompts
+from biear_ros.config import NodeConfig, StreamConfig
+from biear_ros.errors import BiearError
+from biear_ros.evaluation import outcome, replay
+from biear_ros.evaluation.log import Log
+from biear_ros.evaluation.progress import with_progress
+from biear_ros.evaluation.truth import TruthSource
+from biear_ros.hearing.listener import Listener
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command."""
+    parser.add_argument("input", type=Path, help="A bag, or a stereo audio file.")
+    parser.add_argument(
+        "--output", type=Path, required=True, metavar="DIR", help="For metrics.json and index.html."
+    )
+    add_truth(parser)
+    parser.add_argument(
+        "--recorded", action="store_true", help="Score the bag's `speakers`, and do not listen."
+    )
+    parser.add_argument("--speakers-topic", default="", metavar="TOPIC", help="Likewise, this one.")
+    parser.add_argument(
+        "--predictions", type=Path, metavar="BAG", help="Also write `speakers` as a new bag."
+    )
+    parser.add_argument(
+        "--no-prompts",
+        dest="prompts",
+        action="store_false",
+        help="Do not look for the truth's prompts.",
+    )
+    add_listening(parser)
+
+
+def add_truth(parser: argparse.ArgumentParser) -> None:
+    """The options that say where the truth is."""
+    parser.add_argument(
+        "--truth",
+        type=Path,
+        metavar="FILE",
+        help="A CSV table with start,end,id,azimuth_deg, or another bag. [the bag's own]",
+    )
+    parser.add_argument(
+        "--truth-topic", default="", metavar="TOPIC", help="A SpeakerArray topic. [truth]"
+    )
+
+
+def execute(arguments: argparse.Namespace) -> None:
+    """Replay, score and report."""
+    config, predictions = read_options(arguments), arguments.predictions
+    recorded = arguments.recorded or arguments.speakers_topic
+    if recorded and (predictions or arguments.prompt or arguments.cue):
+        raise BiearError("--recorded does not listen, so it takes no prompts or --predictions.")
+    if predictions and arguments.output.resolve().is_relative_to(predictions.resolve()):
+        raise BiearError("The bag needs a folder of its own. Use --predictions OUTPUT/predictions.")
+    with ExitStack() as stack:
+        warnings = stack.enter_context(outcome.noted_warnings())
+        recording = stack.enter_context(open_recording(arguments.input, config))
+        truth = outcome.find_truth(recording, arguments.truth, arguments.truth_topic)
+        outcome.check_output(arguments.output)
+        if recorded:
+            topic, heard = _recorded(recording, arguments.speakers_topic, config)
+            about = outcome.describe(recording, config, recorded=topic)
+        else:
+            heard = _listened(recording, arguments, config, truth)
+            about = outcome.describe(recording, config)
+        print(outcome.conclude(arguments.output, heard, truth, about, warnings))
+
+
+def _listened(
+    recording: Recording,
+    arguments: argparse.Namespace,
+    config: StreamConfig,
+    truth: TruthSource | None,
+) -> Log:
+    packets = chunked(recording.packets(), arguments)
+    listener, given = Listener(replace(config, prompt="")), read_prompts(arguments, config)
+    first = list(islice(packets, 1))  # a bad input is refused before the wait for CLAP
+    with new_bag(arguments.predictions) if arguments.predictions else nullcontext() as bag:
+        try:
+            listener.set_prompts(given or (truth.prompts if truth and arguments.prompts else []))
+        except BiearError as error:
+            advice = "" if given else " The truth has prompts: --no-prompts leaves them out."
+            raise BiearError(f"{error}{advice}") from error
+        labels = [prompt.label for prompt in listener.prompts]
+        heard, written = Log(labels), 0
+        frame_id = getattr(config, "frame_id", NodeConfig().frame_id)
+        updates = replay.listened(chain(first, packets), listener, config.channels)
+        for moment, update in with_progress(updates, recording.seconds):
+            heard.add(moment, update)
+            if bag:
+                clock = moment.clock(update.time)
+                written = max(written, moment.arrival_ns)
+                message = MAKER.speaker_array(update, clock, frame_id, True, labels)
+                bag.write("/speakers", written, message)
+    return heard
+
+
+def _recorded(recording: Recording, wanted: str, config: StreamConfig) -> tuple[str, Log]:
+    topic = recording.bag and replay.speakers_topic(recording.bag, wanted, "speakers")
+    if not topic:
+        raise BiearError(
+            f"{recording.path} has no topic `speakers`. Name another with --speakers-topic, or "
+            "leave out --recorded to listen to the audio."
+        )
+    heard = Log()
+    messages = replay.recorded(recording, topic, config.channels)
+    for moment, message in with_progress(messages, recording.seconds):
+        heard.add_message(moment, message)
+    return topic, heard

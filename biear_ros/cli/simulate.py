@@ -1,0 +1,75 @@
+"""biear simulate: a bag of simulated audio, with its truth."""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from biear_ros.cli.options import indices
+from biear_ros.config import ListenerConfig
+from biear_ros.errors import BiearError
+from biear_ros.units import UPDATE_SECONDS
+
+LIMITS = {"seconds": (1, 86_400), "seed": (0, 2**32), "snr_db": (-10, 80), "t60": (0, 1.5)}
+MAX_TALKERS = 6
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command."""
+    add = parser.add_argument
+    add("--output", type=Path, required=True, metavar="BAG", help="The new bag's folder.")
+    add("--data", type=Path, required=True, metavar="DIR", help="A data folder, or any of speech.")
+    add(
+        "--responses",
+        default="generic",
+        metavar="HEAD",
+        help="A SOFA file of a head or a room, generic, or pair:METRES. [generic]",
+    )
+    add("--seconds", type=float, default=60.0, metavar="N", help="[60]")
+    add(
+        "--scene",
+        choices=("static", "moving", "prompted"),
+        default="static",
+        help="prompted adds sounds from the data folder's events.csv, with prompts. [static]",
+    )
+    add("--talkers", type=indices, metavar="N,N", help="Of each 12 s in turn. [1,2,3; prompted: 1]")
+    add(
+        "--t60",
+        type=float,
+        metavar="SECONDS",
+        help="Simulate a room that rings this long; 0 is none. [a SOFA file as measured; 0.35]",
+    )
+    add("--snr-db", type=float, default=30.0, metavar="DB", help="Of a source over hiss. [30]")
+    add("--split", choices=("train", "val", "test"), default="test", help="Of the data. [test]")
+    add("--seed", type=int, default=0, help="The same seed gives the same bag. [0]")
+    add("--head-receivers", type=indices, default=(), metavar="L,R", help="Of a SOFA file.")
+
+
+def execute(arguments: argparse.Namespace) -> None:
+    """Write the bag."""
+    from biear_ros.bags.writing import new_bag
+    from biear_ros.simulation.episodes import EPISODE, Cast, episodes
+    from biear_ros.simulation.recording import record
+    from biear_ros.simulation.stages import open_stage
+
+    for name, (low, high) in LIMITS.items():
+        if (value := getattr(arguments, name)) is not None and not low <= value <= high:
+            raise BiearError(f"--{name.replace('_', '-')} must be from {low} to {high}.")
+    moving, prompted = arguments.scene == "moving", arguments.scene == "prompted"
+    talkers = arguments.talkers or ((1,) if prompted else (1, 2, 3))
+    if not 0 <= min(talkers) <= max(talkers) <= MAX_TALKERS:
+        raise BiearError(f"--talkers must each be from 0 to {MAX_TALKERS}.")
+    receivers = ListenerConfig(head_receivers=arguments.head_receivers).head_receivers
+    t60 = arguments.t60 and max(arguments.t60, 0.1)
+
+    rng = np.random.default_rng(arguments.seed)
+    stage = open_stage(arguments.responses, receivers, t60, moving, rng)
+    cast = Cast.read(arguments.data, arguments.split, prompted, rng)
+    updates = round(arguments.seconds / UPDATE_SECONDS)
+    scenes = episodes(stage, cast, updates, talkers, moving, arguments.snr_db, rng)
+    count = -(-updates // EPISODE)
+    with new_bag(arguments.output) as bag:
+        progress = tqdm(scenes, total=count, unit="scene", leave=False, disable=None)
+        record(bag, progress, list(cast.events)[:count])
+    print(f"Wrote {updates * UPDATE_SECONDS:g} s to {arguments.output}.")

@@ -1,0 +1,101 @@
+"""All that an evaluation keeps of a replay: some 100 bytes an update, and one excerpt."""
+
+import logging
+import math
+from array import array
+from collections import Counter, deque
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from biear_ros.evaluation.timeline import Moment
+from biear_ros.hearing.percepts import Track, Update
+from biear_ros.messages import DISTANCES, read_update
+from biear_ros.units import Array
+
+# Of a source in one update. `distance` indexes DISTANCES. `flag` says of a report that front and
+# back are in doubt, and of a true source that a report is owed.
+ROW = np.dtype(
+    [("update", "i4"), ("id", "u4"), ("azimuth", "f4"), ("distance", "u1"), ("flag", "?")]
+)
+EXCERPT_UPDATES = 20
+log = logging.getLogger("biear_ros")
+
+
+class Rows:
+    """A growing table of ROW."""
+
+    def __init__(self) -> None:
+        self._bytes = bytearray()
+
+    def add(self, rows: list[tuple[int, int, float, int, bool]]) -> None:
+        """Append these."""
+        self._bytes += np.array(rows, ROW).tobytes()
+
+    @property
+    def table(self) -> Array:
+        """All so far."""
+        return np.frombuffer(bytes(self._bytes), ROW)
+
+
+class Log:
+    """The active tracks of each update."""
+
+    def __init__(self, prompts: Iterable[str] = ()) -> None:
+        self._seconds, self._stamps = array("d"), array("q")
+        self.speakers, self.sounds = Rows(), Rows()
+        self.targets = {label: Rows() for label in prompts}
+        self.problems: Counter[str] = Counter()
+        self.unanswered = 0
+        self.excerpt: list[tuple[Moment, Array]] = []  # with Q: where the most was heard
+        self._recent: deque[tuple[Moment, Array, float]] = deque(maxlen=EXCERPT_UPDATES)
+        self._interest = -1.0
+
+    @property
+    def seconds(self) -> Array:
+        """Of each update, from the first sample."""
+        return np.maximum.accumulate(self._seconds)
+
+    @property
+    def stamps(self) -> Array:
+        """Of each update, in nanoseconds."""
+        return np.array(self._stamps)
+
+    def add_message(self, moment: Moment, message: Any) -> None:
+        """The next update as a SpeakerArray, or None."""
+        for label in message.prompts if message else ():
+            self.targets.setdefault(label, Rows())
+        self.add(moment, message and read_update(message))
+
+    def add(self, moment: Moment, update: Update | None) -> None:
+        """The next update. None stands for a message that is missing."""
+        self._seconds.append(moment.seconds)
+        self._stamps.append(moment.stamp_ns)
+        if update is None:
+            self.unanswered += 1
+            self._recent.clear()
+            return
+        self._note(self.speakers, update.speakers)
+        self._note(self.sounds, update.sounds)
+        for target in update.targets:
+            self._note(self.targets.setdefault(target.prompt, Rows()), [target.source])
+        for warning in update.warnings:
+            log.warning("%s", warning)
+        if update.problem:
+            self.problems[update.problem] += 1
+        if update.q.size:
+            heard = [x.confidence for x in update.speakers + update.sounds if x.active]
+            self._recent.append((moment, update.q, 1e-3 + max(heard, default=0)))
+            if (interest := sum(x[2] for x in self._recent)) > self._interest:
+                self._interest, self.excerpt = interest, [x[:2] for x in self._recent]
+
+    def _note(self, rows: Rows, tracks: Iterable[Track]) -> None:
+        now, number = len(self._stamps) - 1, DISTANCES.index
+        rows.add(
+            [
+                (now, x.id, x.azimuth_deg, number(x.distance_class), x.front_back_ambiguous)
+                for x in tracks
+                if x.active and math.isfinite(x.azimuth_deg)
+            ]
+        )

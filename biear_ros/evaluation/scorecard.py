@@ -1,0 +1,134 @@
+"""Every figure of metrics.json, from the reports and the true sources of a whole replay."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from biear_ros.evaluation.metrics import Score, confused, ratio
+from biear_ros.evaluation.truth import joined, spells
+from biear_ros.messages import DISTANCES
+from biear_ros.units import UPDATE_SECONDS, Array, wrap
+
+DIRECTION_DEG = 30  # the width of a bin
+MOST_TALKERS = 4  # the last bin, which also has all above it
+
+
+class Scorecard:
+    """Distances and ids are matched with front and back folded, about a head that faces `yaw`."""
+
+    def __init__(self, reports: Array, sounding: Array, updates: int, yaw: float = 0.0) -> None:
+        runs = spells(sounding, updates)
+        self.reports, self.true = reports, joined(runs)
+        self._edges = np.cumsum([0, *map(len, runs)])
+        self._strict, self._folded = Score(), Score(folded=True)
+        # For each true row, the index of its report, or -1.
+        self._match, self._folded_match = np.full((2, len(self.true)), -1)
+        self._confused = 0
+        order = np.argsort(self.true["update"], kind="stable")
+        everything = np.arange(updates + 1)
+        true_edges = np.searchsorted(self.true["update"][order], everything)
+        report_edges = np.searchsorted(reports["update"], everything)
+        for (a, b), (c, d) in zip(pairwise(true_edges), pairwise(report_edges), strict=True):
+            if a < b or c < d:
+                self._update(order[a:b], c, d, yaw)
+        self.owed = self.true["flag"]
+        self.found = self.owed & (self._match >= 0)
+        self.false = np.ones(len(reports), bool)
+        self.false[self._match[self._match >= 0]] = False
+        self._talkers = np.bincount(self.true["update"][self.owed], minlength=updates)
+
+    def figures(self) -> dict[str, Any]:
+        """docs/evaluation.md defines them."""
+        owed = int(self.owed.sum())
+        return {
+            **self._part(self.owed, self.false),
+            "folded_f1": self._folded.f1,
+            "front_back": ratio(self._confused, owed),
+            "by_direction": self._by_direction(),
+            "by_talkers": self._by_talkers(),
+            "distance": self._distance(),
+            "tracking": self._tracking(),
+        }
+
+    def _update(self, rows: Array, first: int, end: int, yaw: float) -> None:
+        true, owed = self.true["azimuth"][rows].astype(float) - yaw, self.true["flag"][rows]
+        said = self.reports["azimuth"][first:end].astype(float) - yaw
+        pairs, folded = (x.update(true, owed, said) for x in (self._strict, self._folded))
+        for matches, found in ((self._match, pairs), (self._folded_match, folded)):
+            for source, report in found.items():
+                matches[rows[source]] = first + report
+        if len(pairs) < min(len(true), len(said)):
+            self._confused += int(owed[confused(true, said, pairs)].sum())
+
+    def _part(self, sources: Array, reports: Array) -> dict[str, Any]:
+        """The figures of some of the true rows and reports."""
+        found = self.found & sources
+        said = self.reports["azimuth"][self._match[found]].astype(float)
+        errors = np.abs(wrap(said - self.true["azimuth"][found])).tolist()
+        owed, false = int((self.owed & sources).sum()), int((self.false & reports).sum())
+        score = Score(misses=owed - len(errors), false_reports=false, errors=errors)
+        return {
+            "f1": score.f1,
+            "precision": score.precision,
+            "recall": score.recall,
+            "error_deg": score.error,
+            "owed": owed,
+            "misses": score.misses,
+            "false_reports": false,
+        }
+
+    def _by_direction(self) -> list[dict[str, Any]]:
+        true, said = (
+            wrap(np.floor(x["azimuth"] / DIRECTION_DEG + 0.5) * DIRECTION_DEG)
+            for x in (self.true, self.reports)
+        )
+        centres = range(DIRECTION_DEG - 180, 181, DIRECTION_DEG)
+        return [{"azimuth_deg": x, **self._part(true == x, said == x)} for x in centres]
+
+    def _by_talkers(self) -> list[dict[str, Any]]:
+        counts = np.minimum(self._talkers, MOST_TALKERS)
+        true, said = counts[self.true["update"]], counts[self.reports["update"]]
+        return [
+            {"talkers": n, "updates": int((counts == n).sum()), **self._part(true == n, said == n)}
+            for n in np.unique(counts).tolist()
+        ]
+
+    def _distance(self) -> dict[str, Any]:
+        known = self.owed & (self.true["distance"] > 0)
+        found = known & (self._folded_match >= 0)
+        counts = np.zeros((len(DISTANCES), len(DISTANCES)), int)
+        said = self.reports["distance"][self._folded_match[found]]
+        np.add.at(counts, (self.true["distance"][found], said), 1)
+        commonest = np.bincount(self.true["distance"][known], minlength=1).max()
+        return {
+            "accuracy": ratio(int(counts.trace()), int(known.sum())),
+            "constant_guess": ratio(int(commonest), int(known.sum())),
+            "confusions": {
+                true: dict(zip(DISTANCES, row, strict=True))
+                for true, row in zip(DISTANCES[1:], counts[1:].tolist(), strict=True)
+            },
+        }
+
+    def _tracking(self) -> dict[str, Any]:
+        switches, delays, kept = 0, [], []
+        last_ids: dict[int, int] = {}
+        spans = [slice(*x) for x in pairwise(self._edges) if self.owed[slice(*x)].any()]
+        for span in spans:
+            matches, source = self._folded_match[span], int(self.true["id"][span.start])
+            ids = self.reports["id"][matches[(matches >= 0) & self.owed[span]]].tolist()
+            if ids:
+                switches += sum(a != b for a, b in pairwise(ids))
+                delays.append((int(np.argmax(matches >= 0)) + 1) * UPDATE_SECONDS)
+                kept += [last_ids[source] == ids[0]] if source in last_ids else []
+                last_ids[source] = ids[-1]
+        strict = self._strict
+        faults = strict.misses + strict.false_reports + switches
+        return {
+            "mota": 1 - ratio(faults, int(self.owed.sum())),
+            "id_switches": switches,
+            "id_kept_after_pause": ratio(sum(kept), len(kept)),
+            "spells": len(spans),
+            "spells_missed": len(spans) - len(delays),
+            "onset_ms": 1000 * float(np.median(delays or np.nan)),
+        }

@@ -1,0 +1,63 @@
+"""When each update of a recording is, on the bag's clock and from its first sample."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from biear_ros.audio.pcm import Packet
+from biear_ros.hearing.intake import Intake
+from biear_ros.hearing.stream import JUMP_NS, Stream
+from biear_ros.units import UPDATE_SECONDS, Array
+
+LONGEST_GAP_NS = 3600 * 10**9  # stamps that leap further come from a clock that was set
+
+
+@dataclass(frozen=True)
+class Moment:
+    """The end of one update."""
+
+    seconds: float  # from the first sample, with any audio that was lost on the way
+    stamp_ns: int
+    arrival_ns: int
+    audio: Array | None = None  # [2, UPDATE_SAMPLES]
+
+    def clock(self, now: float) -> Callable[[float], int]:
+        """From the times of a listener, for which this moment is `now`, to stamps."""
+        return lambda seconds: max(self.stamp_ns + round((seconds - now) * 1e9), 0)
+
+
+class Timeline:
+    """Gives a moment for each update that a listener makes of the same packets."""
+
+    def __init__(self, channels: tuple[int, ...]) -> None:
+        self._intake = Intake(channels)
+        self._stream = Stream(self._intake)
+        self._updates = self._arrival_ns = self._stamp_ns = 0
+        self._stamped_at = self._lost = 0.0
+
+    def push(self, packet: Packet) -> list[Moment]:
+        """The moments that a packet completes."""
+        if packet.stamp_ns not in (0, self._stamp_ns):
+            step, now = packet.stamp_ns - self._stamp_ns, self._intake.time
+            if self._stamp_ns and -JUMP_NS < step < LONGEST_GAP_NS:
+                self._lost += step / 1e9 - (now - self._stamped_at)
+            self._stamp_ns, self._stamped_at = packet.stamp_ns, now
+        self._arrival_ns = packet.arrival_ns
+        return list(map(self._moment, self._stream.push(packet)))
+
+    def flush(self) -> list[Moment]:
+        """At the end of the input."""
+        return list(map(self._moment, self._intake.flush()))
+
+    def _moment(self, audio: Array) -> Moment:
+        self._updates += 1
+        heard = self._updates * UPDATE_SECONDS
+        seconds = round(heard + max(self._lost, 0), 4)
+        return Moment(seconds, self._stream.stamp_ns(heard), self._arrival_ns, audio)
+
+
+def moments(packets: Iterable[Packet], channels: tuple[int, ...]) -> Iterator[Moment]:
+    """Of a whole recording."""
+    timeline = Timeline(channels)
+    for packet in packets:
+        yield from timeline.push(packet)
+    yield from timeline.flush()

@@ -1,0 +1,90 @@
+"""Ground truth from a CSV table."""
+
+import logging
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from biear_ros.errors import BiearError
+from biear_ros.evaluation.log import ROW
+from biear_ros.evaluation.truth import MAX_SOURCES, Sounding, ranges, too_many
+from biear_ros.prompts.prompt import tidy
+from biear_ros.tables import Row, read_table
+from biear_ros.units import UPDATE_SECONDS, Array, distance_index, wrap
+
+COLUMNS, OPTIONAL = ("start", "end", "id", "azimuth_deg"), ("distance_m", "prompt")
+SLACK_SECONDS = 0.05  # by which one source's rows may overlap
+log = logging.getLogger("biear_ros")
+
+
+class _Span(NamedTuple):
+    source: str
+    prompt: str
+    start: float
+    end: float
+    azimuth: float
+    distance: int
+    place: str
+
+
+class TruthTable:
+    """See TruthSource. A row with a prompt is a target, and may or may not be a speaker."""
+
+    def __init__(self, path: Path) -> None:
+        self.name = path.name
+        self._path = path
+        self._spans = spans = sorted(map(_span, read_table(path, COLUMNS, optional=OPTIONAL)))
+        self.prompts = sorted({span.prompt for span in spans} - {""})
+        for one, other in pairwise(spans):
+            if one[:2] == other[:2] and other.start < one.end - SLACK_SECONDS:
+                raise BiearError(
+                    f"{other.place}: the id {other.source} is already sounding, in "
+                    f"{one.place.rsplit(', ', 1)[-1]}. Mend the times, or give it another id."
+                )
+        self._starts, self._ends = np.array([(x.start, x.end) for x in spans]).reshape(-1, 2).T
+        over = np.searchsorted(np.sort(self._ends), np.sort(self._starts), "right")
+        if (np.arange(len(spans)) - over >= MAX_SOURCES).any():
+            raise too_many(str(path))
+
+    def over(self, seconds: Array, stamps: Array) -> Sounding:
+        """A row holds in the updates whose middle it covers."""
+        spans = self._spans
+        if late := int((self._starts >= seconds[-1]).sum()):
+            cause = f"the audio ends, at {seconds[-1]:.1f} s. Times are seconds from its start."
+            if late == len(spans):
+                raise BiearError(f"Every row of {self._path} starts after {cause}")
+            log.warning("%d rows of %s start after %s", late, self._path, cause)
+        ids = {name: n for n, name in enumerate(dict.fromkeys(x.source for x in spans))}
+        table = np.array([(0, ids[x.source], x.azimuth, x.distance, True) for x in spans], ROW)
+        middles = seconds - UPDATE_SECONDS / 2 + 1e-6
+        owners, updates = ranges(*np.searchsorted(middles, [self._starts, self._ends]))
+        rows = table[owners]
+        rows["update"] = updates
+        numbers = {prompt: n for n, prompt in enumerate(["", *self.prompts])}
+        named = np.array([numbers[x.prompt] for x in spans], int)[owners]
+        targets = {prompt: rows[named == numbers[prompt]] for prompt in self.prompts}
+        rows["flag"] = named == 0
+        return Sounding(rows, targets)
+
+
+def _span(row: Row) -> _Span:
+    start, end, azimuth = map(row.number, ("start", "end", "azimuth_deg"))
+    if not 0 <= start < end:
+        raise BiearError(
+            f"{row.place}: start is {start:g} and end is {end:g}. Both are seconds from the first "
+            "sample, and end must be the later."
+        )
+    if abs(azimuth) > 360:
+        raise BiearError(f"{row.place}: azimuth_deg is {azimuth:g}. Give -180 to 180, or 0 to 360.")
+    metres = row.number("distance_m") if row.cells.get("distance_m") else None
+    if metres is not None and not 0 < metres < 50:
+        raise BiearError(f"{row.place}: distance_m is {metres:g}. Give metres, or leave it empty.")
+    distance = 0 if metres is None else 1 + int(distance_index(metres))
+    try:
+        prompt = tidy(row.cells.get("prompt", ""))
+    except BiearError as error:
+        raise BiearError(f"{row.place}: {error}") from error
+    source = row.text("id").lstrip("'").casefold().removesuffix(".0")
+    return _Span(source, prompt, start, end, wrap(azimuth), distance, row.place)

@@ -1,0 +1,88 @@
+"""Ground truth from a SpeakerArray topic."""
+
+import logging
+import math
+from array import array
+from collections import defaultdict
+
+import numpy as np
+
+from biear_ros.audio.pcm import nanoseconds
+from biear_ros.bags.reading import Bag
+from biear_ros.errors import BiearError
+from biear_ros.evaluation.log import Rows
+from biear_ros.evaluation.truth import MAX_SOURCES, Sounding, ranges, too_many
+from biear_ros.messages import DISTANCES
+from biear_ros.prompts.prompt import tidy
+from biear_ros.units import Array, wrap
+
+EARLY_NS = 5_000_000  # a message for an update may be stamped a little after it
+SMOOTH_NS = 1_000_000_000  # a source moves evenly between messages that are no further apart
+log = logging.getLogger("biear_ros")
+
+
+class TruthTopic:
+    """See TruthSource. A message holds until the next, and its `active` sources sound."""
+
+    def __init__(self, bag: Bag, topic: str) -> None:
+        self.name = topic
+        stamps = array("q")
+        # Until they are laid over a replay, rows count messages in place of updates.
+        rows: dict[str, Rows] = defaultdict(Rows, {"": Rows()})
+        for index, (_, arrival, message) in enumerate(bag.messages([topic])):
+            stamps.append(nanoseconds(message.header.stamp) or arrival)
+            sources = [("", x) for x in message.speakers]
+            sources += [(tidy(x.prompt), x.source) for x in message.targets if x.prompt.strip()]
+            if len(sources) > MAX_SOURCES:
+                raise too_many(topic)
+            if len({(prompt, x.id) for prompt, x in sources}) < len(sources):
+                raise BiearError(f"A message on {topic} has one id twice. Give each its own.")
+            for prompt, x in sources:
+                if not abs(x.azimuth) <= 2 * math.pi + 1e-3:
+                    raise BiearError(f"{topic} has the azimuth {x.azimuth:g}. It must be radians.")
+                distance = x.distance_class * (x.distance_class < len(DISTANCES))
+                rows[prompt].add([(index, x.id, math.degrees(x.azimuth), distance, x.active)])
+            for prompt in message.prompts:
+                rows.setdefault(tidy(prompt), Rows())
+        self._stamps = np.array(stamps)
+        self._tables = {prompt: x.table for prompt, x in rows.items()}
+        self.prompts = sorted(set(rows) - {""})
+        flags = np.concatenate([x["flag"] for x in self._tables.values()])
+        self._all_sound = bool(len(flags) and not flags.any())
+        if self._all_sound:
+            log.warning("No source on %s is `active`, so each sounds while it is listed.", topic)
+
+    def over(self, seconds: Array, stamps: Array) -> Sounding:
+        """By the messages' stamps."""
+        order = np.argsort(self._stamps, kind="stable")
+        ordered = self._stamps[order]
+        if ordered[0] > stamps.max() or ordered[-1] < stamps.min() - 3600 * 10**9:
+            raise BiearError(
+                f"{self.name} is stamped from {ordered[0] / 1e9:.0f} s, and the audio from "
+                f"{stamps[0] / 1e9:.0f} s. Stamp both by one clock, or give the truth as a table."
+            )
+        latest = np.searchsorted(ordered, stamps + EARLY_NS, "right") - 1
+        current = np.where(latest < 0, -1, order[latest])
+        tables = {x: self._laid(table, current, stamps) for x, table in self._tables.items()}
+        return Sounding(tables.pop(""), tables)
+
+    def _laid(self, table: Array, current: Array, stamps: Array) -> Array:
+        speeds = self._speeds(table)
+        updates, index = ranges(*np.searchsorted(table["update"], [current, current + 1]))
+        rows = table[index]
+        since = stamps[updates] - self._stamps[rows["update"]]
+        rows["azimuth"] = wrap(rows["azimuth"] + speeds[index] * since)
+        rows["update"] = updates
+        rows["flag"] |= self._all_sound
+        return rows[rows["flag"]]
+
+    def _speeds(self, table: Array) -> Array:
+        """Of each row, in degrees a nanosecond, towards its place in the next message."""
+        order = np.lexsort((table["update"], table["id"]))
+        rows = table[order]
+        gaps = np.diff(self._stamps[rows["update"]])
+        smooth = (np.diff(rows["id"]) == 0) & (np.diff(rows["update"]) == 1)
+        smooth &= (gaps > 0) & (gaps <= SMOOTH_NS) & (rows["flag"][1:] | self._all_sound)
+        speeds = np.zeros(len(table))
+        speeds[order[:-1][smooth]] = wrap(np.diff(rows["azimuth"]))[smooth] / gaps[smooth]
+        return speeds

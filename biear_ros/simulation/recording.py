@@ -1,0 +1,88 @@
+"""Simulated episodes as the topics of a bag."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from biear_ros.audio.pcm import PcmFormat
+from biear_ros.bags.writing import MAKER, BagWriter
+from biear_ros.config import NodeConfig
+from biear_ros.hearing.percepts import Target, Track, Update
+from biear_ros.messages import NO_Q
+from biear_ros.simulation.episodes import Actor
+from biear_ros.units import (
+    DISTANCE_CLASSES,
+    SAMPLE_RATE,
+    UPDATE_SAMPLES,
+    UPDATE_SECONDS,
+    Array,
+    distance_index,
+    wrap,
+)
+
+START_NS = 1_700_000_000 * 10**9  # fixed, so that one seed gives one bag
+CHUNKS = 5  # in an update
+FORMAT = PcmFormat("S16LE", SAMPLE_RATE, 2)
+FRAME = NodeConfig().frame_id
+
+
+def record(
+    bag: BagWriter, episodes: Iterable[tuple[Array, list[Actor]]], prompts: Sequence[str]
+) -> None:
+    """The audio as audio_capture publishes it, and a message of truth for each update."""
+    bag.write("/audio/audio_info", START_NS, MAKER.audio_info(FORMAT), latched=True)
+    done = 0
+    for audio, actors in episodes:
+        samples = (audio.T * 32767 / max(np.abs(audio).max(), 1)).round().astype("<i2", order="C")
+        for index, block in enumerate(samples.reshape(-1, UPDATE_SAMPLES * 2)):
+            for part, chunk in enumerate(np.split(block, CHUNKS)):
+                start, end = (
+                    _clock((done + x / CHUNKS) * UPDATE_SECONDS) for x in (part, part + 1)
+                )
+                message = MAKER.kind("AudioDataStamped")(
+                    MAKER.header(start, FRAME), MAKER.kind("AudioData")(chunk.view(np.uint8))
+                )
+                bag.write("/audio/audio_stamped", end, message)
+            done += 1
+            truth = _truth(actors, index, done * UPDATE_SECONDS)
+            bag.write("/truth", end, MAKER.speaker_array(truth, _clock, FRAME, False, prompts))
+
+
+def _clock(seconds: float) -> int:
+    return START_NS + round(seconds * 1000) * 10**6
+
+
+def _truth(actors: list[Actor], index: int, now: float) -> Update:
+    tracks = [(x.prompt, _track(x, index, now)) for x in actors if x.active[index]]
+    return Update(
+        time=now,
+        speakers=tuple(track for prompt, track in tracks if not prompt),
+        sounds=tuple(track for prompt, track in tracks if prompt),
+        targets=tuple(
+            Target(prompt=prompt, score=1.0, last_matched=now, source=track)
+            for prompt, track in tracks
+            if prompt
+        ),
+        q=NO_Q,
+        problem="",
+        warnings=(),
+    )
+
+
+def _track(actor: Actor, index: int, now: float) -> Track:
+    return Track(
+        id=actor.id,
+        azimuth_deg=wrap(float(actor.azimuths[index])),
+        azimuth_stddev_deg=0.0,
+        front_back_ambiguous=False,
+        mirror_azimuth_deg=math.nan,
+        confidence=1.0,
+        speech_probability=float(not actor.prompt),
+        level_db=math.nan,
+        active=True,
+        active_since=now - int(actor.active[index::-1].argmin()) * UPDATE_SECONDS,
+        last_heard=now,
+        distance_class=DISTANCE_CLASSES[distance_index(round(actor.distance, 2))],
+        distance_confidence=1.0,
+    )

@@ -1,0 +1,122 @@
+"""Where `biear simulate` puts its sources: before measured responses, or in a simulated room."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from biear_ros.errors import BiearError
+from biear_ros.heads.head import Head
+from biear_ros.heads.loading import load_head
+from biear_ros.heads.sofa import read_measurements
+from biear_ros.hearing.engines import stored_generic_head
+from biear_ros.simulation.rooms import Room, random_room
+from biear_ros.simulation.scenes import Source, convolve, render
+from biear_ros.units import UPDATE_SAMPLES, UPDATE_SECONDS, Array, wrap
+
+APART_DEG = 20.0
+SPEEDS = (8.0, 25.0)  # of a moving source, in degrees a second
+COARSEST_DEG = 16.0  # between the measured directions that a source moves through
+_TRIES = 300
+Route = tuple[Array, float]  # the azimuth at the end of each update, and the distance
+
+
+class Modelled:
+    """A head in a simulated room, which stays the same throughout; or in none, with `t60` 0."""
+
+    def __init__(self, head: Head, t60: float, rng: np.random.Generator) -> None:
+        self.head = head
+        self._room: Room | None = None
+        if t60:
+            size = np.array([rng.uniform(6.5, 9), rng.uniform(5.5, 7), rng.uniform(2.6, 3.2)])
+            place = np.append(size[:2] * rng.uniform(0.4, 0.6, 2), 1.4)
+            self._room = replace(random_room(rng, (t60, t60)), size=size, listener=place)
+
+    def route(self, rng: np.random.Generator, updates: int, moving: bool) -> Route | None:
+        """A random one, or None if that would leave the room."""
+        speed = moving * rng.choice([-1, 1]) * rng.uniform(*SPEEDS)
+        azimuths = rng.uniform(-180, 180) + speed * UPDATE_SECONDS * np.arange(updates)
+        distance = rng.uniform(0.6, 3.2)
+        inside = not self._room or all(self._room.holds(x, distance) for x in set(azimuths[::4]))
+        return (azimuths, distance) if inside else None
+
+    def render(self, signal: Array, route: Route, rng: np.random.Generator) -> Array:
+        """At the ears [2, samples]."""
+        return render(Source(signal, *route), self.head, self._room, rng)
+
+
+class Measured:
+    """A SOFA file's responses, used whole. A moving source steps from each to the next."""
+
+    def __init__(self, path: Path, receivers: tuple[int, ...], moving: bool) -> None:
+        self.head = stored_generic_head()  # only to spread the noise
+        self._measured = measured = read_measurements(path, receivers)
+        # Of each response: those at its distance, in order from the end of their widest gap.
+        self._arcs: list[Array] = []
+        for distance in measured.distances:
+            ring = np.flatnonzero(np.abs(np.log(measured.distances / distance)) < 0.08)
+            ring = ring[np.argsort(measured.azimuths[ring])]
+            gaps = np.diff(measured.azimuths[ring], append=measured.azimuths[ring[0]] + 360)
+            self._arcs.append(np.roll(ring, -1 - int(gaps.argmax())))
+        steps = np.diff(measured.azimuths[max(self._arcs, key=len)]) % 360
+        if moving and not (len(steps) and 0 < np.median(steps) <= COARSEST_DEG):
+            raise BiearError(
+                f"{path} has too few directions for a moving source. Use --scene static, or a "
+                f"file with one every {COARSEST_DEG - 1:.0f}°."
+            )
+        # The direct sound then reaches the ears when the truth says so.
+        self._skip = max(int(np.abs(measured.responses).max(axis=1).argmax(axis=1).min()) - 32, 0)
+
+    def route(self, rng: np.random.Generator, updates: int, moving: bool) -> Route | None:
+        """A random one, which turns back where the measured directions end."""
+        index = rng.integers(len(self._arcs))
+        arc = self._measured.azimuths[self._arcs[index]]
+        along = (arc - arc[0]) % 360
+        speed = moving * rng.choice([-1, 1]) * rng.uniform(*SPEEDS)
+        place = (self._measured.azimuths[index] - arc[0]) % 360
+        places = place + speed * UPDATE_SECONDS * np.arange(updates)
+        if 0 < along[-1] < 360 - COARSEST_DEG:
+            places = along[-1] - np.abs(places % (2 * along[-1]) - along[-1])
+        nearest = np.abs(wrap(places[:, None] - along)).argmin(axis=1)
+        return arc[nearest], float(self._measured.distances[index])
+
+    def render(self, signal: Array, route: Route, rng: np.random.Generator) -> Array:
+        """At the ears [2, samples]."""
+        measured, (azimuths, distance) = self._measured, route
+        ears = np.zeros((2, len(signal)), np.float32)
+        centres = (np.arange(len(azimuths)) + 0.5) * UPDATE_SAMPLES
+        for azimuth in np.unique(azimuths):
+            apart = 1e3 * np.abs(measured.azimuths - azimuth) + abs(measured.distances - distance)
+            share = np.interp(np.arange(len(signal)), centres, azimuths == azimuth)
+            heard = np.flatnonzero(share)
+            response = measured.responses[apart.argmin(), :, self._skip :]
+            span = slice(heard[0], heard[-1] + response.shape[-1])
+            ears[:, span] += convolve((signal * share)[span].astype(np.float32), response)
+        return ears
+
+
+Stage = Modelled | Measured
+
+
+def open_stage(
+    name: str, receivers: tuple[int, ...], t60: float | None, moving: bool, rng: np.random.Generator
+) -> Stage:
+    """A SOFA file as it was measured, unless `t60` asks for a room; any other head in a room."""
+    if t60 is None and Path(name).expanduser().is_file():
+        return Measured(Path(name).expanduser(), receivers, moving)
+    head = load_head(name, receivers, stored_generic_head())
+    return Modelled(head, 0.35 if t60 is None else t60, rng)
+
+
+def routes(stage: Stage, rng: np.random.Generator, updates: int, moving: list[bool]) -> list[Route]:
+    """One for each source. They start APART_DEG apart, and moving ones may then cross."""
+    chosen: list[Route] = []
+    for _ in range(_TRIES * len(moving)):
+        if len(chosen) == len(moving):
+            break
+        route = stage.route(rng, updates, moving[len(chosen)])
+        if route and all(abs(wrap(route[0][0] - x[0][0])) >= APART_DEG for x in chosen):
+            chosen.append(route)
+    if not chosen and moving:
+        raise BiearError("No source fits into the room. Try another --seed.")
+    return chosen
