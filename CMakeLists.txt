@@ -39,6 +39,7 @@ function(install_executable executable module destination)
   install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/scripts/${executable} DESTINATION ${destination})
 endfunction()
 install_executable(localizer biear_ros.nodes.localizer lib/${PROJECT_NAME})
+install_executable(evaluator biear_ros.nodes.evaluator lib/${PROJECT_NAME})
 install_executable(player biear_ros.nodes.player lib/${PROJECT_NAME})
 install_executable(biear biear_ros.cli.main bin)
 

@@ -14,11 +14,16 @@ from biear_ros.hearing.percepts import Track, Update
 from biear_ros.messages import DISTANCES, read_update
 from biear_ros.units import Array
 
-# Of a source in one update. `distance` indexes DISTANCES. `flag` says of a report that front and
-# back are in doubt, and of a true source that a report is owed.
-ROW = np.dtype(
-    [("update", "i4"), ("id", "u4"), ("azimuth", "f4"), ("distance", "u1"), ("flag", "?")]
-)
+# Of a source in one update. `distance` indexes DISTANCES. The last two are for true sources.
+_COLUMNS = {
+    "update": "i4",
+    "id": "u4",
+    "azimuth": "f4",
+    "distance": "u1",
+    "owed": "?",
+    "sounds": "?",
+}
+ROW = np.dtype(list(_COLUMNS.items()))
 EXCERPT_UPDATES = 20
 log = logging.getLogger("biear_ros")
 
@@ -29,7 +34,7 @@ class Rows:
     def __init__(self) -> None:
         self._bytes = bytearray()
 
-    def add(self, rows: list[tuple[int, int, float, int, bool]]) -> None:
+    def add(self, rows: list[tuple[int, int, float, int, bool, bool]]) -> None:
         """Append these."""
         self._bytes += np.array(rows, ROW).tobytes()
 
@@ -94,7 +99,7 @@ class Log:
         now, number = len(self._stamps) - 1, DISTANCES.index
         rows.add(
             [
-                (now, x.id, x.azimuth_deg, number(x.distance_class), x.front_back_ambiguous)
+                (now, x.id, x.azimuth_deg, number(x.distance_class), False, True)
                 for x in tracks
                 if x.active and math.isfinite(x.azimuth_deg)
             ]

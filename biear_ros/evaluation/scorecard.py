@@ -32,7 +32,7 @@ class Scorecard:
         for (a, b), (c, d) in zip(pairwise(true_edges), pairwise(report_edges), strict=True):
             if a < b or c < d:
                 self._update(order[a:b], c, d, yaw)
-        self.owed = self.true["flag"]
+        self.owed = self.true["owed"]
         self.found = self.owed & (self._match >= 0)
         self.false = np.ones(len(reports), bool)
         self.false[self._match[self._match >= 0]] = False
@@ -52,7 +52,7 @@ class Scorecard:
         }
 
     def _update(self, rows: Array, first: int, end: int, yaw: float) -> None:
-        true, owed = self.true["azimuth"][rows].astype(float) - yaw, self.true["flag"][rows]
+        true, owed = self.true["azimuth"][rows].astype(float) - yaw, self.true["owed"][rows]
         said = self.reports["azimuth"][first:end].astype(float) - yaw
         pairs, folded = (x.update(true, owed, said) for x in (self._strict, self._folded))
         for matches, found in ((self._match, pairs), (self._folded_match, folded)):

@@ -15,9 +15,9 @@ MAX_SOURCES = 32  # at once
 
 @dataclass(frozen=True)
 class Sounding:
-    """Tables of ROW, with a row for each source in each update in which it sounds.
+    """Tables of ROW, with a row for each source in each update in which its place is known.
 
-    `flag` is false for a source that may be reported as a speaker, and need not be.
+    A source that is not `owed` may be reported, and need not be.
     """
 
     speakers: Array
@@ -42,23 +42,24 @@ def too_many(place: str) -> BiearError:
 def spells(sounding: Array, updates: int) -> list[Array]:
     """Each source's spells of activity in turn, by the rules of `metrics.Truth`.
 
-    A spell has a row for each update in which a report is allowed, flagged if one is owed.
+    A spell has a row for each update in which a report is allowed.
     """
-    rows = sounding[np.lexsort((~sounding["flag"], sounding["update"], sounding["id"]))]
-    other, step = np.diff(rows["id"]) != 0, np.diff(rows["update"])
-    runs = np.split(rows, np.flatnonzero(other | (step > PAUSE)) + 1) if len(rows) else []
+    keys = (sounding["owed"], sounding["sounds"], sounding["update"], sounding["id"])
+    rows = sounding[np.lexsort(keys)]  # of several rows for one update, the last counts
     result = []
-    for index, run in enumerate(runs):
-        start, end = int(run["update"][0]), int(run["update"][-1]) + 1
-        following = runs[index + 1][0] if index + 1 < len(runs) else None
-        again = following is not None and following["id"] == run["id"][0]
-        limit = following["update"] if following is not None and again else updates
-        allowed = np.arange(start, min(end + END_GRACE, limit))
-        when, first = np.unique(run["update"], return_index=True)
-        spell = run[first[np.searchsorted(when, allowed, "right") - 1]]
-        spell["update"] = allowed
-        spell["flag"] &= (allowed >= start + ONSET_GRACE) & (allowed < end)
-        result.append(spell)
+    for own in np.split(rows, np.flatnonzero(np.diff(rows["id"])) + 1):
+        when = own["update"].astype(int)
+        heard = when[own["sounds"]]
+        if not len(heard):
+            continue
+        runs = np.split(heard, np.flatnonzero(np.diff(heard) > PAUSE) + 1)
+        for run, limit in zip(runs, [*(run[0] for run in runs[1:]), updates], strict=True):
+            start, end = run[0], run[-1] + 1
+            allowed = np.arange(start, min(end + END_GRACE, limit))
+            spell = own[np.searchsorted(when, allowed, "right") - 1]
+            spell["update"], spell["sounds"] = allowed, allowed < end
+            spell["owed"] &= (allowed >= start + ONSET_GRACE) & spell["sounds"]
+            result.append(spell)
     return result
 
 

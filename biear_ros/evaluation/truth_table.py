@@ -57,7 +57,7 @@ class TruthTable:
                 raise BiearError(f"Every row of {self._path} starts after {cause}")
             log.warning("%d rows of %s start after %s", late, self._path, cause)
         ids = {name: n for n, name in enumerate(dict.fromkeys(x.source for x in spans))}
-        table = np.array([(0, ids[x.source], x.azimuth, x.distance, True) for x in spans], ROW)
+        table = np.array([(0, ids[x.source], x.azimuth, x.distance, 1, 1) for x in spans], ROW)
         middles = seconds - UPDATE_SECONDS / 2 + 1e-6
         owners, updates = ranges(*np.searchsorted(middles, [self._starts, self._ends]))
         rows = table[owners]
@@ -65,7 +65,7 @@ class TruthTable:
         numbers = {prompt: n for n, prompt in enumerate(["", *self.prompts])}
         named = np.array([numbers[x.prompt] for x in spans], int)[owners]
         targets = {prompt: rows[named == numbers[prompt]] for prompt in self.prompts}
-        rows["flag"] = named == 0
+        rows["owed"] = named == 0
         return Sounding(rows, targets)
 
 

@@ -41,13 +41,13 @@ class TruthTopic:
                 if not abs(x.azimuth) <= 2 * math.pi + 1e-3:
                     raise BiearError(f"{topic} has the azimuth {x.azimuth:g}. It must be radians.")
                 distance = x.distance_class * (x.distance_class < len(DISTANCES))
-                rows[prompt].add([(index, x.id, math.degrees(x.azimuth), distance, x.active)])
+                rows[prompt].add([(index, x.id, math.degrees(x.azimuth), distance, True, x.active)])
             for prompt in message.prompts:
                 rows.setdefault(tidy(prompt), Rows())
         self._stamps = np.array(stamps)
         self._tables = {prompt: x.table for prompt, x in rows.items()}
         self.prompts = sorted(set(rows) - {""})
-        flags = np.concatenate([x["flag"] for x in self._tables.values()])
+        flags = np.concatenate([x["sounds"] for x in self._tables.values()])
         self._all_sound = bool(len(flags) and not flags.any())
         if self._all_sound:
             log.warning("No source on %s is `active`, so each sounds while it is listed.", topic)
@@ -73,8 +73,8 @@ class TruthTopic:
         since = stamps[updates] - self._stamps[rows["update"]]
         rows["azimuth"] = wrap(rows["azimuth"] + speeds[index] * since)
         rows["update"] = updates
-        rows["flag"] |= self._all_sound
-        return rows[rows["flag"]]
+        rows["sounds"] |= self._all_sound
+        return rows
 
     def _speeds(self, table: Array) -> Array:
         """Of each row, in degrees a nanosecond, towards its place in the next message."""
@@ -82,7 +82,7 @@ class TruthTopic:
         rows = table[order]
         gaps = np.diff(self._stamps[rows["update"]])
         smooth = (np.diff(rows["id"]) == 0) & (np.diff(rows["update"]) == 1)
-        smooth &= (gaps > 0) & (gaps <= SMOOTH_NS) & (rows["flag"][1:] | self._all_sound)
+        smooth &= (gaps > 0) & (gaps <= SMOOTH_NS)
         speeds = np.zeros(len(table))
         speeds[order[:-1][smooth]] = wrap(np.diff(rows["azimuth"]))[smooth] / gaps[smooth]
         return speeds

@@ -32,9 +32,14 @@ class Engine(Protocol):
         """From audio [2, UPDATE_SAMPLES]: what is there, and Q [2, frames, bands]."""
 
 
+def checkpoint_path(config: ListenerConfig) -> Path:
+    """The file that the setting `model` names."""
+    return DEFAULT_CHECKPOINT if config.model == "default" else Path(config.model).expanduser()
+
+
 def open_engine(config: ListenerConfig) -> Engine:
     """The checkpoint decides the back-end. Its exported twin, if it has one, spares PyTorch."""
-    path = DEFAULT_CHECKPOINT if config.model == "default" else Path(config.model).expanduser()
+    path = checkpoint_path(config)
     head, backend = None, read_card(path).backend
     if backend in ("describer", "selecttsl"):
         raise BiearError(

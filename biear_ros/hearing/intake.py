@@ -16,6 +16,7 @@ class Intake:
     def __init__(self, channels: tuple[int, ...]) -> None:
         self._channels = channels
         self._rate = SAMPLE_RATE
+        self._resampler: soxr.ResampleStream | None = None
         self._blocks = 0
         self.time = 0.0
         self.damaged = False  # some sample was not finite
@@ -46,7 +47,7 @@ class Intake:
 
     def reset(self) -> None:
         """Silence stands in for what has been pushed and not yet given, so that time stays true."""
-        self._resampler: soxr.ResampleStream | None = None
+        self._resampler = None
         unheard = round(self.time * SAMPLE_RATE) - self._blocks * UPDATE_SAMPLES
         self._waiting = np.zeros((max(unheard, 0), 2), np.float32)
 

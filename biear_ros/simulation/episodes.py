@@ -40,7 +40,7 @@ class Cast:
 
     @classmethod
     def read(cls, folder: Path, split: str, prompted: bool, rng: np.random.Generator) -> "Cast":
-        """From a data folder, or from any folder of speech."""
+        """From a split of a data folder, or from all of any folder of speech."""
         if not folder.is_dir():
             raise BiearError(f"--data {folder} is not a folder. Name one that holds speech.")
         if (folder / "speech.csv").exists():

@@ -54,7 +54,7 @@ def _clock(seconds: float) -> int:
 
 
 def _truth(actors: list[Actor], index: int, now: float) -> Update:
-    tracks = [(x.prompt, _track(x, index, now)) for x in actors if x.active[index]]
+    tracks = [(x.prompt, _track(x, index, now)) for x in actors if x.active[: index + 1].any()]
     return Update(
         time=now,
         speakers=tuple(track for prompt, track in tracks if not prompt),
@@ -71,6 +71,8 @@ def _truth(actors: list[Actor], index: int, now: float) -> Update:
 
 
 def _track(actor: Actor, index: int, now: float) -> Track:
+    last = int(np.flatnonzero(actor.active[: index + 1])[-1])
+    since = last - int(actor.active[last::-1].argmin())
     return Track(
         id=actor.id,
         azimuth_deg=wrap(float(actor.azimuths[index])),
@@ -80,9 +82,9 @@ def _track(actor: Actor, index: int, now: float) -> Track:
         confidence=1.0,
         speech_probability=float(not actor.prompt),
         level_db=math.nan,
-        active=True,
-        active_since=now - int(actor.active[index::-1].argmin()) * UPDATE_SECONDS,
-        last_heard=now,
+        active=last == index,
+        active_since=now - (index - since) * UPDATE_SECONDS,
+        last_heard=now - (index - last) * UPDATE_SECONDS,
         distance_class=DISTANCE_CLASSES[distance_index(round(actor.distance, 2))],
         distance_confidence=1.0,
     )

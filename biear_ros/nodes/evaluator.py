@@ -1,0 +1,141 @@
+"""The evaluator node: replays a recording through the localizer, and scores what that says."""
+
+import logging
+import time
+from collections import deque
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState
+from rclpy.node import Node
+from rosgraph_msgs.msg import Clock
+
+from biear_ros.audio.inputs import open_recording, rechunk
+from biear_ros.audio.pcm import Packet
+from biear_ros.config import StreamConfig, setting
+from biear_ros.errors import BiearError
+from biear_ros.evaluation import outcome
+from biear_ros.evaluation.log import Log
+from biear_ros.evaluation.timeline import Moment, Timeline
+from biear_ros.msg import SpeakerArray
+from biear_ros.nodes import parameters
+from biear_ros.nodes.audio_input import DEFAULT_TOPICS
+from biear_ros.nodes.audio_output import AudioOutput
+from biear_ros.nodes.messages import MAKER
+from biear_ros.nodes.running import RosLog, spin
+from biear_ros.prompts.prompt import distinct
+from biear_ros.srv import SetPrompt
+from biear_ros.units import UPDATE_SECONDS
+
+AHEAD = 5  # updates that may be unanswered, so that no queue overflows
+SETTLE_SECONDS = 0.5  # for audio_info to arrive before its audio
+PATIENCE_SECONDS = 60.0
+REPORT_SECONDS = 10.0
+log = logging.getLogger("biear_ros")
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvaluatorConfig(StreamConfig):
+    """The listener's settings are those of the localizer, which must publish Q."""
+
+    path: str = setting("", "A bag or an audio file.")
+    output: str = setting("", "The folder for metrics.json and index.html.")
+    truth: str = setting("", "A CSV table or another bag; by default the bag's own.")
+    truth_topic: str = setting("", "The SpeakerArray topic of the truth.")
+    prompts: bool = setting(True, "Look for the truth's prompts.")
+    speed: float = setting(0.0, "0 is as fast as the node hears, and 1 with prompts.", (0, 100))
+
+
+class Evaluator(Node):
+    """The localizer answers each update once, so answers are paired with the audio by order."""
+
+    def __init__(self, stack: ExitStack) -> None:
+        super().__init__("evaluator")
+        parameters.declare(self, EvaluatorConfig)
+        self._config = config = parameters.read(self, EvaluatorConfig)
+        if not config.path or not config.output:
+            raise BiearError("Name the recording and the report's folder: bag:=BAG output:=DIR.")
+        log.addHandler(RosLog(self))
+        self._warnings = stack.enter_context(outcome.noted_warnings())
+        self._recording = stack.enter_context(open_recording(_path(config.path), config))
+        truth = _path(config.truth) if config.truth else None
+        self._truth = outcome.find_truth(self._recording, truth, config.truth_topic)
+        outcome.check_output(_path(config.output))
+        named = self._truth.prompts if self._truth and config.prompts else []
+        self._labels = [x.label for x in distinct([config.prompt] if config.prompt else named)]
+        self._unasked = deque(self._labels)
+        self._speed = config.speed or (1.0 if self._labels else float("inf"))
+        self._packets = rechunk(self._recording.packets(), UPDATE_SECONDS)
+        self._next: Packet | None = next(self._packets)
+        self._timeline, self._heard = Timeline(config.channels), Log(self._labels)
+        self._waiting: deque[Moment] = deque()
+        self._output = AudioOutput(self, DEFAULT_TOPICS[0], self._next.format)
+        self._clock_topic = self.create_publisher(Clock, "clock", 10)
+        self._prompting = self.create_client(SetPrompt, "localizer/set_prompt")
+        self._lifecycle = self.create_client(ChangeState, "localizer/change_state")
+        self.create_subscription(SpeakerArray, "speakers", self._on_speakers, 100)
+        self.create_timer(0.01, self._tick)
+        self._due: float | None = None  # when the next packet is, once the localizer is ready
+        self._answered = self._reported = time.monotonic()
+        self.finished = False
+
+    def _on_speakers(self, message: SpeakerArray) -> None:
+        now = time.monotonic()
+        if message.prompt_status == SpeakerArray.FAILED:
+            raise BiearError(f"{message.detail} To do without the prompts, add prompts:=false.")
+        if message.prompt_status == SpeakerArray.BEHIND:
+            log.warning("The prompts fell behind, so targets came late. Lower `speed`.")
+        if self._due is None:
+            self._answered = now
+            loading = message.prompt_status == SpeakerArray.LOADING
+            if self._output.subscribed and not loading and {*self._labels} <= {*message.prompts}:
+                self._due = now + SETTLE_SECONDS
+        elif len(message.q.left) and self._waiting:  # else it only tells the status
+            self._answered, moment = now, self._waiting.popleft()
+            self._heard.add_message(moment, message)
+            if now - self._reported > REPORT_SECONDS:
+                self._reported, total = now, self._recording.seconds
+                self.get_logger().info(f"Replayed {moment.seconds:.0f} of {total:.0f} s.")
+            self._tick()
+
+    def _tick(self) -> None:
+        now = time.monotonic()
+        if now - self._answered > PATIENCE_SECONDS:
+            raise BiearError("The localizer does not answer. See its log, and try biear evaluate.")
+        while self._unasked and self._prompting.service_is_ready():
+            request = SetPrompt.Request(operation=SetPrompt.Request.ADD, text=self._unasked.pop())
+            self._prompting.call_async(request)
+        while self._next and self._due and self._due <= now and len(self._waiting) < AHEAD:
+            packet, pcm = self._next, self._next.format
+            if pcm != self._output.format:
+                if not self._waiting:
+                    self._output.describe(pcm)
+                    self._due = now + SETTLE_SECONDS
+                return
+            self._waiting += self._timeline.push(packet)
+            duration = pcm.duration_ns(len(packet.data))
+            end = packet.stamp_ns + duration if packet.stamp_ns else packet.arrival_ns
+            self._clock_topic.publish(Clock(clock=MAKER.time(end)))
+            self._output.publish(packet.data, packet.stamp_ns)
+            self._due = max(self._due, now - UPDATE_SECONDS) + duration / 1e9 / self._speed
+            self._next = next(self._packets, None)
+        if not (self._next or self._waiting or self.finished):
+            self.finished = True
+            stop = Transition(id=Transition.TRANSITION_DEACTIVATE)  # or it would miss its audio
+            self._lifecycle.call_async(ChangeState.Request(transition=stop))
+            about = {**outcome.describe(self._recording, self._config), "through": "the live node"}
+            output = _path(self._config.output)
+            summary = outcome.conclude(output, self._heard, self._truth, about, self._warnings)
+            self.get_logger().info(summary)
+
+
+def _path(text: str) -> Path:
+    return Path(text).expanduser()
+
+
+def main() -> int:
+    """Run the node."""
+    with ExitStack() as stack:
+        return spin("evaluator", lambda: Evaluator(stack), lambda node: node.finished)

@@ -1,0 +1,68 @@
+"""What the launch files have in common."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from launch import LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+from biear_ros.config import NodeConfig, read_parameter_file
+
+Arguments = dict[str, tuple[str | None, str]]  # the default, unless one is needed, and the meaning
+LISTENING: Arguments = {
+    "audio_topic": ("", "The audio topic, live or in the bag; by default the driver's"),
+    "head": ("", "generic (the default), pair:METRES, or a SOFA file or folder"),
+    "model": ("", "default, or the path of a checkpoint"),
+    "prompt": ("", "A sound to find from the start, such as: a dog barking"),
+}
+FILE: Arguments = {
+    "params_file": ("", "A copy of config/localizer.yaml; the arguments above win over it")
+}
+
+
+class Launch:
+    """The arguments that were given, and the nodes that they make."""
+
+    def __init__(self, given: dict[str, str]) -> None:
+        self.given = given
+        self.files = [Path(given["params_file"]).expanduser()] if given["params_file"] else []
+        # launch_ros would only warn about a file that is missing, and go on with the defaults.
+        self.config = read_parameter_file(self.files[0]) if self.files else NodeConfig()
+        self.texts = {name: given[name] for name in LISTENING if given[name]}
+
+    def flag(self, name: str) -> bool:
+        """An argument that is true or false."""
+        return self.given[name].lower() in ("true", "1")
+
+    def node(self, name: str, settings: Mapping[str, object], *files: Path, **more: Any) -> Node:
+        """One of ours, whose end ends the launch."""
+        values = {
+            key: list(x) if isinstance(x, tuple) else ParameterValue(x, value_type=type(x))
+            for key, x in settings.items()
+        }
+        return Node(
+            package="biear_ros",
+            executable=name,
+            name=name,
+            namespace=self.given["namespace"],
+            parameters=[*files, values],
+            output="screen",
+            on_exit=Shutdown(),
+            **more,
+        )
+
+
+def describe(arguments: Arguments, nodes: Callable[[Launch], list[Node]]) -> LaunchDescription:
+    """A launch file's content."""
+
+    def start(context: LaunchContext) -> list[Node]:
+        return nodes(Launch({name: context.launch_configurations[name] for name in arguments}))
+
+    declared = [
+        DeclareLaunchArgument(name, default_value=default, description=meaning)
+        for name, (default, meaning) in arguments.items()
+    ]
+    return LaunchDescription([*declared, OpaqueFunction(function=start)])
