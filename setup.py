@@ -15,19 +15,22 @@ setup(
     long_description_content_type="text/markdown",
     license="Apache-2.0",
     python_requires=">=3.10",
-    packages=[*find_packages(include=["biear_ros*"]), "biear_training", "biear_training.benchmark"],
+    packages=[*find_packages(include=["biear_ros*"]), *find_packages("training")],
     package_dir={"biear_training": "training/biear_training"},
     package_data={"biear_ros": ["py.typed", "weights/*"]},
     install_requires=Path("requirements.txt").read_text().split(),
     extras_require={
         "torch": TORCH,
         "prompts": PROMPTS,
-        "train": [*PROMPTS, "onnx", "onnxscript", "pyroomacoustics", "tqdm"],
+        "train": [*PROMPTS, "onnx", "onnxscript", "pyroomacoustics", "tensorboard"],
     },
     entry_points={
         "console_scripts": [
             "biear = biear_ros.cli.main:main",
             "biear-benchmark = biear_training.benchmark.main:main",
+            "biear-index = biear_training.index:main",
+            "biear-study = biear_training.study.main:main",
+            "biear-transfer = biear_training.transfer.main:main",
             "biear-train = biear_training.train:main",
         ]
     },

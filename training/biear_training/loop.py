@@ -12,11 +12,13 @@ from torch import Tensor
 from tqdm import tqdm
 
 from biear_ros.errors import BiearError
+from biear_ros.files import atomic
 from biear_ros.models.card import Card
 from biear_ros.models.checkpoint import load_checkpoint, save_checkpoint
 from biear_training import devices, resume
 from biear_training.baselines import any_model
 from biear_training.corpus import Corpus
+from biear_training.export import export
 from biear_training.feed import Batch, Scenes, batches, training_keys
 from biear_training.journal import Journal
 from biear_training.muon import Muon
@@ -110,6 +112,21 @@ class Trainer:
                     self._save()
                     saved = time.monotonic()
         devices.wait()  # for the files, which the next run may start from
+
+    def conclude(self) -> Path:
+        """Give a finished run's checkpoints their ONNX twins, and name the better one."""
+        latest, best = self.output / LATEST, self.output / BEST
+        if self.recipe.backend in ("voting", "describer"):
+            print("Exporting the model to ONNX.")
+            twin = export(latest)
+            if self.journal.since_best:
+                export(best)
+            else:
+                with atomic(best.with_suffix(".onnx")) as scratch:
+                    scratch.write_bytes(twin.read_bytes())
+        if self.step < self.recipe.steps:
+            print(f"Stopped at step {self.step}: {self.recipe.patience} validations had no gain.")
+        return best if self.journal.since_best else latest
 
     def _keys(self, step: int) -> Iterator[list[tuple[int, ...]]]:
         recipe = self.recipe

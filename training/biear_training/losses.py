@@ -40,7 +40,7 @@ def sector_losses(sectors: Sectors, batch: Batch) -> dict[str, Tensor]:
 
 
 def voting_losses(votes: Votes, batch: Batch) -> dict[str, Tensor]:
-    """The terms of VOTING_WEIGHTS, for labels [batch, updates, sources]."""
+    """Those terms of VOTING_WEIGHTS that the batch has labels [batch, updates, sources] for."""
     azimuth, present = batch["azimuth"][:, :, None], batch["present"][:, :, None]
     directions = azimuth.new_tensor(DIRECTIONS)[:, None]
     symmetric = batch["symmetric"][:, None, None]
@@ -66,19 +66,18 @@ def voting_losses(votes: Votes, batch: Batch) -> dict[str, Tensor]:
     fields = votes.fields
     error = (fields[..., outputs.OFFSET] - offset / outputs.OFFSET_UNIT_DEG).abs()
     spread = fields[..., outputs.SPREAD]
-    distance = of_nearest(batch["distance"][:, :, None])
-    near_source = {
-        "offset": error,
-        "spread": spread + (error.detach() + 0.02) * torch.exp(-spread),
-        "distance": _distance_loss(fields[..., outputs.DISTANCE], distance),
-    }
+    near_source = {"offset": error, "spread": spread + (error.detach() + 0.02) * torch.exp(-spread)}
+    if "distance" in batch:
+        distance = of_nearest(batch["distance"][:, :, None])
+        near_source["distance"] = _distance_loss(fields[..., outputs.DISTANCE], distance)
     for name, field in (("sounding", outputs.SOUNDING), ("speech", outputs.SPEECH)):
-        labels = of_nearest(batch[name][:, :, None])
-        near_source[name] = bce(fields[..., field], labels, reduction="none")
+        if name in batch:
+            labels = of_nearest(batch[name][:, :, None])
+            near_source[name] = bce(fields[..., field], labels, reduction="none")
     return {
         "lateral": bce(votes.lateral, lateral[..., : len(LATERALS)]),
         "present": bce(fields[..., outputs.PRESENT], target),
-        "masks": bce(votes.masks.float(), batch["masks"]),
+        **({"masks": bce(votes.masks.float(), batch["masks"])} if "masks" in batch else {}),
         **{name: (weight * loss).sum() for name, loss in near_source.items()},
     }
 

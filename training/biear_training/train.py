@@ -5,7 +5,6 @@ import sys
 from pathlib import Path
 
 from biear_ros.cli.running import run
-from biear_ros.files import atomic
 from biear_ros.schema import build, read_yaml
 
 
@@ -41,27 +40,14 @@ def _train(arguments: argparse.Namespace) -> None:
     recipe = build(Recipe, read_yaml(arguments.recipe))
 
     from biear_training import devices
-    from biear_training.export import export
-    from biear_training.loop import BEST, LATEST, Trainer
+    from biear_training.loop import Trainer
 
     output = arguments.output or Path("runs") / arguments.recipe.stem
     with devices.joined():
         trainer = Trainer(recipe, arguments.data, output, arguments.start)
         trainer.run(arguments.workers)
-    if trainer.rank:
-        return
-    improved = not trainer.journal.since_best
-    if recipe.backend in ("voting", "describer"):
-        print("Exporting the model to ONNX.")
-        twin = export(output / LATEST)
-        if not improved:
-            export(output / BEST)
-        else:
-            with atomic((output / BEST).with_suffix(".onnx")) as scratch:
-                scratch.write_bytes(twin.read_bytes())
-    if trainer.step < recipe.steps:
-        print(f"Stopped at step {trainer.step}: {recipe.patience} validations brought no gain.")
-    print(f"The model is {output / (LATEST if improved else BEST)}")
+    if trainer.rank == 0:
+        print(f"The model is {trainer.conclude()}")
 
 
 if __name__ == "__main__":

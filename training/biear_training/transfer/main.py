@@ -1,0 +1,92 @@
+"""The biear-transfer command."""
+
+import argparse
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from biear_ros.audio.inputs import open_recording
+from biear_ros.cli.evaluate import add_truth
+from biear_ros.cli.options import add_options, read_options
+from biear_ros.cli.running import run
+from biear_ros.config import StreamConfig
+from biear_ros.errors import BiearError
+from biear_ros.evaluation import outcome
+from biear_ros.files import write_json
+from biear_ros.hearing.engines import checkpoint_path, open_engine
+from biear_ros.simulation.stages import Measured
+from biear_ros.units import UPDATE_SECONDS
+from biear_training.transfer.labelled import Labelled, from_recording, from_room
+
+
+def main(argv: list[str] | None = None) -> int:
+    """Fine-tune a model on a labelled recording or a room, and score it before and after."""
+    parser = argparse.ArgumentParser(prog="biear-transfer", description=main.__doc__)
+    add = parser.add_argument
+    add("input", type=Path, help="A bag or an audio file with truth, or a room's SOFA file.")
+    add("--output", type=Path, required=True, metavar="DIR", help="The run's folder.")
+    add(
+        "--data", type=Path, metavar="DIR", help="For a SOFA file: a data folder, or any of speech."
+    )
+    add("--steps", type=int, default=200, help="[200]")
+    add("--seed", type=int, default=0, help="[0]")
+    add_truth(parser)
+    add_options(parser)
+    arguments = parser.parse_args(argv)
+    return run(parser.prog, lambda: _transfer(arguments), extra="train")
+
+
+def _transfer(arguments: argparse.Namespace) -> None:
+    config, output = read_options(arguments), arguments.output
+    if not 1 <= arguments.steps <= 1_000_000 or arguments.seed < 0:
+        raise BiearError("--steps must be from 1 to 1000000, and --seed cannot be negative.")
+    start, head = checkpoint_path(config), open_engine(config).head
+    if start.resolve().parent == output.resolve():
+        raise BiearError(f"{start} would be overwritten. Choose another --output.")
+    outcome.check_output(output)
+
+    from biear_training.loop import Trainer
+    from biear_training.transfer.tuning import recipe_for, scored
+    from biear_training.transfer.windows import Windows
+
+    with TemporaryDirectory(prefix="biear-") as scratch:
+        parts = _parts(arguments, config, Path(scratch))
+        name = arguments.input.resolve().name
+        recipe = recipe_for(start, name, parts["train"], config, arguments.steps, arguments.seed)
+        size = round(recipe.scenes.seconds / UPDATE_SECONDS)
+        windows = {x: Windows(parts[x], size, head, config.mounting_yaw_deg) for x in parts}
+        trainer = Trainer(recipe, Path(scratch), output, start, windows.__getitem__)
+        trainer.run()
+        model = trainer.conclude()
+        before, after = (scored(path, parts["test"], config) for path in (start, model))
+    seconds = {split: len(part.blocks) * UPDATE_SECONDS for split, part in parts.items()}
+    figures = {"model": model.name, "seconds": seconds, "before": before, "after": after}
+    write_json(output / "transfer.json", {"version": outcome.VERSION, **figures})
+    print(f"On the {seconds['test']:.0f} s that were held out:")
+    print(outcome.summary("Before", before), outcome.summary("After", after), sep="\n")
+    if np.nan_to_num(after["f1"]) <= np.nan_to_num(before["f1"]):
+        print("It is no better. Keep the model that you have, or record more.")
+    print(f"The model is {model}")
+
+
+def _parts(
+    arguments: argparse.Namespace, config: StreamConfig, scratch: Path
+) -> dict[str, Labelled]:
+    if arguments.input.suffix.lower() == ".sofa":
+        if not arguments.data:
+            raise BiearError("A SOFA file needs speech to play through it. Name a folder: --data.")
+        if config.mounting_yaw_deg:
+            raise BiearError("A SOFA file's azimuths are the head's. Set --mounting-yaw-deg 0.")
+        stage = Measured(arguments.input, config.head_receivers, moving=False)
+        return from_room(stage, arguments.data, arguments.seed, scratch)
+    with open_recording(arguments.input, config) as recording:
+        truth = outcome.find_truth(recording, arguments.truth, arguments.truth_topic)
+        if truth is None:
+            raise BiearError(f"{arguments.input} has no topic `truth`. Give a table with --truth.")
+        return from_recording(recording, truth, config.channels, scratch)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
