@@ -7,8 +7,9 @@ from scipy.special import expit, log_softmax
 
 from biear_ros.models.card import FrontEndConfig
 from biear_ros.models.controller import QController
-from biear_ros.models.frontend import FrontEnd, gabor
+from biear_ros.models.frontend import FrontEnd
 from biear_ros.models.sectors import SectorModel, Sectors, cross_correlation, ild, ipd
+from biear_training.benchmark.frontend import PlainFrontEnd
 from biear_training.losses import SECTOR_WEIGHTS, sector_losses
 
 AUDIO = np.random.default_rng(0).normal(0, 0.1, (2, 1600)).astype(np.float32)
@@ -125,7 +126,7 @@ def test_the_filters_own_gradient_is_that_of_autograd():
     for plain in (False, True):
         frontend = awake(control="absolute")
         if plain:
-            frontend._filter = lambda q, columns, f=frontend: columns @ gabor(q, f.detuning).mT
+            frontend.__class__ = PlainFrontEnd
         run(frontend).level.sum().backward()
         gradients.append(torch.cat([p.grad.flatten() for p in frontend.parameters()]))
     assert gradients[0].abs().max() > 1

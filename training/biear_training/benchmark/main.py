@@ -32,12 +32,18 @@ def main(argv: list[str] | None = None) -> int:
     prompts.add_argument("--clap", default=HUB_NAME, help="CLAP's hub name, or its folder")
     prompts.set_defaults(command=_prompts)
     speed = commands.add_parser("speed", help="processor time and memory")
-    speed.add_argument("--minutes", type=int, default=60, help="of audio (default: 60)")
     speed.set_defaults(command=_speed)
-    for command, scenes in ((accuracy, 60), (prompts, 150)):
+    bags = commands.add_parser("bags", help="biear evaluate on a long bag and on a short one")
+    bags.set_defaults(command=_bags)
+    frontend = commands.add_parser("frontend", help="a training step, beside plain autograd")
+    frontend.set_defaults(command=_frontend)
+    for command in (speed, bags):
+        command.add_argument("--minutes", type=int, default=60, help="of audio (default: 60)")
+    for command in (accuracy, prompts, bags):
         command.add_argument(
             "--data", type=Path, default=Path("data"), help="the data folder (default: data)"
         )
+    for command, scenes in ((accuracy, 60), (prompts, 150)):
         command.add_argument(
             "--split",
             choices=("val", "test"),
@@ -111,12 +117,31 @@ def _chosen(arguments: argparse.Namespace, cases: dict[str, Case]) -> dict[str, 
 def _speed(arguments: argparse.Namespace) -> None:
     from biear_training.benchmark.speed import measure
 
+    _figures(measure(_config(arguments), _minutes(arguments)))
+
+
+def _bags(arguments: argparse.Namespace) -> None:
+    from biear_training.benchmark.long_bags import measure
+
+    _figures(measure(arguments.data, _minutes(arguments)))
+
+
+def _frontend(arguments: argparse.Namespace) -> None:
+    from biear_training.benchmark.frontend import measure
+
+    _figures(measure())
+
+
+def _minutes(arguments: argparse.Namespace) -> int:
     if not 1 <= arguments.minutes <= MAX_MINUTES:
         raise BiearError(f"--minutes must be from 1 to {MAX_MINUTES}.")
-    figures = measure(_config(arguments), arguments.minutes)
+    return int(arguments.minutes)
+
+
+def _figures(figures: dict[str, float]) -> None:
     _header("Figure", "Value")
     for name, value in figures.items():
-        _row(name, f"{value:.1f}")
+        _row(name, f"{value:.2f}")
 
 
 def _config(arguments: argparse.Namespace) -> ListenerConfig:
