@@ -1,0 +1,93 @@
+"""A study's settings, its rows, and the training runs that they come to."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from biear_ros.errors import BiearError
+from biear_ros.heads.sofa import read_measurements
+from biear_ros.models.card import BackEnd, FrontEndConfig
+from biear_ros.simulation.data import SPLITS, listed
+from biear_training.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class Row:
+    """One of the paper's models."""
+
+    title: str
+    backend: BackEnd
+    frontend: FrontEndConfig
+    transferred: bool = False  # it is in the paper's table of rooms
+
+
+_FIXED = FrontEndConfig("none")
+ROWS = {
+    "deepear": Row("DeepEar", "deepear", _FIXED, True),
+    "auralnet": Row("AuralNet", "auralnet", _FIXED, True),
+    "fixed": Row("No controller", "sectors", _FIXED),
+    "single_absolute": Row("Single, absolute", "sectors", FrontEndConfig("single", "absolute")),
+    "single_relative": Row("Single, relative", "sectors", FrontEndConfig("single", "relative")),
+    "dual_absolute": Row("Dual, absolute", "sectors", FrontEndConfig("dual", "absolute")),
+    "dual_relative": Row("Dual, relative", "sectors", FrontEndConfig("dual", "relative"), True),
+}
+TALKERS = (1, 2, 3)
+AGAIN, TRANSFERRED = ", another seed", " + transfer"  # added to a row's title
+Run = tuple[str, Recipe]  # its folder's name, and its recipe
+
+
+@dataclass(frozen=True)
+class Study:
+    """docs/study.md explains each setting."""
+
+    stages: tuple[Recipe, ...]
+    transfer: Recipe
+    rooms: tuple[str, ...]
+    test_clips: int
+    repeated: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not self.stages or not 3 <= self.test_clips <= 100_000:
+            raise BiearError("A study needs a stage, and test_clips must be from 3 to 100000.")
+        if unknown := set(self.repeated) - set(ROWS):
+            raise BiearError(f"repeated names {min(unknown)}. The rows are {', '.join(ROWS)}.")
+        if len({Path(room).stem for room in self.rooms}) < len(self.rooms):
+            raise BiearError("Two rooms have the same file name. Rename one.")
+
+    def check(self, data: Path) -> None:
+        """Refuse now what would otherwise fail after hours of training."""
+        for split in SPLITS:
+            listed(data, "speech", split, self.stages[-1].non_commercial)
+        for room in self.rooms:
+            read_measurements(data / room)
+
+    def entries(self, rows: list[str]) -> dict[str, dict[str, list[Run]]]:
+        """For each test set, the models that are scored on it, by title."""
+        anechoic: dict[str, list[Run]] = {}
+        rooms: dict[str, dict[str, list[Run]]] = {room: {} for room in self.rooms}
+        for name in rows:
+            title = ROWS[name].title
+            anechoic[title] = self.runs(name)
+            if name in self.repeated:
+                anechoic[title + AGAIN] = self.runs(name, again=True)
+            for room in self.rooms if ROWS[name].transferred else ():
+                rooms[room][title] = self.runs(name)
+                rooms[room][title + TRANSFERRED] = self.transfer_runs(name, room)
+        return {"seen": anechoic, "unseen": anechoic, **rooms}
+
+    def runs(self, name: str, again: bool = False) -> list[Run]:
+        """Each starts from the one before. All but the last have fixed filters, and are shared."""
+        row, (*first, last) = ROWS[name], self.stages
+        shared = [
+            (f"{row.backend}_stage_{number}", replace(x, backend=row.backend, frontend=_FIXED))
+            for number, x in enumerate(first, 1)
+        ]
+        own = replace(last, backend=row.backend, frontend=row.frontend)
+        if again:
+            return [*shared, (f"{name}_again", replace(own, seed=own.seed + 100))]
+        return [*shared, (name, own)]
+
+    def transfer_runs(self, name: str, room: str) -> list[Run]:
+        """The same, and then one in a room."""
+        row = ROWS[name]
+        recipe = replace(self.transfer, backend=row.backend, frontend=row.frontend, heads=(room,))
+        return [*self.runs(name), (f"{name}_in_{Path(room).stem}", recipe)]
