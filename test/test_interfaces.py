@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from biear_ros.bags.types import DEFINITIONS
 from scenery import ROOT
 
 TIME = "builtin_interfaces/Time"
@@ -30,3 +31,10 @@ RELEASED = {
 @pytest.mark.parametrize("name", RELEASED)
 def test_definitions_are_as_released(name):
     assert re.sub("#.*", "", (ROOT / name).read_text()).split() == RELEASED[name].split()
+
+
+@pytest.mark.parametrize("name", DEFINITIONS)
+def test_bags_use_the_same_definitions(name):
+    folder = ROOT if name.startswith("biear_ros") else ROOT / "tools/audio_common_msgs"
+    text = (folder / f"{name.split('/', 1)[1]}.msg").read_text()
+    assert re.sub("#.*", "", text).split() == DEFINITIONS[name].replace(";", "").split()

@@ -3,42 +3,10 @@ import json
 
 import numpy as np
 import pytest
-from rosbags.rosbag2 import StoragePlugin, Writer
+from rosbags.rosbag2 import StoragePlugin
 
-from biear_ros.bags.types import AUDIO, typestore
+from bagging import write_bag
 from scenery import RATE, ROOT
-
-
-def write_bag(path, audio, coding="wave", storage=StoragePlugin.MCAP):
-    """As audio_capture's topics are recorded. `coding=None` leaves out audio_info."""
-    store = typestore()
-
-    def make(name, *fields):
-        return store.types[name if "/" in name else AUDIO + name](*fields)
-
-    with Writer(path, version=8, storage_plugin=storage) as writer:
-        topic = writer.add_connection(
-            "/audio/audio_stamped", AUDIO + "AudioDataStamped", typestore=store
-        )
-        for number, chunk in enumerate(np.split(audio, len(audio) // 320)):
-            time = 10**18 + number * 20_000_000
-            header = make(
-                "std_msgs/msg/Header", make("builtin_interfaces/msg/Time", *divmod(time, 10**9)), ""
-            )
-            data = make("AudioData", np.frombuffer(chunk.tobytes(), np.uint8))
-            writer.write(
-                topic,
-                time,
-                store.serialize_cdr(make("AudioDataStamped", header, data), topic.msgtype),
-            )
-        if coding:
-            info = writer.add_connection("/audio/audio_info", AUDIO + "AudioInfo", typestore=store)
-            writer.write(
-                info,
-                time,
-                store.serialize_cdr(make("AudioInfo", 2, RATE, "F32LE", 0, coding), info.msgtype),
-            )
-    return path
 
 
 def test_a_terminal_with_only_ascii_gets_the_result(biear, wav, two_talkers, monkeypatch):

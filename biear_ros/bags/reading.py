@@ -85,6 +85,8 @@ def _loose_parts(path: Path, stack: ExitStack) -> list[AnyReader]:
             raise BiearError(
                 f"{file} was cut short. Run `rosbag reindex` on it, and take .active off its name."
             )
+        if file.suffix == ".db3" and re.search(r"[#?]|%[\da-fA-F]{2}", str(file)):
+            raise BiearError(f"The sqlite3 reader takes no #, ? or % in a path. Rename {file}.")
         if file.name.endswith(".db3-wal") and file.stat().st_size:
             log.warning("The end of the bag is still in %s. Run `ros2 bag reindex`.", file)
     parts, failures = [], []

@@ -12,7 +12,7 @@ SPEAKERS = "biear_ros/msg/SpeakerArray"
 # A wheel has no msg folder. A test holds these to it.
 DEFINITIONS = {
     PLAIN: "uint8[] data",
-    STAMPED: "std_msgs/Header header; audio_common_msgs/AudioData audio",
+    STAMPED: "std_msgs/Header header; AudioData audio",
     INFO: """uint8 channels; uint32 sample_rate; string sample_format; uint32 bitrate
         string coding_format""",
     "biear_ros/msg/Speaker": """uint8 DISTANCE_UNKNOWN=0; uint8 DISTANCE_0_5M=1; uint8 DISTANCE_1M=2
