@@ -10,6 +10,7 @@ from biear_ros.cli.main import main
 from biear_ros.heads.writing import write_sofa
 from biear_ros.models import clap_files
 from biear_ros.simulation import machines
+from biear_ros.simulation.data import SPLITS
 from scenery import RATE, ROOT, generic, scene, siren, voice
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
@@ -43,13 +44,31 @@ def data(tmp_path_factory):
         with (folder / f"{table}.csv").open("w") as file:
             writer = csv.DictWriter(file, [*row, "split", "licence"])
             writer.writeheader()
-            writer.writerows({**row, "split": s, "licence": "CC0"} for s in ("train", "val"))
+            writer.writerows({**row, "split": s, "licence": "CC0"} for s in SPLITS)
     return folder
 
 
 @pytest.fixture(scope="session")
 def two_talkers():
     return scene((voice(1, 4), 50), (voice(2, 4), -30))
+
+
+@pytest.fixture(scope="session")
+def simulated(tmp_path_factory):
+    """A bag of two talkers for 12 s, with its truth."""
+    bag = tmp_path_factory.mktemp("bags") / "two"
+    options = ["--data", ROOT / "demo/voices", "--seconds", 12, "--talkers", 2, "--output", bag]
+    assert main(["simulate", *map(str, options)]) == 0
+    return bag
+
+
+@pytest.fixture(scope="session")
+def evaluated(simulated):
+    """The folder of its report, which also holds the predictions."""
+    folder = simulated.parent / "report"
+    options = [simulated, "--output", folder, "--predictions", folder / "predictions"]
+    assert main(["evaluate", *map(str, options)]) == 0
+    return folder
 
 
 @pytest.fixture(scope="session")

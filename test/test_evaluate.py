@@ -1,0 +1,147 @@
+"""biear simulate, biear evaluate, and the replay through the live node."""
+
+import json
+import re
+
+import numpy as np
+import pytest
+from biear_ros.msg import SpeakerArray
+from rclpy.serialization import deserialize_message
+from rosbags.rosbag2 import Reader
+
+from biear_ros.bags.reading import open_bag
+from biear_ros.bags.writing import new_bag
+from biear_ros.evaluation.truth_topic import TruthTopic
+from biear_ros.messages import read_update
+from scenery import RATE, ROOT
+
+VOICES = ROOT / "demo/voices"
+
+
+def metrics(folder):
+    return json.loads((folder / "metrics.json").read_text(), parse_constant=pytest.fail)
+
+
+def scores(folder):
+    return {name: x for name, x in metrics(folder).items() if name not in ("about", "warnings")}
+
+
+def messages(path, *topics):
+    with open_bag(path) as bag:
+        return list(bag.messages(topics))
+
+
+def test_a_simulated_bag_is_heard_and_reported(evaluated):
+    found, page = metrics(evaluated), (evaluated / "index.html").read_text()
+    assert (found["version"], found["seconds"], found["warnings"]) == (1, 12, [])
+    assert found["folded_f1"] > 0.9
+    assert f"{found['f1']:.3f}" in page
+    assert page.count("<img") == 5
+    assert set(re.findall(r'(?:src|href)="(\w+)', page)) == {"data"}
+
+
+def test_the_same_bag_twice_gives_the_same_files(biear, simulated, evaluated, tmp_path):
+    assert biear("evaluate", simulated, "--output", tmp_path, "--chunk-ms", 7)[0] == 0
+    for name in ("metrics.json", "index.html"):
+        assert (tmp_path / name).read_text() == (evaluated / name).read_text()
+
+
+def test_ros_reads_the_predictions(evaluated):
+    with Reader(evaluated / "predictions") as reader:
+        read = [deserialize_message(bytes(raw), SpeakerArray) for *_, raw in reader.messages()]
+    ours = messages(evaluated / "predictions", "/speakers")
+    assert len(read) == 120
+    assert repr(read_update(read[40]).speakers) == repr(read_update(ours[40][2]).speakers) != "()"
+
+
+def test_recorded_predictions_score_the_same(biear, simulated, evaluated, tmp_path):
+    bag = evaluated / "predictions"
+    assert biear("evaluate", bag, "--recorded", "--truth", simulated, "--output", tmp_path)[0] == 0
+    assert scores(tmp_path) == scores(evaluated)
+
+
+def test_a_node_that_stopped_early_has_missed_the_rest(biear, simulated, evaluated, tmp_path):
+    everything = messages(simulated, "/truth", "/audio/audio_stamped", "/audio/audio_info")
+    everything += messages(evaluated / "predictions", "/speakers")[:40]
+    with new_bag(tmp_path / "bag") as bag:
+        for topic, time, message in sorted(everything, key=lambda x: x[1]):
+            bag.write(f"/robot{topic}", time, message)
+    assert biear("evaluate", tmp_path / "bag", "--recorded", "--output", tmp_path)[0] == 0
+    found, whole = metrics(tmp_path), metrics(evaluated)
+    assert found["owed"] == whole["owed"]
+    assert 0 < found["heard"]["speakers"]["seconds"] <= 4
+    assert found["warnings"][0].startswith("8.0 s have no recorded message")
+
+
+def test_the_live_node_agrees(robot, simulated, evaluated, tmp_path):
+    robot.start(use_sim_time=True)
+    evaluator = robot.start("evaluator", path=str(simulated), output=str(tmp_path))
+    robot.until(lambda: evaluator.poll() is not None)
+    assert evaluator.returncode == 0, robot.log
+    assert scores(tmp_path) == scores(evaluated)
+
+
+def test_a_file_with_a_table(biear, tmp_path):
+    demo = ROOT / "demo"
+    output = biear(
+        "evaluate", demo / "clip.flac", "--truth", demo / "truth.csv", "--output", tmp_path
+    )
+    assert output[1].startswith("Speakers: F1")
+    assert metrics(tmp_path)["f1"] > 0.95
+
+
+def test_without_truth_it_shows_what_was_heard(biear, wav, two_talkers, tmp_path):
+    assert biear("evaluate", wav(two_talkers, "<b>&.wav"), "--output", tmp_path)[0] == 0
+    found, page = metrics(tmp_path), (tmp_path / "index.html").read_text()
+    assert (found["f1"], found["heard"]["speakers"]["tracks"], page.count("<img")) == (None, 2, 4)
+    assert "<b>" not in page
+
+
+def test_the_truths_prompts_are_scored(biear, clap, wav, talker_and_siren, tmp_path):
+    (truth := tmp_path / "t.csv").write_text(
+        "start,end,id,azimuth_deg,prompt\n0,3,1,50,\n0,3,2,-40,a siren"
+    )
+    assert biear("evaluate", wav(talker_and_siren), "--truth", truth, "--output", tmp_path)[0] == 0
+    assert metrics(tmp_path)["targets"]["a siren"]["f1"] > 0.7
+
+
+@pytest.mark.parametrize("responses", ["pair:0.2", "head.sofa"])
+def test_moving_sources_follow_their_truth(responses, biear, data, tmp_path, monkeypatch):
+    monkeypatch.chdir(data)
+    options = ["--data", VOICES, "--responses", responses, "--seconds", 6, "--talkers", 1]
+    assert biear("simulate", *options, "--scene", "moving", "--output", tmp_path / "bag")[0] == 0
+    path = [x.speakers[0].azimuth for *_, x in messages(tmp_path / "bag", "/truth") if x.speakers]
+    assert np.ptp(np.unwrap(path)) > 0.5
+    biear("evaluate", tmp_path / "bag", "--head", responses, "--output", tmp_path)
+    assert metrics(tmp_path)["folded_f1"] > 0.9
+
+
+def test_a_prompted_scene_names_its_sound_and_a_seed_fixes_it(biear, data, tmp_path):
+    files = []
+    for folder, seed in (("a", 1), ("b", 1), ("c", 2)):
+        options = ["--data", data, "--scene", "prompted", "--seconds", 3, "--seed", seed]
+        assert biear("simulate", *options, "--output", tmp_path / folder / "bag")[0] == 0
+        files.append((tmp_path / folder / "bag/bag.mcap").read_bytes())
+    assert files[0] == files[1] != files[2]
+    with open_bag(tmp_path / "a/bag") as bag:
+        assert TruthTopic(bag, "/truth").prompts == ["cat"]
+
+
+def test_refusals_name_their_cause_and_write_nothing(biear, simulated, wav, two_talkers, tmp_path):
+    good, output = wav(two_talkers[:RATE]), tmp_path / "out"
+    for arguments, cause in (
+        (["evaluate", good, "--recorded"], "no topic `speakers`"),
+        (["evaluate", simulated, "--truth-topic", "x"], "/truth"),
+        (["evaluate", simulated, "--truth", tmp_path / "absent.csv"], "absent.csv"),
+        (["evaluate", simulated, "--predictions", simulated], "exists already"),
+        (["evaluate", wav(two_talkers[:, [0, 0]], "twice.wav")], "identical"),
+        (["evaluate", wav(two_talkers[:100], "tiny.wav")], "shorter"),
+        (["simulate", "--data", ROOT / "docs"], "no speech.csv"),
+        (["simulate", "--data", VOICES, "--scene", "prompted"], "events.csv"),
+        (["simulate", "--data", VOICES, "--seconds", "nan"], "--seconds"),
+        (["simulate", "--data", VOICES, "--responses", good], "SOFA"),
+    ):
+        status, _, error = biear(*arguments, "--output", output)
+        assert status == 2
+        assert cause in error
+        assert not list(output.glob("*"))
