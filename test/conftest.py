@@ -95,6 +95,25 @@ def robot(tmp_path):
 
 
 @pytest.fixture
+def stays_on_device(monkeypatch):
+    """PyTorch's `meta` device computes nothing, and refuses CPU tensors as CUDA does."""
+    import torch
+
+    def check(trainer):
+        plans = [trainer.scenes.draw(np.random.default_rng(seed)) for seed in range(2)]
+        trainer.model.to("meta")
+        monkeypatch.setattr(torch, "autocast", lambda *_, **__: torch.enable_grad())
+        batch = trainer.scenes.render(plans, torch.device("meta"))
+        if "seed" in batch:
+            batch["seed"] = torch.ones(1)  # the describer reads it back
+        if trainer.recipe.backend == "sectors":
+            batch["audio"] = batch["audio"][..., :480]  # three frames do
+        return all(loss.is_meta for loss in next(trainer.task.losses(batch)).values())
+
+    return check
+
+
+@pytest.fixture
 def wav(tmp_path):
     def write(audio, name="audio.wav", rate=RATE):
         soundfile.write(tmp_path / name, audio, rate, "FLOAT" if name.endswith("wav") else None)

@@ -84,17 +84,11 @@ def test_it_stops_early_and_keeps_the_best(data, tmp_path):
     assert Trainer(recipe, data, tmp_path / "run").finished
 
 
-@pytest.mark.parametrize("backend", ["sectors", "deepear", "auralnet", "voting"])
-def test_every_tensor_of_a_step_is_on_the_training_device(backend, data, tmp_path, monkeypatch):
-    """PyTorch's `meta` device computes nothing, and refuses CPU tensors as CUDA does."""
-    scenes = replace(RECIPE.scenes, seconds=1.0, head_variants=1, moving_share=0.5)
-    trainer = Trainer(replace(RECIPE, backend=backend, scenes=scenes), data, tmp_path / "run")
-    plans = [trainer.scenes.draw(np.random.default_rng(seed)) for seed in range(2)]
-    trainer.model.to("meta")
-    monkeypatch.setattr(torch, "autocast", lambda *_, **__: torch.enable_grad())
-    batch = trainer.scenes.render(plans, torch.device("meta"))
-    batch["audio"] = batch["audio"] if backend != "sectors" else batch["audio"][..., :480]
-    assert all(loss.is_meta for loss in next(trainer.task.losses(batch)).values())
+@pytest.mark.parametrize("backend", ["sectors", "deepear", "auralnet", "voting", "describer"])
+def test_a_step_stays_on_the_training_device(backend, data, tmp_path, stays_on_device):
+    scenes = replace(RECIPE.scenes, seconds=1.0, head_variants=1, moving_share=0.5, pool=8)
+    recipe = replace(RECIPE, backend=backend, scenes=scenes)
+    assert stays_on_device(Trainer(recipe, data, tmp_path / "run"))
 
 
 def test_published_sets_are_indexed_and_train(data, tmp_path, capsys):

@@ -81,11 +81,13 @@ def test_ten_classes_and_all_paraphrases_stay_out_of_training():
         assert not set(wordings.paraphrases(label)) & set(wordings.for_training(label))
 
 
-def test_it_learns_on_any_head_and_its_checkpoint_opens(data, clap, tmp_path):
+def test_it_learns_on_any_head_and_its_checkpoint_opens(data, clap, tmp_path, stays_on_device):
     scenes = PromptedConfig(head="generic", seconds=1.0, third_class_share=0)
     recipe = Recipe("selecttsl", 24, selecttsl=SMALL, prompted=scenes, batch=2, validate_every=4)
     recipe = replace(recipe, learning_rate=(0.005,), validation_scenes=4)
-    Trainer(recipe, data, tmp_path / "run").run()
+    trainer = Trainer(recipe, data, tmp_path / "run")
+    trainer.run()
     log = [json.loads(line) for line in (tmp_path / "run/log.jsonl").read_text().splitlines()]
     assert log[-1]["val"] < log[0]["val"] - 1
     assert load_checkpoint(tmp_path / "run/model.safetensors")[1].selecttsl == SMALL
+    assert stays_on_device(trainer)
