@@ -49,9 +49,13 @@ class ListenerConfig(Settings):
     head_receivers: tuple[int, ...] = setting(
         (), "The left and right receiver of a SOFA file that has more than two.", (0, 1023)
     )
-    model: str = setting("default", "default, or the path of a checkpoint from biear-train.")
+    model: str = setting(
+        "default",
+        "default, paper (BiEAR as published, for the KU100 head), or the path of a checkpoint.",
+    )
     describer: str = setting(
-        "default", "Likewise for the small model that gives speech probability and distance."
+        "default",
+        "default, or the path of the small model that gives speech probability and distance.",
     )
     channels: tuple[int, ...] = setting(
         (),

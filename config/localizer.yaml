@@ -9,10 +9,10 @@
     # The left and right receiver of a SOFA file that has more than two. From 0 to 1023.
     # head_receivers: [0, 1]
 
-    # default, or the path of a checkpoint from biear-train.
+    # default, paper (BiEAR as published, for the KU100 head), or the path of a checkpoint.
     model: "default"
 
-    # Likewise for the small model that gives speech probability and distance.
+    # default, or the path of the small model that gives speech probability and distance.
     describer: "default"
 
     # The left and right channel, counted from 0. Needed with more than two; 1,0 mends swapped

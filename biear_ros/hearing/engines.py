@@ -34,7 +34,9 @@ class Engine(Protocol):
 
 def checkpoint_path(config: ListenerConfig) -> Path:
     """The file that the setting `model` names."""
-    return DEFAULT_CHECKPOINT if config.model == "default" else Path(config.model).expanduser()
+    if config.model in ("default", "paper"):
+        return DEFAULT_CHECKPOINT.with_stem(config.model)
+    return Path(config.model).expanduser()
 
 
 def open_engine(config: ListenerConfig) -> Engine:

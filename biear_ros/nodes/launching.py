@@ -15,7 +15,7 @@ Arguments = dict[str, tuple[str | None, str]]  # the default, unless one is need
 LISTENING: Arguments = {
     "audio_topic": ("", "The audio topic, live or in the bag; by default the driver's"),
     "head": ("", "generic (the default), pair:METRES, or a SOFA file or folder"),
-    "model": ("", "default, or the path of a checkpoint"),
+    "model": ("", "default, paper, or the path of a checkpoint"),
     "prompt": ("", "A sound to find from the start, such as: a dog barking"),
 }
 FILE: Arguments = {

@@ -1,0 +1,107 @@
+"""The paper's study, and environment transfer."""
+
+import json
+import math
+
+import numpy as np
+import pytest
+
+from biear_ros.evaluation.log import ROW
+from biear_ros.models.card import read_card
+from biear_ros.schema import build, read_yaml
+from biear_training.study import main as study
+from biear_training.study.figures import counts, differences, figures
+from biear_training.study.plan import ROWS, Study
+from biear_training.transfer import main as transfer
+from biear_training.transfer.labelled import Labelled
+from biear_training.transfer.windows import NO_DISTANCE, Windows
+from scenery import ROOT, generic
+
+
+def shipped(name):
+    return build(Study, read_yaml(ROOT / f"training/studies/{name}.yaml"))
+
+
+def test_the_full_study_has_the_papers_hyper_parameters():
+    paper = shipped("paper")
+    (recipe,) = paper.stages
+    epoch = recipe.distinct_scenes // recipe.batch
+    assert (recipe.distinct_scenes, recipe.batch, recipe.steps) == (72_000, 64, 100 * epoch)
+    assert (recipe.validate_every, recipe.patience, recipe.optimiser) == (epoch, 10, "adam")
+    assert (recipe.learning_rate, recipe.weight_decay, recipe.gradient_clip) == ((1e-4,), 1e-5, 0.3)
+    assert paper.transfer.steps == math.ceil(20 * paper.test_clips / 10 / 64)
+
+
+def test_every_row_of_the_reduced_study_has_the_same_budget():
+    reduced = shipped("reduced")
+    budgets = {tuple((x.steps, x.batch, x.seed) for _, x in reduced.runs(name)) for name in ROWS}
+    assert len(budgets) == 1
+
+
+def test_saying_nobody_scores_well_in_the_papers_style():
+    found = figures(np.array([counts([], [(10, 0), (65, 1)])]))
+    assert (found["paper_detection"], found["paper_distance"], found["f1"]) == (0.75, 0.75, 0)
+    assert found["paper_error_deg"] == pytest.approx((10 + 20) / 8)
+
+
+def test_a_hit_across_a_sectors_edge_and_a_confusion():
+    found = figures(np.array([counts([(358, 1), (120, 2)], [(2, 1), (60, 2), (200, 0)])]))
+    names = ("precision", "recall", "error_deg", "front_back", "distance", "paper_detection")
+    assert [found[x] for x in names] == pytest.approx([1 / 2, 1 / 3, 4, 1 / 3, 1 / 3, 3 / 8])
+
+
+def test_differences_are_paired():
+    clips = np.array([counts([(x, 0)], [(0, 0)]) for x in (1, 50) * 50])
+    perfect = np.array([counts([(0, 0)], [(0, 0)])] * 100)
+    assert differences(clips, clips)["f1"] == (0, 0)
+    assert differences(perfect, clips)["f1"] == pytest.approx((0.5, 1.96 * 0.05), rel=0.05)
+
+
+def test_one_command_runs_a_study_and_then_has_nothing_left_to_do(data, tmp_path):
+    stage = {"backend": "sectors", "heads": ["head.sofa"], "steps": 1, "batch": 2}
+    stage["validation_scenes"] = 2
+    plan = {"stages": [stage, stage], "transfer": stage, "rooms": ["head.sofa"], "test_clips": 3}
+    (tmp_path / "s.yaml").write_text(json.dumps(plan))
+    arguments = [tmp_path / "s.yaml", "--data", data, "--output", tmp_path, "--rows", "fixed"]
+    arguments = list(map(str, [*arguments, "deepear"]))
+    assert study.main(arguments) == 0
+    tables = (tmp_path / "tables.md").read_text()
+    for row in ("Always empty | 87.50 / 87.50", "DeepEar + transfer", "Our default model", "99.90"):
+        assert row in tables
+    assert len(read_card(tmp_path / "deepear_in_head/best.safetensors").recipes) == 3
+    written = {path: path.stat().st_mtime_ns for path in tmp_path.glob("*/*.*")}
+    assert study.main(arguments) == 0
+    assert written == {path: path.stat().st_mtime_ns for path in tmp_path.glob("*/*.*")}
+    assert (tmp_path / "tables.md").read_text() == tables
+
+
+def test_windows_are_labelled_in_the_heads_frame():
+    rows = np.array([(n, 5, 0, 0, True, n >= 4) for n in range(10)], ROW)
+    source, rng = Labelled(np.ones((10, 2, 1600), np.float32), rows), np.random.default_rng(0)
+    sectors, votes = (Windows(source, 10, head, yaw=30).draw(rng) for head in (None, generic()))
+    assert np.flatnonzero(sectors["present"]).tolist() == [7]
+    assert (sectors["position"][7], sectors["distance"][7]) == (pytest.approx(1 / 3), NO_DISTANCE)
+    assert votes["present"].sum(axis=1).tolist() == [0] * 4 + [1] * 6
+    assert set(votes["azimuth"][:, 0]) == {-30}
+
+
+def test_transfer_scores_both_models_on_what_it_held_out(biear, tmp_path):
+    options = ["--data", ROOT / "demo/voices", "--responses", "pair:0.2", "--t60", 0]
+    biear("simulate", *options, "--seconds", 48, "--talkers", 1, "--output", tmp_path / "bag")
+    arguments = [tmp_path / "bag", "--model", "paper", "--steps", 4, "--output", tmp_path / "run"]
+    assert transfer.main(list(map(str, arguments))) == 0
+    found = json.loads((tmp_path / "run/transfer.json").read_text())
+    assert sum(found["seconds"].values()) == pytest.approx(48)
+    assert found["before"]["owed"] == found["after"]["owed"] > 0
+    assert found["before"] != found["after"]
+    assert len(read_card(tmp_path / "run" / found["model"]).recipes) == 3
+
+
+def test_transfer_says_what_it_lacks(simulated, data, tmp_path, capsys):
+    for source, cause in (
+        (simulated, "20 s at least"),
+        (ROOT / "demo/clip.flac", "--truth"),
+        (data / "head.sofa", "--data"),
+    ):
+        assert transfer.main([str(source), "--output", str(tmp_path)]) == 2
+        assert cause in capsys.readouterr().err
