@@ -46,6 +46,7 @@ def read_table(
     path: Path, columns: tuple[str, ...], max_bytes: int = MAX_BYTES, optional: tuple[str, ...] = ()
 ) -> list[Row]:
     """The rows under the first line that names all `columns`, in any case, order and delimiter."""
+    missing = list(columns)
     try:
         if path.stat().st_size > max_bytes:
             raise BiearError(
@@ -57,7 +58,8 @@ def read_table(
             for delimiter in ",;\t|":
                 cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
                 header = [re.sub(r"[\W_]+", "_", cell.lower()).strip("_") for cell in cells]
-                if set(columns) <= set(header):
+                missing = min(missing, [x for x in columns if x not in header], key=len)
+                if not missing:
                     _check(path, header, (*columns, *optional))
                     return _rows(path, lines, start + 1, header, delimiter)
     except OSError as error:
@@ -66,6 +68,7 @@ def read_table(
         raise BiearError(f"{path} is not a UTF-8 table ({error}). Save it as CSV UTF-8.") from error
     raise BiearError(
         f"{path} needs a header row with the columns {', '.join(columns)}, saved as CSV UTF-8."
+        + (f" It lacks {', '.join(missing)}." if len(missing) < len(columns) else "")
     )
 
 

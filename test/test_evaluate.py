@@ -11,6 +11,7 @@ from rosbags.rosbag2 import Reader
 
 from biear_ros.bags.reading import open_bag
 from biear_ros.bags.writing import new_bag
+from biear_ros.evaluation.outcome import check_report
 from biear_ros.evaluation.truth_topic import TruthTopic
 from biear_ros.messages import read_update
 from scenery import RATE, ROOT
@@ -90,11 +91,30 @@ def test_a_file_with_a_table(biear, tmp_path):
     assert metrics(tmp_path)["f1"] > 0.95
 
 
-def test_without_truth_it_shows_what_was_heard(biear, wav, two_talkers, tmp_path):
+@pytest.mark.parametrize(
+    ("azimuths", "hint"), [((-50, 30), "mirrored"), ((0.87, -0.52), "radians"), ((5, 80), "Little")]
+)
+def test_a_truth_that_is_far_off_gets_a_hint(biear, wav, two_talkers, tmp_path, azimuths, hint):
+    rows = (f"0,2,{n},{azimuth}\n" for n, azimuth in enumerate(azimuths))
+    (truth := tmp_path / "t.csv").write_text("start,end,id,azimuth_deg\n" + "".join(rows))
+    biear("evaluate", wav(two_talkers[: 2 * RATE]), "--truth", truth, "--output", tmp_path)
+    assert hint in metrics(tmp_path)["warnings"][0]
+
+
+@pytest.mark.parametrize("name", ["index.html", "metrics.json"])
+def test_a_report_replaces_only_a_report(biear, simulated, evaluated, tmp_path, name):
+    check_report(evaluated)
+    (tmp_path / name).write_text("mine")
+    assert biear("evaluate", simulated, "--output", tmp_path)[0] == 2
+    assert (tmp_path / name).read_text() == "mine"
+
+
+def test_without_truth_it_shows_what_was_heard(biear, wav, two_talkers, evaluated, tmp_path):
     assert biear("evaluate", wav(two_talkers, "<b>&.wav"), "--output", tmp_path)[0] == 0
     found, page = metrics(tmp_path), (tmp_path / "index.html").read_text()
     assert (found["f1"], found["heard"]["speakers"]["tracks"], page.count("<img")) == (None, 2, 4)
     assert "<b>" not in page
+    assert list(found) == list(metrics(evaluated))
 
 
 def test_the_truths_prompts_are_scored(biear, clap, wav, talker_and_siren, tmp_path):

@@ -95,6 +95,8 @@ def _loose_parts(path: Path, stack: ExitStack) -> list[AnyReader]:
             parts.append(_reader(_whole(file, stack), stack))
         except Exception as error:
             failures.append(_unreadable(file, error))
+    if parts and not any(part.message_count for part in parts):
+        raise _unreadable(path, "it ends before its first whole chunk of messages")
     if not parts:
         raise failures[0] if failures else _unreadable(path, "it has no .mcap or .db3 file")
     for failure in failures:

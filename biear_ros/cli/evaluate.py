@@ -66,7 +66,7 @@ def execute(arguments: argparse.Namespace) -> None:
         warnings = stack.enter_context(outcome.noted_warnings())
         recording = stack.enter_context(open_recording(arguments.input, config))
         truth = outcome.find_truth(recording, arguments.truth, arguments.truth_topic)
-        outcome.check_output(arguments.output)
+        outcome.check_report(arguments.output)
         if recorded:
             topic, heard = _recorded(recording, arguments.speakers_topic, config)
             about = outcome.describe(recording, config, recorded=topic)

@@ -1,6 +1,7 @@
 """One evaluation from start to end: its truth, its warnings, and the two files that it writes."""
 
 import logging
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,11 +20,15 @@ from biear_ros.evaluation.scorecard import Scorecard
 from biear_ros.evaluation.truth import TruthSource, joined
 from biear_ros.evaluation.truth_table import TruthTable
 from biear_ros.evaluation.truth_topic import TruthTopic
-from biear_ros.files import atomic, write_json, write_text
-from biear_ros.units import UPDATE_SECONDS, Array
+from biear_ros.files import write_json, write_text
+from biear_ros.units import UPDATE_SECONDS, Array, wrap
 
 VERSION = 1  # of metrics.json
-UNSCORED = ("f1", "precision", "recall", "error_deg")
+UNSCORED = (
+    *("f1", "precision", "recall", "error_deg", "owed", "misses", "false_reports", "folded_f1"),
+    *("front_back", "by_direction", "by_talkers", "distance", "tracking"),
+)
+_MARKS = {"metrics.json": b'"release"', "index.html": b'content="biear_ros"'}  # of our own files
 log = logging.getLogger("biear_ros")
 
 
@@ -73,10 +78,21 @@ def describe(recording: Recording, config: ListenerConfig, recorded: str = "") -
 
 
 def check_output(folder: Path) -> None:
-    """Refuse before the replay what would fail after it."""
-    with atomic(folder / ".probe") as scratch:
-        scratch.touch()
-    (folder / ".probe").unlink()
+    """Refuse before the work what would fail after it."""
+    nearest = next(x for x in (folder, *folder.absolute().parents) if os.path.exists(x))
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise BiearError(f"Cannot write in {folder}. Choose another folder for the output.")
+
+
+def check_report(folder: Path) -> None:
+    """Likewise. An earlier report is replaced, and nothing else is."""
+    check_output(folder)
+    for name, mark in _MARKS.items():
+        path = folder / name
+        if path.exists() and not (path.is_file() and mark in path.read_bytes()):
+            raise BiearError(
+                f"{path} is not an earlier report's. Move it, or choose another folder."
+            )
 
 
 def score(
@@ -105,7 +121,26 @@ def score(
         if not named:
             log.warning("The truth never names %r, so each of its targets is false.", label)
         targets[label] = Scorecard(rows.table, joined(named), updates, yaw)
-    return Scorecard(heard.speakers.table, true.speakers, updates, yaw), targets
+    card = Scorecard(heard.speakers.table, true.speakers, updates, yaw)
+    _suspect(card, true.speakers, updates, yaw)
+    return card, targets
+
+
+def _suspect(card: Scorecard, sources: Array, updates: int, yaw: float) -> None:
+    """Name the usual mistakes behind a score that is far too low."""
+    if not (card.owed.any() and len(card.reports) and card.folded_f1 < 0.3):
+        return
+    azimuths = sources["azimuth"]
+    for changed, cause in (
+        (2 * yaw - azimuths, "mirrored: positive is to the left, and channel 0 is the left ear"),
+        (np.degrees(azimuths), "taken as radians: azimuth_deg is in degrees"),
+    ):
+        other = sources.copy()
+        other["azimuth"] = wrap(changed)
+        if Scorecard(card.reports, other, updates, yaw).folded_f1 > card.folded_f1 + 0.3:
+            log.warning("The truth fits much better %s.", cause)
+            return
+    log.warning("Little fits the truth. Check the head, and that the truth is this recording's.")
 
 
 def conclude(

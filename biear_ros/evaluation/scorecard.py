@@ -38,12 +38,17 @@ class Scorecard:
         self.false[self._match[self._match >= 0]] = False
         self._talkers = np.bincount(self.true["update"][self.owed], minlength=updates)
 
+    @property
+    def folded_f1(self) -> float:
+        """With front and back folded."""
+        return self._folded.f1
+
     def figures(self) -> dict[str, Any]:
         """docs/evaluation.md defines them."""
         owed = int(self.owed.sum())
         return {
             **self._part(self.owed, self.false),
-            "folded_f1": self._folded.f1,
+            "folded_f1": self.folded_f1,
             "front_back": ratio(self._confused, owed),
             "by_direction": self._by_direction(),
             "by_talkers": self._by_talkers(),

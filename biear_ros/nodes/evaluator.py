@@ -62,7 +62,7 @@ class Evaluator(Node):
         self._recording = stack.enter_context(open_recording(_path(config.path), config))
         truth = _path(config.truth) if config.truth else None
         self._truth = outcome.find_truth(self._recording, truth, config.truth_topic)
-        outcome.check_output(_path(config.output))
+        outcome.check_report(_path(config.output))
         named = self._truth.prompts if self._truth and config.prompts else []
         self._labels = [x.label for x in distinct([config.prompt] if config.prompt else named)]
         self._unasked = deque(self._labels)

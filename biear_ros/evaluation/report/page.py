@@ -60,6 +60,7 @@ def page(
     facts = (f"{name.replace('_', ' ')}: {value}" for name, value in about.items())
     parts = [
         '<!DOCTYPE html>\n<html lang="en"><meta charset="utf-8">',
+        '<meta name="generator" content="biear_ros">',
         '<meta name="viewport" content="width=device-width"><link rel="icon" href="data:,">',
         f"<title>{title}</title><style>{STYLE}</style><h1>{title}</h1>",
         _text(" · ".join([f"{metrics['seconds']:,.1f} s", *facts])),

@@ -52,14 +52,17 @@ def _transfer(arguments: argparse.Namespace) -> None:
     from biear_training.transfer.windows import Windows
 
     with TemporaryDirectory(prefix="biear-") as scratch:
+        print("Preparing the audio.", flush=True)
         parts = _parts(arguments, config, Path(scratch))
         name = arguments.input.resolve().name
         recipe = recipe_for(start, name, parts["train"], config, arguments.steps, arguments.seed)
         size = round(recipe.scenes.seconds / UPDATE_SECONDS)
         windows = {x: Windows(parts[x], size, head, config.mounting_yaw_deg) for x in parts}
         trainer = Trainer(recipe, Path(scratch), output, start, windows.__getitem__)
+        print(f"Training from step {trainer.step} to {recipe.steps}.", flush=True)
         trainer.run()
         model = trainer.conclude()
+        print("Scoring the model before and after.", flush=True)
         before, after = (scored(path, parts["test"], config) for path in (start, model))
     seconds = {split: len(part.blocks) * UPDATE_SECONDS for split, part in parts.items()}
     figures = {"model": model.name, "seconds": seconds, "before": before, "after": after}
@@ -67,8 +70,9 @@ def _transfer(arguments: argparse.Namespace) -> None:
     print(f"On the {seconds['test']:.0f} s that were held out:")
     print(outcome.summary("Before", before), outcome.summary("After", after), sep="\n")
     if np.nan_to_num(after["f1"]) <= np.nan_to_num(before["f1"]):
-        print("It is no better. Keep the model that you have, or record more.")
-    print(f"The model is {model}")
+        print("It is no better. Keep the model that you have, or train longer, or record more.")
+    else:
+        print(f"The better model is {model}")
 
 
 def _parts(

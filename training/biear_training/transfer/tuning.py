@@ -7,6 +7,7 @@ from typing import Any
 
 from biear_ros.config import ListenerConfig
 from biear_ros.evaluation.log import Log
+from biear_ros.evaluation.progress import with_progress
 from biear_ros.evaluation.scorecard import Scorecard
 from biear_ros.evaluation.timeline import Moment
 from biear_ros.hearing.listener import Listener
@@ -51,7 +52,8 @@ def recipe_for(
 def scored(model: Path, part: Labelled, config: ListenerConfig) -> dict[str, Any]:
     """As biear evaluate would."""
     listener, heard = Listener(replace(config, model=str(model), channels=(), prompt="")), Log()
-    for index, block in enumerate(part.blocks, 1):
-        heard.add(Moment(index * UPDATE_SECONDS, 0, 0), *listener.push(block.T))
     updates = len(part.blocks)
+    blocks = ((Moment(n * UPDATE_SECONDS, 0, 0), x) for n, x in enumerate(part.blocks, 1))
+    for moment, block in with_progress(blocks, updates * UPDATE_SECONDS):
+        heard.add(moment, *listener.push(block.T))
     return Scorecard(heard.speakers.table, part.rows, updates, config.mounting_yaw_deg).figures()
