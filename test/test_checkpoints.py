@@ -3,6 +3,7 @@ import pickle
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from biear_ros import BiearError, Listener, ListenerConfig
 from biear_ros.heads import signature
 from biear_ros.hearing import spotlight
 from biear_ros.hearing.describing import Describing
+from biear_ros.hearing.exports import open_export
 from biear_ros.models.card import (
     DEFAULT_CHECKPOINT,
     DESCRIBER_CHECKPOINT,
@@ -61,6 +63,14 @@ def test_the_describers_onnx_file_matches_its_checkpoint(two_talkers):
         [logits[0].sigmoid().item(), *logits[1:].softmax(0)[1:].tolist()], abs=1e-3
     )
     assert speech > 0.8
+
+
+def test_export_gives_a_checkpoint_its_fast_twin(biear, tmp_path):
+    path = shutil.copy(DESCRIBER_CHECKPOINT, tmp_path)
+    assert not open_export(Path(path), 1)
+    assert biear("export", path)[0] == 0
+    assert open_export(Path(path), 1)
+    assert "PyTorch only" in biear("export", DEFAULT_CHECKPOINT.with_stem("paper"))[2]
 
 
 def test_a_model_and_a_describer_cannot_stand_for_each_other():

@@ -1,7 +1,10 @@
 """BiEAR's neural feedback controller (section 2.3 of the paper): band levels in, Q out."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import silu
 
 from biear_ros.models.card import FrontEndConfig
 from biear_ros.models.erb import BANDS, BASELINE_Q
@@ -10,6 +13,7 @@ Q_MIN, Q_MAX = 0.05, 30.0
 BETA = 0.8
 HIDDEN = 128
 PROFILES = {"absolute": (2.0, 0.5, 5.0), "relative": (1.0, 0.3, 5.0)}  # ΔQ_base, m_low, m_high
+Step = Callable[[Tensor, Tensor, Tensor], tuple[Tensor, Tensor, Tensor]]
 
 
 class QController(nn.Module):
@@ -31,22 +35,44 @@ class QController(nn.Module):
         self.register_buffer("q_range", q_range, persistent=False)
         self.register_buffer("baseline", torch.tensor(BASELINE_Q).float(), persistent=False)
 
-    def forward(
-        self, level: Tensor, trace: Tensor, hidden: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """From a frame's levels E [batch, 2, BANDS]: the next frame's Q, and the new state."""
-        trace = torch.lerp(level, trace, BETA)
-        heard = torch.log(torch.cat([level, trace], dim=-1) + 1e-4) / 4
-        inputs = heard.reshape(len(level), self.count, -1).unbind(1)
-        states = [gru(x, h) for gru, x, h in zip(self.grus, inputs, hidden.unbind(1), strict=True)]
-        delta = torch.stack([mlp(h) for mlp, h in zip(self.mlps, states, strict=True)], dim=1)
-        return self.modulate(delta).expand(-1, 2, -1), trace, torch.stack(states, dim=1)
+    def stepper(self) -> Step:
+        """From a frame's levels E, and the state: the next frame's Q, and the new state.
+
+        All are [ears or networks, batch, ...]. It runs a hundred times a second, when the count of
+        operations costs more than their size, so the networks' weights are stacked, once.
+        """
+        from_input = _stacked(self.grus, "weight_ih", "bias_ih", scale=0.25)  # of the logarithms
+        from_hidden = _stacked(self.grus, "weight_hh", "bias_hh")
+        first, second, last = (_stacked(self.mlps, f"{n}.weight", f"{n}.bias") for n in (0, 2, 4))
+
+        def step(level: Tensor, trace: Tensor, hidden: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+            trace = BETA * trace + (1 - BETA) * level
+            heard = torch.log(torch.cat([level, trace], dim=-1) + 1e-4)
+            if self.count == 1:
+                heard = torch.cat(heard.split(1), dim=-1)
+            gates, news = from_input(heard).split(2 * HIDDEN, dim=-1)
+            own_gates, own_news = from_hidden(hidden).split(2 * HIDDEN, dim=-1)
+            reset, keep = torch.sigmoid(gates + own_gates).chunk(2, dim=-1)
+            new = torch.tanh(news + reset * own_news)
+            hidden = new + keep * (hidden - new)
+            delta = torch.tanh(last(silu(second(silu(first(hidden))))))
+            return self.modulate(delta).expand(2, -1, -1), trace, hidden
+
+        return step
 
     def modulate(self, delta: Tensor) -> Tensor:
         """Eq. 5 (absolute) or Eq. 6 (relative), for a control signal in [-1, 1]."""
         change = self.q_range * delta
         q = self.baseline * (1 + change) if self.relative else self.baseline + change
         return q.clamp(Q_MIN, Q_MAX)
+
+
+def _stacked(
+    networks: nn.ModuleList, weight: str, bias: str, scale: float = 1.0
+) -> Callable[[Tensor], Tensor]:
+    weights = torch.stack([x.get_parameter(weight).T for x in networks]) * scale
+    biases = torch.stack([x.get_parameter(bias)[None] for x in networks])
+    return lambda inputs: inputs @ weights + biases
 
 
 def _mlp() -> nn.Sequential:

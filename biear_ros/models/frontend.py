@@ -8,13 +8,13 @@ import torch
 from torch import Tensor, nn
 
 from biear_ros.models.card import FrontEndConfig
-from biear_ros.models.controller import HIDDEN, QController
+from biear_ros.models.controller import HIDDEN, QController, Step
 from biear_ros.models.erb import BANDS, BASELINE_Q, BIN_HZ, CENTRES_HZ
 from biear_ros.units import HOP, WINDOW
 
-State = dict[
-    str, Tensor
-]  # everything that one call hands to the next; batch first, and zero at the start
+# Everything that one call hands to the next: batch first, and zero at the start.
+State = dict[str, Tensor]
+_CONTROL = ("q_change", "trace", "controller")
 EPSILON = 1e-8
 CACHED_ITEMS = 4  # of a batch, whose filters fit in a processor core's own cache
 
@@ -66,6 +66,8 @@ class FrontEnd(nn.Module):
 
     basis: Tensor
     detuning: Tensor
+    powers: Tensor
+    polynomials: Tensor
     baseline: Tensor
 
     def __init__(self, config: FrontEndConfig) -> None:
@@ -81,6 +83,9 @@ class FrontEnd(nn.Module):
         for name, value in {
             "basis": basis - basis.mean(axis=0),  # takes out each frame's mean, and so any DC
             "detuning": -0.5 * (BIN_HZ / CENTRES_HZ[:, None] - 1) ** 2,
+            # The same as a product, which ONNX Runtime computes faster than it broadcasts.
+            "powers": (BIN_HZ[:, None] / 1000) ** np.arange(3),
+            "polynomials": np.diag([-0.5, 1, -0.5]) @ np.vander(1000 / CENTRES_HZ, 3, True).T,
             "baseline": BASELINE_Q,
         }.items():
             self.register_buffer(name, torch.tensor(value).float(), persistent=False)
@@ -108,30 +113,42 @@ class FrontEnd(nn.Module):
         magnitude = (real.square() + imaginary.square()).sqrt()
         columns = torch.stack([torch.ones_like(real), real, imaginary, magnitude, *extra], dim=-2)
         if self.controller is None:
-            pooled = self._scaled(columns @ gabor(self.baseline, self.detuning).T)
+            pooled = columns @ gabor(self.baseline, self.detuning).T
             q = self.baseline.expand_as(pooled[..., 0, :])
         else:
-            frames, qs = [], [self.baseline + state["q_change"]]
-            for frame in columns.unbind(2):
-                frames.append(self._scaled(self._filter(qs[-1], frame)))
-                q, state["trace"], state["controller"] = self.controller(
-                    self._level(frames[-1]), state["trace"], state["controller"]
-                )
-                qs.append(q)
-            state["q_change"] = qs.pop() - self.baseline
-            pooled, q = torch.stack(frames, dim=2), torch.stack(qs, dim=2)
-        return Bands(pooled[..., :2, :].mT, self._level(pooled), pooled[..., 3:, :].mT, q)
+            pooled, q = self._adapt(self.controller.stepper(), columns, state)
+        sums = pooled[..., 1:, :]
+        if self.config.unit_area:
+            sums = sums / pooled[..., :1, :]
+        return Bands(sums[..., :2, :].mT, self._level(pooled)[..., 0, :], sums[..., 3:, :].mT, q)
+
+    def _adapt(self, step: Step, columns: Tensor, state: State) -> tuple[Tensor, Tensor]:
+        """The loop over frames. In it, all is [2 ears, quantities · batch, bins or bands]."""
+        batch = len(columns)
+        change, trace, hidden = (state[name].transpose(0, 1) for name in _CONTROL)
+        frames, qs = [], [self.baseline + change]
+        for frame in columns.permute(2, 1, 3, 0, 4).flatten(2, 3).flatten(0, 1).split(2):
+            frames.append(self._filter(qs[-1], frame))
+            q, trace, hidden = step(self._level(frames[-1], batch), trace, hidden)
+            qs.append(q)
+        for name, x in zip(_CONTROL, (qs.pop() - self.baseline, trace, hidden), strict=True):
+            state[name] = x.transpose(0, 1)
+        pooled = torch.cat(frames).reshape(len(frames), 2, -1, batch, BANDS)
+        q = torch.cat(qs).unflatten(0, (-1, 2))
+        return pooled.permute(3, 1, 0, 2, 4), q.permute(2, 1, 0, 3)
 
     def _filter(self, q: Tensor, columns: Tensor) -> Tensor:
-        if len(q) > 1 or q.requires_grad:
-            return _Filter.apply(q, self.detuning, columns)
-        return columns @ gabor(q, self.detuning).mT  # as exported
+        if torch.compiler.is_exporting():  # one item, and no gradient
+            return columns @ (self.powers @ (q * q * self.polynomials)).exp()
+        by_item = columns.unflatten(1, (-1, q.shape[1])).permute(2, 0, 1, 3)
+        return self.pool(q.transpose(0, 1), by_item).permute(1, 2, 0, 3).flatten(1, 2)
 
-    def _scaled(self, pooled: Tensor) -> Tensor:
-        area, sums = pooled[..., :1, :], pooled[..., 1:, :]
-        return sums / area if self.config.unit_area else sums
+    def pool(self, q: Tensor, columns: Tensor) -> Tensor:
+        """Eq. 1, for Q [batch, 2, BANDS] and columns [batch, 2, n, bins]."""
+        return _Filter.apply(q, self.detuning, columns)
 
-    def _level(self, pooled: Tensor) -> Tensor:
-        if self.config.levels == "magnitudes":
-            return pooled[..., 2, :]
-        return pooled[..., :2, :].square().sum(dim=-2).clamp(min=EPSILON**2).sqrt()
+    def _level(self, pooled: Tensor, rows: int = 1) -> Tensor:
+        area, real, imaginary, level = (pooled.narrow(-2, n * rows, rows) for n in range(4))
+        if self.config.levels != "magnitudes":
+            level = (real.square() + imaginary.square()).clamp(min=EPSILON**2).sqrt()
+        return level / area if self.config.unit_area else level

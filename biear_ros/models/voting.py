@@ -78,7 +78,7 @@ class VotingModel(nn.Module):
         weights = torch.cat([learned, plain.expand_as(learned[..., :1, :])], dim=-2)
         tally = (weights @ votes).flatten(2, 4).float()
         power = _by_group(cells.magnitude[..., 1:].square().to(votes.dtype), cues=1)
-        energy = None if self.training else (power @ votes[:, :, 1:]).sum(dim=(2, 3, 4)) / _PARSEVAL
+        energy = None if self.training else (power @ votes)[:, :, 1].sum(dim=(2, 3)) / _PARSEVAL
 
         context = context.unflatten(1, (-1, FRAMES_PER_UPDATE)).mean(dim=2)
         lateral, fields = self.reader(tally, context, traits, state, half)
@@ -95,6 +95,16 @@ def _by_group(values: Tensor, cues: int) -> Tensor:
 class Voter(nn.Module):
     """Compares cues with the head. It has no weights."""
 
+    factors: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        picks = torch.tensor(
+            [["xyz1".index(x) for x in row] for row in ("xyzxyzxyz1", "111xyzyzx1")]
+        )
+        # Each monomial of heads.signature is the product of two of x, y, z and 1.
+        self.register_buffer("factors", torch.eye(4)[picks].mT, persistent=False)
+
     def forward(self, cues: Tensor, table: Tensor, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
         """Each cell's vote, and how well it fits its best direction.
 
@@ -102,14 +112,15 @@ class Voter(nn.Module):
         group and update, DIRECTIONS] and fits [batch, 2, frames, BINS].
         """
         cues = cues.unflatten(3, (-1, FRAMES_PER_UPDATE)).permute(0, 3, 1, 5, 4, 2).contiguous()
-        x, y, z = cues.split(1, dim=-1)
-        monomials = [x, y, z, x * x, y * y, z * z, x * y, y * z, z * x, torch.ones_like(x)]
         if torch.compiler.is_compiling() and not torch.compiler.is_exporting():
             # Spelled out, the product fuses with the softmax and stays in the processor's cache.
+            x, y, z = cues.split(1, dim=-1)
+            monomials = [x, y, z, x * x, y * y, z * z, x * y, y * z, z * x]
             rows = table[:, None].split(1, dim=-2)
-            logits = sum((m * row for m, row in zip(monomials[:-1], rows, strict=False)), rows[-1])
+            logits = sum((m * row for m, row in zip(monomials, rows, strict=False)), rows[-1])
         else:
-            logits = torch.cat(monomials, dim=-1) @ table[:, None]
+            first, second = (cues @ pick[:3] + pick[3] for pick in self.factors)
+            logits = (first * second) @ table[:, None]
         votes = torch.softmax(logits, dim=-1).to(dtype)
         fits = logits.amax(dim=-1).permute(0, 2, 1, 4, 3).flatten(2, 3)
         return votes.unflatten(3, (GROUPS, GROUP_BINS)).flatten(4, 5), fits

@@ -15,10 +15,10 @@ from biear_ros.errors import BiearError
 from biear_ros.files import atomic
 from biear_ros.models.card import Card
 from biear_ros.models.checkpoint import load_checkpoint, save_checkpoint
+from biear_ros.models.export import export
 from biear_training import devices, resume
 from biear_training.baselines import any_model
 from biear_training.corpus import Corpus
-from biear_training.export import export
 from biear_training.feed import Batch, Scenes, batches, training_keys
 from biear_training.journal import Journal
 from biear_training.muon import Muon

@@ -16,7 +16,7 @@ BATCH, ROUNDS = 64, 5  # the paper's batch of one-second clips
 class PlainFrontEnd(FrontEnd):
     """Eq. 1 as it is written."""
 
-    def _filter(self, q: Tensor, columns: Tensor) -> Tensor:
+    def pool(self, q: Tensor, columns: Tensor) -> Tensor:
         return columns @ gabor(q, self.detuning).mT
 
 

@@ -1,0 +1,21 @@
+"""biear export: give a checkpoint the ONNX twin that runs fast, and without PyTorch."""
+
+import argparse
+from pathlib import Path
+
+from biear_ros.errors import BiearError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command."""
+    parser.add_argument("checkpoint", type=Path, help="A voting model or a describer.")
+
+
+def execute(arguments: argparse.Namespace) -> None:
+    """Write the twin beside it."""
+    try:
+        from biear_ros.models.export import export
+
+        print(f"Wrote {export(arguments.checkpoint)}. Keep it beside the checkpoint.")
+    except ModuleNotFoundError as error:
+        raise BiearError(f"{error}. Run: pip install torch onnx onnxscript") from error
