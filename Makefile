@@ -7,6 +7,9 @@ demo: setup
 	@$(RUN) python demo/run.py
 
 test: setup
+	$(RUN) colcon --log-base .workspace/log build --paths tools/other_audio_msgs --cmake-args -DBUILD_TESTING=OFF \
+	  --build-base .workspace/other/build --install-base .workspace/other/install >.workspace/other.log 2>&1 \
+	  || { cat .workspace/other.log; false; }
 	$(RUN) ruff check . && ruff format --check .
 	$(RUN) mypy
 	$(RUN) ROS_PYTHON_CHECK_FIELDS=1 pytest

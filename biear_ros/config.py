@@ -1,6 +1,7 @@
 """The one typed configuration behind node parameters, command options and config/localizer.yaml."""
 
 import difflib
+import re
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,11 @@ from biear_ros.models.clap_files import HUB_NAME
 from biear_ros.schema import build, read_yaml
 
 ENGINES = ("open_vocabulary", "selecttsl")
+# The node takes these while it runs.
+TUNABLE = (
+    *("threshold", "speech_threshold", "prompt_threshold", "track_lifetime"),
+    *("max_lag", "publish_q"),
+)
 
 
 def setting(default: Any, meaning: str, limits: tuple[float, float] | None = None) -> Any:
@@ -78,6 +84,7 @@ class ListenerConfig(Settings):
         8.0, "Seconds of silence through which a track keeps its id.", (1, 3600)
     )
     threads: int = setting(1, "Threads that the model may use.", (1, 64))
+    compute: str = setting("cpu", "cpu, or cuda to run the model on a GPU, through PyTorch.")
     prompt: str = setting("", "A sound to find from the start, such as: a dog barking.")
     prompt_engine: str = setting(
         ENGINES[0], "open_vocabulary, which serves any head, or selecttsl, which knows one."
@@ -90,6 +97,8 @@ class ListenerConfig(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if not re.fullmatch(r"cpu|cuda(:\d{1,2})?", self.compute):
+            raise BiearError(f"compute must be cpu, cuda or such as cuda:1, not {self.compute!r}.")
         if self.prompt_engine not in ENGINES:
             raise BiearError(
                 f"prompt_engine must be {' or '.join(ENGINES)}, not {self.prompt_engine!r}."
@@ -102,7 +111,7 @@ class RecordingConfig(Settings):
 
     audio_topic: str = setting(
         "",
-        "An AudioDataStamped or AudioData topic. When empty, the node takes audio/audio_stamped, "
+        "A topic of audio_common_msgs. When empty, the node takes audio/audio_stamped, "
         "audio/audio or audio, and a bag gives its own.",
     )
     sample_rate: int = setting(0, "In hertz, for audio without audio_info.", (0, 384_000))
@@ -121,6 +130,11 @@ class NodeConfig(StreamConfig):
 
     frame_id: str = setting("head_link", "The frame of every azimuth: x ahead, y to the left.")
     publish_q: bool = setting(True, "Fill SpeakerArray.q, which takes 9 kB a message.")
+    max_lag: float = setting(
+        1.0,
+        "Seconds by which the node may fall behind before it drops audio; 0 never drops.",
+        (0, 60),
+    )
     autostart: bool = setting(True, "Become active at once, without a lifecycle manager.")
 
 

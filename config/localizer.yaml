@@ -35,6 +35,9 @@
     # Threads that the model may use. From 1 to 64.
     threads: 1
 
+    # cpu, or cuda to run the model on a GPU, through PyTorch.
+    compute: "cpu"
+
     # A sound to find from the start, such as: a dog barking.
     prompt: ""
 
@@ -50,8 +53,8 @@
     # default, or the path of a SelectTSL checkpoint.
     selecttsl: "default"
 
-    # An AudioDataStamped or AudioData topic. When empty, the node takes audio/audio_stamped,
-    # audio/audio or audio, and a bag gives its own.
+    # A topic of audio_common_msgs. When empty, the node takes audio/audio_stamped, audio/audio
+    # or audio, and a bag gives its own.
     audio_topic: ""
 
     # In hertz, for audio without audio_info. From 0 to 384000.
@@ -68,6 +71,10 @@
 
     # Fill SpeakerArray.q, which takes 9 kB a message.
     publish_q: true
+
+    # Seconds by which the node may fall behind before it drops audio; 0 never drops. From 0 to
+    # 60.
+    max_lag: 1.0
 
     # Become active at once, without a lifecycle manager.
     autostart: true

@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 import yaml
 from rosbags import rosbag1
-from rosbags.rosbag2 import CompressionMode, StoragePlugin
+from rosbags.rosbag2 import CompressionMode, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from bagging import CHUNK_NS, START_NS, write_bag
 from biear_ros import BiearError
 from biear_ros.audio.inputs import read_packets
 from biear_ros.audio.pcm import Packet, PcmFormat
-from biear_ros.bags.types import PLAIN
+from biear_ros.bags.types import DESCRIBED_STAMPED, PLAIN, typestore
 from biear_ros.bags.writing import new_bag
 from biear_ros.config import RecordingConfig
 from biear_ros.evaluation.timeline import moments
@@ -133,3 +133,20 @@ def test_time_from_the_first_sample_counts_lost_audio_alone(stamps, seconds):
         for block, stamp in zip(np.split(SECOND, 10), stamps, strict=False)
     ]
     assert [moment.seconds for moment in moments(packets, ())] == pytest.approx(seconds)
+
+
+@pytest.mark.parametrize("defined", [True, False])
+def test_the_other_flavour_of_audio_messages(tmp_path, two_talkers, defined):
+    store, samples = typestore(other_flavour=True), (two_talkers[:512] * 2**15).astype(np.int16)
+    kinds = {name.split("/")[-1]: kind for name, kind in store.types.items()}
+    arrays = [np.zeros(0, kind) for kind in ("f4", "i4", "i2", "i1", "u1")]
+    arrays[2] = samples.ravel()
+    audio = kinds["Audio"](kinds["AudioData"](*arrays), kinds["AudioInfo"](8, 2, RATE, 512))
+    message = kinds["AudioStamped"](kinds["Header"](kinds["Time"](7, 0), ""), audio)
+    with Writer(tmp_path / "bag", version=8) as writer:
+        topic = writer.add_connection("/audio", DESCRIBED_STAMPED, typestore=store)
+        writer.write(topic, START_NS, store.serialize_cdr(message, DESCRIBED_STAMPED))
+    with closing(sqlite3.connect(tmp_path / "bag/bag.db3")) as database, database:
+        database.execute("DELETE FROM message_definitions WHERE NOT ?", [defined])
+    [packet] = read_packets(tmp_path / "bag", RecordingConfig())
+    assert packet == Packet(samples.tobytes(), PcmFormat("S16LE", RATE, 2), 7 * 10**9, START_NS)

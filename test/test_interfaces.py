@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from biear_ros.bags.types import DEFINITIONS
+from biear_ros.bags.types import DEFINITIONS, OTHER_DEFINITIONS
 from scenery import ROOT
 
 TIME = "builtin_interfaces/Time"
@@ -33,8 +33,12 @@ def test_definitions_are_as_released(name):
     assert re.sub("#.*", "", (ROOT / name).read_text()).split() == RELEASED[name].split()
 
 
-@pytest.mark.parametrize("name", DEFINITIONS)
-def test_bags_use_the_same_definitions(name):
-    folder = ROOT if name.startswith("biear_ros") else ROOT / "tools/audio_common_msgs"
-    text = (folder / f"{name.split('/', 1)[1]}.msg").read_text()
-    assert re.sub("#.*", "", text).split() == DEFINITIONS[name].replace(";", "").split()
+@pytest.mark.parametrize(
+    ("tools", "definitions"),
+    [("audio_common_msgs", DEFINITIONS), ("other_audio_msgs", OTHER_DEFINITIONS)],
+)
+def test_bags_use_the_same_definitions(tools, definitions):
+    for name, definition in definitions.items():
+        folder = ROOT if name.startswith("biear_ros") else ROOT / "tools" / tools
+        text = (folder / f"{name.split('/', 1)[1]}.msg").read_text()
+        assert re.sub("#.*", "", text).split() == definition.replace(";", "").split()

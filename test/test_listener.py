@@ -7,7 +7,7 @@ import soxr
 
 import biear_ros
 from biear_ros import BiearError, Listener
-from scenery import RATE, active, hear, share_right
+from scenery import RATE, active, hear, scene, share_right, voice
 
 
 def test_the_public_names_are_these():
@@ -74,6 +74,37 @@ def test_faulty_channels_are_named_and_give_no_direction(two_talkers, mixing, ca
     assert not any(update.speakers or update.sounds for update in updates)
 
 
+@pytest.mark.parametrize("gain", [0.003, 0.03, 1])
+def test_a_channel_that_turns_to_noise_is_named_until_it_mends(two_talkers, gain):
+    broken = two_talkers.copy()
+    broken[:, 0] = np.random.default_rng(0).normal(0, 0.1 * gain, len(broken))
+    updates = hear(np.vstack([two_talkers[: 2 * RATE], broken, two_talkers[: 3 * RATE]]))
+    assert all("left channel carries only noise" in update.problem for update in updates[38:60])
+    said = [x.azimuth_deg for u in updates[20:60] for x in u.speakers + u.sounds if x.active]
+    assert all(min(abs(x - 50), abs(x + 30)) < 10 for x in said)
+    assert share_right(updates[-10:], [50, -30]) > 0.8
+
+
+def test_a_fan_beside_one_ear_is_no_fault():
+    fan = np.random.default_rng(0).normal(0, 0.05, 3 * RATE)
+    audio = scene((fan, 90), (0.2 * voice(1, 3), -60), distance=0.5, room=None) * [1, 0.4]
+    assert not any(update.problem for update in hear(audio))
+
+
+@pytest.mark.parametrize("overdrive", [4, 40])
+def test_clipping_is_named_and_gives_no_wrong_direction(two_talkers, overdrive):
+    updates = hear(np.clip(overdrive * two_talkers / np.abs(two_talkers).max(), -1, 1))
+    assert sum("clipping" in warning for update in updates for warning in update.warnings) == 1
+    said = [x.azimuth_deg for u in updates for x in u.speakers + u.sounds if x.active]
+    assert bool(said) if overdrive == 4 else "too hard" in updates[-1].problem
+    assert all(min(abs(x - 50), abs(x + 30)) < 10 for x in said)
+
+
+def test_a_gpu_that_is_not_there_is_refused():
+    with pytest.raises(BiearError, match="no such GPU"):
+        hear(np.zeros((1600, 2)), compute="cuda:99")
+
+
 def test_nan_samples_do_not_poison_the_state(two_talkers):
     audio = two_talkers.copy()
     audio[8000:8100], audio[9000] = np.nan, np.inf
@@ -102,7 +133,7 @@ def test_reset_keeps_time_and_reuses_no_id(two_talkers):
 def test_nothing_piles_up(two_talkers):
     listener, held = Listener(), []
     tracemalloc.start()
-    for _ in range(8):
+    for _ in range(9):
         listener.push(two_talkers)
         held.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from biear_ros.audio.pcm import Packet, PcmFormat, info_topic, payload, unknown_format
 from biear_ros.bags.reading import Bag
-from biear_ros.bags.types import INFO, PLAIN, STAMPED
+from biear_ros.bags.types import INFO, WITH_STAMPS, WITHOUT_STAMPS
 from biear_ros.config import RecordingConfig
 from biear_ros.errors import BiearError
 
@@ -16,22 +16,23 @@ def bag_packets(bag: Bag, config: RecordingConfig) -> Iterator[Packet]:
     # The driver repeats audio_info only every 5 s, so the first one may follow the first audio.
     first = next(bag.messages(infos), None)
     pcm = PcmFormat.from_info(first[2]) if first else PcmFormat.from_config(config)
-    if pcm is None:
-        raise BiearError(
-            f"{unknown_format(topic)} A command takes them as --sample-format, --sample-rate "
-            "and --channel-count."
-        )
     for name, arrival, message in bag.messages([topic, *infos]):
-        if name == topic:
-            data, stamp = payload(message)
-            yield Packet(data, pcm, stamp, arrival)
-        else:
+        if name != topic:
             pcm = PcmFormat.from_info(message)
+            continue
+        data, stamp, info = payload(message)
+        pcm = PcmFormat.from_info(info) if info else pcm
+        if pcm is None:
+            raise BiearError(
+                f"{unknown_format(topic)} A command takes them as --sample-format, "
+                "--sample-rate and --channel-count."
+            )
+        yield Packet(data, pcm, stamp, arrival)
 
 
 def audio_topic(bag: Bag, wanted: str) -> str:
     """The one that is wanted, or else the only one."""
-    stamped, plain = bag.topics(STAMPED), bag.topics(PLAIN)
+    stamped, plain = bag.topics(*WITH_STAMPS), bag.topics(*WITHOUT_STAMPS)
     if wanted:
         found = {topic for topic in stamped | plain if topic.lstrip("/") == wanted.lstrip("/")}
     else:  # the driver publishes the same audio twice, with and without stamps
@@ -40,7 +41,7 @@ def audio_topic(bag: Bag, wanted: str) -> str:
         return found.pop()
     if not stamped | plain:
         raise BiearError(
-            f"{bag.path} holds no AudioDataStamped or AudioData message. "
+            f"{bag.path} holds no audio of audio_common_msgs. "
             "Record /audio/audio_stamped and /audio/audio_info."
         )
     raise BiearError(

@@ -8,7 +8,7 @@ def choose_ears(count: int, channels: tuple[int, ...]) -> tuple[int, ...]:
     if count < 2:
         raise BiearError(
             "The audio is mono, and a direction needs two microphones. Record in stereo "
-            "(audio_capture: format:=wave channels:=2)."
+            "(audio_capture: format:=wave channels:=2; audio_capturer_node: channels:=2)."
         )
     if count > 255:
         raise BiearError(f"The audio has {count} channels. Its shape must be [frames, channels].")

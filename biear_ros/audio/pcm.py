@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,14 @@ from biear_ros.errors import BiearError
 from biear_ros.units import RATE_LIMITS, Array
 
 DRIVER_REMEDY = "Start audio_capture with format:=wave channels:=2."
+# The other audio_common_msgs, mgonzs13's, names formats as PortAudio does, each with its field.
+PORTAUDIO_FORMATS = {
+    1: ("F32LE", "float32_data"),
+    2: ("S32LE", "int32_data"),
+    8: ("S16LE", "int16_data"),
+    16: ("S8", "int8_data"),
+    32: ("U8", "uint8_data"),
+}
 _NAME = re.compile(r"([SU]8)|([SU](?:16|24|32)|F(?:32|64))_?(LE|BE)?")
 
 
@@ -28,7 +37,10 @@ class PcmFormat:
                 f"The sample format {self.sample_format!r} is not known. "
                 "Use S16LE, S24LE, S32LE, F32LE or U8."
             )
-        if self.channels < 1 or not RATE_LIMITS[0] <= self.sample_rate <= RATE_LIMITS[1]:
+        if (
+            not 1 <= self.channels <= 1024
+            or not RATE_LIMITS[0] <= self.sample_rate <= RATE_LIMITS[1]
+        ):
             raise BiearError(
                 f"The audio has {self.channels} channels at {self.sample_rate} Hz. "
                 "Record at least two, at 8 to 384 kHz."
@@ -36,13 +48,20 @@ class PcmFormat:
 
     @classmethod
     def from_info(cls, info: Any) -> "PcmFormat":
-        """From an AudioInfo message."""
+        """From an AudioInfo message of either flavour."""
+        if hasattr(info, "rate"):
+            if info.format not in PORTAUDIO_FORMATS:
+                raise BiearError(
+                    f"The audio has PortAudio's format {info.format}, for which its message has "
+                    "no field. Start the driver with format:=8, which is 16 bits."
+                )
+            return _described(PORTAUDIO_FORMATS[info.format][0], info.rate, info.channels)
         if info.coding_format.lower() not in ("wave", "wav", "pcm", "raw", ""):
             raise BiearError(
                 f"The audio is {info.coding_format}-coded, and directions need raw stereo PCM. "
                 + DRIVER_REMEDY
             )
-        return cls(info.sample_format, info.sample_rate, info.channels)
+        return _described(info.sample_format, info.sample_rate, info.channels)
 
     @classmethod
     def from_config(cls, config: RecordingConfig) -> "PcmFormat | None":
@@ -52,7 +71,7 @@ class PcmFormat:
             raise BiearError("Set all of sample_format, sample_rate and channel_count, or none.")
         return cls(*given) if all(given) else None
 
-    @property
+    @cached_property
     def frame_bytes(self) -> int:
         """Bytes in one sample of every channel."""
         return self.channels * int(re.sub(r"\D", "", self.sample_format)) // 8
@@ -62,18 +81,22 @@ class PcmFormat:
         return size // self.frame_bytes * 10**9 // self.sample_rate
 
     def decode(self, data: bytes) -> Array:
-        """Whole frames as floats [frames, channels] at full scale ±1."""
+        """Whole frames [frames, channels], as floats at full scale ±1 or as signed integers."""
         name, width = self.sample_format.upper(), self.frame_bytes // self.channels
+        if name[0] != "U" and width != 3:
+            order, kind = ">" if name.endswith("BE") else "<", "f" if name[0] == "F" else "i"
+            return np.frombuffer(data, f"{order}{kind}{width}").reshape(-1, self.channels)
         octets = np.frombuffer(data, np.uint8).reshape(-1, width)
         if name.endswith("BE"):
             octets = octets[:, ::-1]
-        if name[0] == "F":
-            return np.ascontiguousarray(octets).view(f"<f{width}").reshape(-1, self.channels)
         words = np.zeros((len(octets), 4), np.uint8)
         words[:, 4 - width :] = octets
         if name[0] == "U":
             words[:, 3] ^= 0x80
-        return words.view("<i4").reshape(-1, self.channels) / 2**31
+        return words.view("<i4").reshape(-1, self.channels)
+
+
+_described = lru_cache(maxsize=4)(PcmFormat)
 
 
 @dataclass(frozen=True)
@@ -86,11 +109,20 @@ class Packet:
     arrival_ns: int = 0  # of the last; in a file, counted from its start
 
 
-def payload(message: Any) -> tuple[bytes, int]:
-    """The bytes and the stamp (or 0) of an AudioDataStamped or AudioData message."""
-    if not hasattr(message, "header"):
-        return bytes(message.data), 0
-    return bytes(message.audio.data), nanoseconds(message.header.stamp)
+def as_floats(samples: Array) -> Array:
+    """Floats as they are, and signed integers at full scale ±1."""
+    return samples * 2.0 ** (1 - 8 * samples.itemsize) if samples.dtype.kind == "i" else samples
+
+
+def payload(message: Any) -> tuple[bytes, int, Any]:
+    """Of any audio message: the bytes, the stamp or 0, and the AudioInfo within it or None."""
+    stamp = nanoseconds(message.header.stamp) if hasattr(message, "header") else 0
+    audio = getattr(message, "audio", message)
+    info, audio = getattr(audio, "info", None), getattr(audio, "audio_data", audio)
+    if hasattr(audio, "data"):
+        return bytes(audio.data), stamp, info
+    arrays = (getattr(audio, field) for _, field in PORTAUDIO_FORMATS.values())
+    return bytes(max(arrays, key=len)), stamp, info
 
 
 def nanoseconds(stamp: Any) -> int:

@@ -10,7 +10,7 @@ from typing import Any
 
 from rosbags.highlevel import AnyReader
 
-from biear_ros.bags.types import typestore
+from biear_ros.bags.types import DESCRIBED, DESCRIBED_STAMPED, typestore
 from biear_ros.errors import BiearError
 
 REPAIRS = {
@@ -69,7 +69,11 @@ def open_bag(path: Path) -> Iterator[Bag]:
 
 
 def _reader(path: Path, stack: ExitStack) -> AnyReader:
-    return stack.enter_context(AnyReader([path], default_typestore=typestore()))
+    reader = stack.enter_context(AnyReader([path], default_typestore=typestore()))
+    undefined = {x.msgtype for x in reader.connections} - set(reader.typestore.types)
+    if undefined & {DESCRIBED, DESCRIBED_STAMPED}:
+        reader.typestore = typestore(other_flavour=True)
+    return reader
 
 
 def _loose_parts(path: Path, stack: ExitStack) -> list[AnyReader]:

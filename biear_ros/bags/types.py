@@ -7,6 +7,9 @@ from rosbags.typesys.store import Typestore
 
 AUDIO = "audio_common_msgs/msg/"
 STAMPED, PLAIN, INFO = (AUDIO + name for name in ("AudioDataStamped", "AudioData", "AudioInfo"))
+# The other flavour, mgonzs13's, has the format within each message.
+DESCRIBED_STAMPED, DESCRIBED = AUDIO + "AudioStamped", AUDIO + "Audio"
+WITH_STAMPS, WITHOUT_STAMPS = (STAMPED, DESCRIBED_STAMPED), (PLAIN, DESCRIBED)
 SPEAKERS = "biear_ros/msg/SpeakerArray"
 
 # A wheel has no msg folder. A test holds these to it.
@@ -30,12 +33,19 @@ DEFINITIONS = {
         uint8 status; string detail; bool motion_compensated; Speaker[] speakers; Speaker[] sounds
         TargetTrack[] targets; string[] prompts; uint8 prompt_status; QTrajectory q""",
 }
+OTHER_DEFINITIONS = {
+    PLAIN: """float32[] float32_data; int32[] int32_data; int16[] int16_data; int8[] int8_data
+        uint8[] uint8_data""",
+    INFO: "int32 format; int32 channels; int32 rate; int32 chunk",
+    DESCRIBED: "AudioData audio_data; AudioInfo info",
+    DESCRIBED_STAMPED: "std_msgs/Header header; Audio audio",
+}
 
 
 @cache
-def typestore() -> Typestore:
-    """The standard messages, those of ros-drivers' audio_common, and ours."""
+def typestore(other_flavour: bool = False) -> Typestore:
+    """The standard messages, ours, and those of ros-drivers' audio_common or of the other."""
     store = get_typestore(Stores.ROS2_JAZZY)
-    for name, text in DEFINITIONS.items():
+    for name, text in (DEFINITIONS | (OTHER_DEFINITIONS if other_flavour else {})).items():
         store.register(get_types_from_msg(text.replace(";", "\n"), name))
     return store

@@ -7,7 +7,7 @@ from typing import Any
 from biear_ros.audio.inputs import Recording
 from biear_ros.audio.pcm import Packet, nanoseconds
 from biear_ros.bags.reading import Bag
-from biear_ros.bags.types import PLAIN, SPEAKERS, STAMPED
+from biear_ros.bags.types import SPEAKERS, WITH_STAMPS, WITHOUT_STAMPS
 from biear_ros.errors import BiearError
 from biear_ros.evaluation.timeline import LONGEST_GAP_NS, Moment, Timeline, moments
 from biear_ros.hearing.listener import Listener
@@ -57,7 +57,7 @@ def recorded(
         for _, arrival, message in recording.bag.messages([topic])
         if message.status != message.NO_AUDIO
     )
-    if recording.bag.topics(STAMPED, PLAIN):
+    if recording.bag.topics(*WITH_STAMPS, *WITHOUT_STAMPS):
         return _beside(moments(recording.packets(), channels), messages)
     return _alone(messages)
 

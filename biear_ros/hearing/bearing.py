@@ -4,6 +4,8 @@ A grid, because the belief has several peaks. A talker may be ahead or behind, a
 walking, and one who walks past an ear looks for a moment like one who turns back there.
 """
 
+import math
+
 import numpy as np
 
 from biear_ros.hearing.detection import Detection
@@ -23,8 +25,14 @@ STALENESS = 0.4  # how much less likely each further update of lag is, while the
 
 _DEGREES = np.arange(360.0)
 _MIRRORED = mirror(_DEGREES).astype(int) % 360
-_EARLIER = (np.arange(360) - LAGS[:, None, None] * SPEEDS[:, None]) % 360
-_BEFORE = _EARLIER[1] + 360 * np.arange(len(SPEEDS))[:, None]
+_BEFORE = (np.arange(360) - SPEEDS[:, None]) % 360 + 360 * np.arange(len(SPEEDS))[:, None]
+_OPPOSITE = _MIRRORED + 360 * np.arange(len(SPEEDS))[::-1, None]
+# How far a source has come in each lag and at each speed, as a choice among all such shifts.
+_SHIFTS = np.unique(LAGS[:, None] * SPEEDS)
+_MOVED = (LAGS[:, None] * SPEEDS)[..., None] == _SHIFTS
+_MOVED = _MOVED.reshape(len(LAGS), -1).astype(float)
+_EARLIER = (np.arange(360) - _SHIFTS[:, None]) % 360
+_FOLDED = fold(_DEGREES)
 _AHEAD = (1 + np.sign(90 - np.abs(wrap(_DEGREES)))) / 2
 _AROUND = np.arange(-6, 7)
 _STILL = SPEEDS == 0
@@ -56,8 +64,8 @@ class Bearing:
     def predict(self) -> None:
         """Move on by one update."""
         belief = (_TRANSITIONS @ self._belief).take(_BEFORE)
-        belief += CHANGING_SIDE * belief[::-1, _MIRRORED]
-        padded = np.hstack([belief[:, -1:], belief, belief[:, :1]])
+        belief += CHANGING_SIDE * belief.take(_OPPOSITE)
+        padded = np.concatenate([belief[:, -1:], belief, belief[:, :1]], axis=1)
         self._belief = belief + DRIFTING / 2 * (padded[:, 2:] + padded[:, :-2])
         self._estimate()
 
@@ -68,8 +76,10 @@ class Bearing:
         self._estimate()
 
     def _estimate(self) -> None:
-        self._belief /= self._belief.sum()
         marginal = self._belief.sum(axis=0)
+        scale = 1 / marginal.sum()
+        self._belief *= scale
+        marginal *= scale
         ahead = marginal @ _AHEAD
         self.side = float(max(ahead, 1 - ahead))
         peak = int(np.argmax(marginal * (_AHEAD if ahead >= 0.5 else 1 - _AHEAD)))
@@ -77,14 +87,13 @@ class Bearing:
         near = near / near.sum()
         offset = near.sum(axis=0) @ _AROUND
         self.azimuth, self.speed = float(wrap(peak + offset)), float(near.sum(axis=1) @ SPEEDS)
-        apart = np.abs(wrap(_DEGREES - peak - offset))
-        self.stddev = float(np.sqrt(marginal @ np.minimum(apart, apart[_MIRRORED]) ** 2))
+        self.stddev = math.sqrt(marginal @ (_FOLDED - fold(self.azimuth)) ** 2)
 
 
 def _likelihood(detection: Detection, ahead: float) -> Array:
     spread = max(detection.stddev * SHARPNESS, 0.7)
-    here = np.exp(-0.5 * (wrap(_DEGREES - fold(detection.azimuth)) / spread) ** 2)
-    side = 0.5 + 0.5 * np.tanh(ahead / 2)
+    here = np.exp(np.maximum(-0.5 * (wrap(_DEGREES - fold(detection.azimuth)) / spread) ** 2, -60))
+    side = 0.5 + 0.5 * math.tanh(ahead / 2)
     here = side * here + (1 - side) * here[_MIRRORED] + 1e-12
     weights = (STALENESS**detection.sounding) ** LAGS
-    return np.tensordot(weights / weights.sum(), here.take(_EARLIER), 1)
+    return (weights / weights.sum() @ _MOVED).reshape(len(SPEEDS), -1) @ here.take(_EARLIER)

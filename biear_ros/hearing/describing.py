@@ -1,5 +1,7 @@
 """Running the describer on the audio that has just been heard."""
 
+from collections import deque
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +14,17 @@ from biear_ros.hearing import spotlight
 from biear_ros.hearing.detection import sigmoid
 from biear_ros.hearing.exports import open_export
 from biear_ros.models.card import DESCRIBER_CHECKPOINT, read_card
-from biear_ros.units import Array, fold
+from biear_ros.units import UPDATE_SAMPLES, Array, fold
 
 INPUTS = ("frames", "summary")
 _EXACTNESS_WEIGHT = 0.4
 _OVERLAP = spotlight.SIZE - spotlight.STEP
+_UPDATES = spotlight.FRAMES * spotlight.STEP // UPDATE_SAMPLES
+
+
+@cache
+def _silence() -> Array:
+    return spotlight.cells(np.zeros((2, _OVERLAP + _UPDATES * UPDATE_SAMPLES), np.float32))
 
 
 class Describing:
@@ -39,14 +47,22 @@ class Describing:
 
     def reset(self) -> None:
         """Forget all audio so far."""
-        silence = np.zeros((2, _OVERLAP + spotlight.FRAMES * spotlight.STEP), np.float32)
-        self._samples, self._window = silence[:, :_OVERLAP], spotlight.cells(silence)
+        self._samples = np.zeros((2, _OVERLAP), np.float32)
+        self._cells = _silence()
+        self._unread: deque[Array] = deque(maxlen=_UPDATES + 1)
 
     def hear(self, audio: Array) -> None:
-        """Take in an update [2, samples]."""
-        self._samples = np.hstack([self._samples[:, -_OVERLAP:], audio])
-        new = spotlight.cells(self._samples)
-        self._window = np.concatenate([self._window[:, new.shape[1] :], new], axis=1)
+        """Take in an update [2, samples]. It is analysed only if a source is described."""
+        self._unread.append(audio)
+
+    @property
+    def _window(self) -> Array:
+        if self._unread:
+            self._samples = np.hstack([self._samples[:, -_OVERLAP:], *self._unread])
+            self._unread.clear()
+            new = spotlight.cells(self._samples)[:, -spotlight.FRAMES :]
+            self._cells = np.concatenate([self._cells[:, new.shape[1] :], new], axis=1)
+        return self._cells
 
     def describe(self, azimuth: float, rivals: list[float]) -> tuple[float, Array]:
         """The probability of speech, and of each distance class. `rivals` are the other sources.

@@ -1,5 +1,6 @@
 """A checkpoint as a running thing: 100 ms of audio in, detections and the filters' Q out."""
 
+import logging
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -18,6 +19,7 @@ from biear_ros.units import Array
 
 INPUTS = ("audio", "table", "traits")  # of an exported step, followed by its state
 OUTPUTS = ("lateral", "fields", "energy", "filter_q")  # followed by the next state
+log = logging.getLogger("biear_ros")
 
 
 class Engine(Protocol):
@@ -51,8 +53,10 @@ def open_engine(config: ListenerConfig) -> Engine:
         raise BiearError(f"{path} is a baseline, which only biear-study runs. {REMEDY}")
     if backend == "voting":
         head = load_head(config.head, config.head_receivers, stored_generic_head(path))
-        if session := open_export(path, config.threads):
-            return OnnxEngine(session, head)
+        if config.compute == "cpu":
+            if session := open_export(path, config.threads):
+                return OnnxEngine(session, head)
+            log.warning("%s has no ONNX twin, and is slow without. Run biear export on it.", path)
     elif config.head != "generic":
         raise BiearError(
             f"{path} is a sector model, which knows only the head that it was trained on. "
@@ -64,7 +68,7 @@ def open_engine(config: ListenerConfig) -> Engine:
         raise BiearError(
             f"The model {path} runs on PyTorch, which is not installed. Run: pip install torch"
         ) from error
-    return torch_engines.open_engine(path, head, config.threads)
+    return torch_engines.open_engine(path, head, config)
 
 
 def stored_generic_head(path: Path = DEFAULT_CHECKPOINT) -> Head:

@@ -30,6 +30,7 @@ class Listener:
     Bad settings and bad audio raise BiearError.
 
     A `live` listener works on prompts in a process of its own, and never waits for it.
+    `intake`, `health`, `watch`, `mismatch` and `retune` are for our own node and doctor.
     """
 
     def __init__(self, config: ListenerConfig | None = None, *, live: bool = False) -> None:
@@ -38,11 +39,12 @@ class Listener:
         head = self._engine.head
         self._describing = Describing(config, head) if head else None
         self._tracker = Tracker(config, _doubt(head) if head else DOUBT, self._describing)
-        self._watch = MismatchWatch(head) if head else None
+        self.watch = MismatchWatch(head) if head else None
         self._selector = Selector(config, head or stored_generic_head(), live)
         self._updates = 0
-        self._intake = Intake(config.channels)
-        self._warned_of_damage = False
+        self.intake = Intake(config.channels)
+        self.mismatch = ""
+        self._warned: set[str] = set()
         self.reset()
         if config.prompt.strip():
             self.set_prompts([config.prompt])
@@ -50,7 +52,7 @@ class Listener:
     @property
     def time(self) -> float:
         """Seconds of audio pushed so far."""
-        return self._intake.time
+        return self.intake.time
 
     @property
     def prompts(self) -> tuple[Prompt, ...]:
@@ -67,17 +69,22 @@ class Listener:
         listed = [prompts] if isinstance(prompts, str | Prompt) else prompts
         self._selector.set_prompts(distinct(listed))
 
+    def retune(self, config: ListenerConfig) -> None:
+        """Take new thresholds. The other settings must be as they were."""
+        self._config = self._tracker.config = config
+        self._selector.retune(config)
+
     def close(self) -> None:
         """Clear the prompts, and unload CLAP."""
         self._selector.close()
 
     def push(self, samples: Array, sample_rate: int = SAMPLE_RATE) -> list[Update]:
         """Hear more samples [frames, channels]: floats within ±1, or signed integers."""
-        return list(map(self._update, self._intake.push(samples, sample_rate)))
+        return list(map(self._update, self.intake.push(samples, sample_rate)))
 
     def flush(self) -> list[Update]:
         """At the end of the input: hear the few milliseconds that the resampler holds back."""
-        return list(map(self._update, self._intake.flush()))
+        return list(map(self._update, self.intake.flush()))
 
     def reset(self) -> None:
         """Forget all tracks and audio, as after a gap. Time goes on, and no id is reused."""
@@ -86,29 +93,26 @@ class Listener:
         self._selector.reset()
         if self._describing:
             self._describing.reset()
-        self._health = Health()
-        self._intake.reset()
+        self.health = Health()
+        self.health.count(self.intake.clipped_seconds, self.intake.damaged)
+        self.intake.reset()
 
     def _update(self, audio: Array) -> Update:
         self._updates += 1
-        self._health.check(audio)
-        usable = self._health.usable
+        self.health.count(self.intake.clipped_seconds, self.intake.damaged)
+        self.health.check(audio)
+        usable = self.health.usable
         detections, q = self._engine.step(audio if usable else 0 * audio)
         if self._engine.head and self._engine.head.generic:
             detections = [widened(detection) for detection in detections]
         if self._describing:
             self._describing.hear(audio)
         tracks = self._tracker.update(detections if usable else [], self._updates)
-        warnings = []
-        if self._intake.damaged and not self._warned_of_damage:
-            self._warned_of_damage = True
-            warnings.append(
-                "The audio holds NaN or infinite samples, which are heard as silence. "
-                "Check that its sample format is the one that it declares."
-            )
-        if usable and self._watch and (warning := self._watch.check(audio)):
+        warnings = [x for x in self.health.doubts if x not in self._warned]
+        self._warned.update(warnings)
+        if usable and self.watch and (warning := self.watch.check(audio)):
             warnings.append(warning)
-            self._watch = None
+            self.mismatch, self.watch = warning, None
         least = self._config.speech_threshold
         return Update(
             time=round(self._updates * UPDATE_SECONDS, 1),
@@ -116,7 +120,7 @@ class Listener:
             sounds=tuple(track for track in tracks if track.speech_probability < least),
             targets=self._selector.update(audio, tracks, self._updates),
             q=q,
-            problem=self._health.problem,
+            problem=self.health.problem,
             warnings=tuple(warnings),
         )
 

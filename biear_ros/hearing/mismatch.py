@@ -25,7 +25,7 @@ class MismatchWatch:
     """Gives a warning when several clear observations in a row contradict the head."""
 
     def __init__(self, head: Head) -> None:
-        self._head = head
+        self._head, self.delay_quorum = head, QUORUM
         power = np.abs(np.fft.rfft(head.responses, _SIZE)) ** 2
         levels = 10 * np.log10(power[:, 0] / power[:, 1])
         self._shadows = levels[:, _HIGH].mean(axis=1) - levels[:, _LOW].mean(axis=1)
@@ -48,7 +48,7 @@ class MismatchWatch:
         excessive = abs(delay) > 1.25 * head.max_delay + 5e-5
         if abs(delay) > 0.5 * head.max_delay:
             self._too_long.append(abs(delay) if excessive else 0.0)
-        if np.count_nonzero(self._too_long) >= QUORUM:
+        if np.count_nonzero(self._too_long) >= self.delay_quorum:
             longest = np.median([x for x in self._too_long if x])
             return (
                 f"Sound reaches one microphone {longest * 1e3:.2f} ms before the other, but the "

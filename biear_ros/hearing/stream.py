@@ -2,10 +2,14 @@
 
 from typing import Generic, Protocol, TypeVar
 
+from biear_ros.audio.clock import Origin
 from biear_ros.audio.pcm import Packet
 from biear_ros.units import Array
 
 JUMP_NS = 1_000_000_000  # stamps that are further out than this begin a new scene
+UNSTAMPED_JUMP_NS = 5 * JUMP_NS  # a network may hold chunks up for longer
+GAP_NS = 5_000_000  # the least step in time that counts as lost audio, and not as drift
+HABIT = 8  # chunks of one size, after which a chunk of another is taken to be damaged
 T = TypeVar("T")
 
 
@@ -30,36 +34,70 @@ class Stream(Generic[T]):
         self._listener = listener
         self._previous: Packet | None = None
         self._partial = b""
-        self._next_ns = 0  # when the next packet should start
+        self._usual_size = self._usual_count = 0
         self._origin_ns = 0  # the clock's time at the listener's time zero
+        self._steady, self._steady_ns = Origin(), 0
+        self.lost_seconds = 0.0  # missing between packets, by their times
+        self.doubled = self.restarts = 0
 
     def push(self, packet: Packet) -> list[T]:
         """Hear a packet. One that comes twice is heard once."""
-        previous, self._previous = self._previous, packet
-        pcm = packet.format
-        if previous is not None and packet.stamp_ns:
-            if (packet.stamp_ns, packet.data) == (previous.stamp_ns, previous.data) and any(
-                packet.data
-            ):
-                return []
-            stuck = packet.stamp_ns == previous.stamp_ns
-            if previous.stamp_ns and not stuck and abs(packet.stamp_ns - self._next_ns) > JUMP_NS:
-                self.restart()
-        if previous is not None and pcm != previous.format:
-            self._partial = b""
-        data = self._partial + packet.data
-        whole = len(data) - len(data) % pcm.frame_bytes
-        self._partial = data[whole:]
-        updates = self._listener.push(pcm.decode(data[:whole]), pcm.sample_rate)
-        duration_ns = pcm.duration_ns(whole)
-        self._next_ns = packet.stamp_ns + duration_ns if packet.stamp_ns else packet.arrival_ns
-        self._origin_ns = self._next_ns - round(self._listener.time * 1e9)
+        previous, pcm, stamp = self._previous, packet.format, packet.stamp_ns
+        stuck = bool(previous and stamp and stamp == previous.stamp_ns)
+        if previous and stuck and packet.data == previous.data and any(packet.data):
+            self.doubled += 1
+            return []
+        if previous and not stuck and self._jumps(previous, packet):
+            self.restarts += 1
+            self.restart()
+        data = self._whole_frames(packet)
+        updates = self._listener.push(pcm.decode(data), pcm.sample_rate)
+        if not stuck:  # else the count of samples knows better
+            self._follow(stamp + pcm.duration_ns(len(data)) if stamp else packet.arrival_ns, packet)
         return updates
+
+    def skip(self, packet: Packet) -> None:
+        """Leave a packet unheard. It may end in the middle of a sample."""
+        self._origin_ns += packet.format.duration_ns(len(self._whole_frames(packet)))
+        self._steady, self._steady_ns = Origin(), 0
 
     def restart(self) -> None:
         """The audio that comes next does not follow on from the last."""
         self._listener.reset()
-        self._partial = b""
+        self._partial, self._previous = b"", None
+        self._steady, self._steady_ns = Origin(), 0
+
+    def _jumps(self, previous: Packet, packet: Packet) -> bool:
+        if packet.stamp_ns and previous.stamp_ns:
+            return abs(packet.stamp_ns - self.stamp_ns(self._listener.time)) > JUMP_NS
+        waited = packet.arrival_ns - previous.arrival_ns
+        late = waited - packet.format.duration_ns(len(packet.data))
+        return bool(previous.arrival_ns) and (waited < -JUMP_NS or late > UNSTAMPED_JUMP_NS)
+
+    def _whole_frames(self, packet: Packet) -> bytes:
+        size, frame = len(packet.data), packet.format.frame_bytes
+        habitual = size == self._usual_size and self._usual_count >= HABIT
+        # One truncated chunk would otherwise leave every later sample cut in the wrong place.
+        if habitual or (self._previous and packet.format != self._previous.format):
+            self._partial = b""
+        if not self._partial and not size % frame:
+            self._usual_count = self._usual_count + 1 if size == self._usual_size else 1
+            self._usual_size = size
+        elif self._partial:
+            self._usual_count = 0
+        self._previous = packet
+        data = self._partial + packet.data
+        whole = len(data) - len(data) % frame
+        self._partial = data[whole:]
+        return data[:whole]
+
+    def _follow(self, end_ns: int, packet: Packet) -> None:
+        heard = self._listener.time
+        steady = self._steady.update(heard, end_ns)
+        if self._steady_ns and steady - self._steady_ns > GAP_NS:
+            self.lost_seconds += (steady - self._steady_ns) / 1e9
+        self._steady_ns = steady
+        self._origin_ns = end_ns - round(heard * 1e9) if packet.stamp_ns else steady
 
     def stamp_ns(self, seconds: float) -> int:
         """A time of the latest updates, on the packets' clock."""

@@ -1,4 +1,4 @@
-"""Both back-ends on PyTorch, which only a checkpoint without an export has to import."""
+"""Both back-ends on PyTorch, which only a GPU, or a checkpoint without an export, needs."""
 
 import math
 from pathlib import Path
@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from biear_ros.config import ListenerConfig
+from biear_ros.errors import BiearError
 from biear_ros.heads import signature
 from biear_ros.heads.head import Head
 from biear_ros.hearing.detection import FAINTEST, Detection, detect
@@ -18,10 +20,18 @@ from biear_ros.units import HOP, SAMPLE_RATE, Array, wrap
 SECTOR_STDDEV_DEG = 5.0  # the paper's model gives no uncertainty, and the tracker needs one
 
 
-def open_engine(path: Path, head: Head | None, threads: int) -> "VotingEngine | SectorEngine":
+def open_engine(
+    path: Path, head: Head | None, config: ListenerConfig
+) -> "VotingEngine | SectorEngine":
     """The engine for a checkpoint."""
-    torch.set_num_threads(threads)
-    model, _ = load_checkpoint(path)
+    torch.set_num_threads(config.threads)
+    device = torch.device(config.compute)
+    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
+        raise BiearError(
+            f"compute is {device}, but PyTorch {torch.__version__} finds no such GPU. "
+            "Install its CUDA build, or set compute to cpu."
+        )
+    model = load_checkpoint(path)[0].to(device)
     if isinstance(model, SectorModel):
         return SectorEngine(model)
     assert isinstance(model, VotingModel)
@@ -35,8 +45,8 @@ class VotingEngine:
     def __init__(self, model: VotingModel, head: Head) -> None:
         self.head: Head | None = head
         self._model = model
-        self._table = torch.from_numpy(signature.vote_table(head))[None]
-        self._traits = torch.from_numpy(signature.traits(head))[None]
+        self._table = torch.from_numpy(signature.vote_table(head))[None].to(model.generic_head)
+        self._traits = torch.from_numpy(signature.traits(head))[None].to(model.generic_head)
         self.reset()
 
     def reset(self) -> None:
@@ -46,10 +56,13 @@ class VotingEngine:
     @torch.inference_mode()
     def step(self, audio: Array) -> tuple[list[Detection], Array]:
         """See Engine."""
-        votes = self._model(torch.from_numpy(audio)[None], self._table, self._traits, self._state)
+        new = torch.from_numpy(audio)[None].to(self._table)
+        votes = self._model(new, self._table, self._traits, self._state)
         assert votes.energy is not None
-        found = detect(*(x[0, 0].numpy() for x in (votes.lateral, votes.fields, votes.energy)))
-        return found, votes.q[0].numpy().copy()
+        found = detect(
+            *(x[0, 0].cpu().numpy() for x in (votes.lateral, votes.fields, votes.energy))
+        )
+        return found, votes.q[0].cpu().numpy().copy()
 
 
 class SectorEngine:
@@ -64,19 +77,19 @@ class SectorEngine:
     def reset(self) -> None:
         """See Engine."""
         self._state = self._model.frontend.initial_state(1)
-        self._audio = torch.zeros(1, 2, SAMPLE_RATE)
-        self._cues = torch.zeros(2, 1, SAMPLE_RATE // HOP, BANDS)
+        self._audio = self._state["samples"].new_zeros(1, 2, SAMPLE_RATE)
+        self._cues = self._audio.new_zeros(2, 1, SAMPLE_RATE // HOP, BANDS)
 
     @torch.inference_mode()
     def step(self, audio: Array) -> tuple[list[Detection], Array]:
         """See Engine."""
-        new = torch.from_numpy(audio)[None]
+        new = torch.from_numpy(audio)[None].to(self._audio)
         bands = self._model.filter(new, self._state)
         cues = torch.stack([ild(bands), ipd(bands)])
         self._audio = torch.cat([self._audio, new], dim=2)[:, :, new.shape[2] :]
         self._cues = torch.cat([self._cues, cues], dim=2)[:, :, cues.shape[2] :]
         sectors = self._model.decide(self._cues[0], self._cues[1], cross_correlation(self._audio))
-        confidences = torch.sigmoid(sectors.presence[0]).numpy() * bool(self._audio.any())
+        confidences = torch.sigmoid(sectors.presence[0]).cpu().numpy() * bool(self._audio.any())
         found = [
             Detection(
                 azimuth=wrap(float((index + sectors.position[0, index]) * SECTOR_DEG)),
@@ -85,9 +98,9 @@ class SectorEngine:
                 confidence=float(confidences[index]),
                 sounding=1.0,
                 speech=1.0,  # it was trained on nothing else
-                distance=sectors.distance[0, index].softmax(dim=0).numpy(),
+                distance=sectors.distance[0, index].softmax(dim=0).cpu().numpy(),
                 level_db=math.nan,
             )
             for index in np.flatnonzero(confidences >= FAINTEST).tolist()
         ]
-        return found, bands.q[0].numpy().copy()
+        return found, bands.q[0].cpu().numpy().copy()

@@ -29,7 +29,7 @@ class Tracker:
     def __init__(
         self, config: ListenerConfig, doubt: float, describing: Describing | None = None
     ) -> None:
-        self._config, self._doubt, self._describing = config, doubt, describing
+        self.config, self._doubt, self._describing = config, doubt, describing
         self._sources: list[Source] = []
         self._last_id = 0
 
@@ -39,7 +39,7 @@ class Tracker:
 
     def update(self, detections: list[Detection], now: int) -> list[Track]:
         """The tracks after update number `now`, counted from 1."""
-        threshold = self._config.threshold
+        threshold = self.config.threshold
         self._sources = [source for source in self._sources if self._lives(source, now)]
         for source in self._sources:
             if source.active(now):
@@ -76,14 +76,14 @@ class Tracker:
     def _lives(self, source: Source, now: int) -> bool:
         if not source.id:
             return now - source.seen <= 1
-        recent = (now - source.heard) * UPDATE_SECONDS <= self._config.track_lifetime
+        recent = (now - source.heard) * UPDATE_SECONDS <= self.config.track_lifetime
         return recent and (source.hits >= CONFIRM_UPDATES or now - source.seen <= COAST_UPDATES)
 
     def _report(self, source: Source, now: int) -> Track:
         bearing, classes = source.bearing, source.distance.value
         ambiguous = bearing.side < CERTAINTY
         azimuth = fold(bearing.azimuth) if ambiguous else bearing.azimuth
-        yaw = self._config.mounting_yaw_deg
+        yaw = self.config.mounting_yaw_deg
         known = classes.max() >= MIN_DISTANCE_CONFIDENCE and classes.sum() >= MIN_ROOM
         return Track(
             id=source.id,

@@ -40,7 +40,7 @@ class Evidence:
     """It outlasts a track that the tracker drops for being short, such as a knock's."""
 
     def __init__(self, config: ListenerConfig) -> None:
-        self._threshold, self._lifetime = config.prompt_threshold, count(config.track_lifetime)
+        self.config = config
         self._records: dict[int, _Record] = {}
 
     def add(self, item: Item, prompts: Sequence[Prompt], verdicts: Array, now: int) -> None:
@@ -65,7 +65,7 @@ class Evidence:
             heard = count(record.track.last_heard)
             if id_ in current:
                 record.track = current[id_]
-            elif now - max(heard, record.judged) > self._lifetime:
+            elif now - max(heard, record.judged) > count(self.config.track_lifetime):
                 del self._records[id_]
             elif record.track.active and now - heard > ACTIVE_UPDATES:
                 record.track = replace(record.track, active=False)
@@ -80,7 +80,7 @@ class Evidence:
         for track, own in judged:
             best = max(other.odds for rival, other in judged if _overlap(track, rival))
             odds = own.odds - RIVALRY * (best - own.odds) - DOUBT / own.weight
-            if (score := float(sigmoid(np.array(odds)))) >= self._threshold:
+            if (score := float(sigmoid(np.array(odds)))) >= self.config.prompt_threshold:
                 when = round(own.asked * UPDATE_SECONDS, 1)
                 found.append(
                     Target(prompt=prompt.label, score=score, last_matched=when, source=track)

@@ -61,6 +61,10 @@ class Selector:
         else:
             self._agenda, self._evidence, self._asked = Agenda(), Evidence(self._config), None
 
+    def retune(self, config: ListenerConfig) -> None:
+        """Take a new threshold."""
+        self._config = self._evidence.config = config
+
     def close(self) -> None:
         """Clear the prompts, and free what they took."""
         self.set_prompts(())
