@@ -40,6 +40,8 @@ function(install_executable executable module destination)
 endfunction()
 install_executable(localizer biear_ros.nodes.localizer lib/${PROJECT_NAME})
 install_executable(evaluator biear_ros.nodes.evaluator lib/${PROJECT_NAME})
+install_executable(microphone biear_ros.nodes.microphone lib/${PROJECT_NAME})
+install_executable(watch biear_ros.nodes.watch lib/${PROJECT_NAME})
 install_executable(player biear_ros.nodes.player lib/${PROJECT_NAME})
 install_executable(biear biear_ros.cli.main bin)
 

@@ -1,26 +1,61 @@
-"""Start the localizer, and a player if the source is a recording."""
+"""Start the localizer, with its source of audio and its picture if they are asked for."""
 
+from pathlib import Path
+
+from ament_index_python import get_package_share_directory
 from launch import LaunchDescription
 from launch_ros.actions import Node
 
 from biear_ros.config import RecordingConfig
+from biear_ros.errors import BiearError
 from biear_ros.nodes.launching import FILE, LISTENING, Arguments, Launch, describe
 
 ARGUMENTS: Arguments = {
-    "source": ("topic", "topic, or the path of an audio file or a bag to play once"),
+    "source": ("topic", "topic, microphone, or the path of an audio file or a bag to play once"),
+    "device": ("", "For the microphone: a name that biear doctor lists, or a part of one"),
+    "channels": ("", "The left and right channel, such as 1,0"),
     **LISTENING,
+    "frame_id": ("", "The frame of every azimuth; by default head_link"),
     **FILE,
     "namespace": ("", "The namespace of the nodes and their topics"),
     "use_sim_time": ("", "true to take time from /clock"),
+    "rviz": ("false", "true to show the speakers in RViz"),
+    "parent_frame": ("", "Publish a static transform from this frame to the head's"),
+    "head_pose": (
+        "0,0,0",
+        "That transform: x,y,z in metres, and then maybe yaw,pitch,roll in radians",
+    ),
 }
 
 
 def _nodes(launch: Launch) -> list[Node]:
+    frame = launch.given["frame_id"] or launch.config.frame_id
+    timed = launch.given["use_sim_time"]
+    clock = {"use_sim_time": launch.flag("use_sim_time")} if timed else {}
+    return [
+        *_hearing(launch, frame, clock),
+        *_transform(launch, frame),
+        *_rviz(launch, frame, clock),
+    ]
+
+
+def _hearing(launch: Launch, frame: str, clock: dict[str, bool]) -> list[Node]:
     given, config = launch.given, launch.config
-    clock = {"use_sim_time": launch.flag("use_sim_time")} if given["use_sim_time"] else {}
-    settings = {**launch.texts, **clock}
+    channels = launch.numbers("channels", int) or config.channels
+    shared = {**clock, "frame_id": frame, **({"channels": channels} if channels else {})}
+    settings = {**launch.texts, **shared}
+    if given["device"] and given["source"] != "microphone":
+        raise BiearError("device is the microphone's. Add source:=microphone.")
     if given["source"] == "topic":
         return [launch.node("localizer", settings, *launch.files)]
+    if given["source"] == "microphone":
+        topic = given["audio_topic"] or config.audio_topic or "audio/audio_stamped"
+        device = {"device": given["device"]} if given["device"] else {}
+        chosen = {"audio_topic": topic, "channels": (0, 1)}  # the microphone has picked the two
+        return [
+            launch.node("localizer", {**settings, **chosen}, *launch.files),
+            launch.node("microphone", {**shared, **device, "topic": topic}, *launch.files),
+        ]
     played = "player/audio_stamped"  # apart from any microphone that is running
     recording = {name: getattr(config, name) for name in vars(RecordingConfig())}
     recording["audio_topic"] = given["audio_topic"] or config.audio_topic
@@ -28,6 +63,40 @@ def _nodes(launch: Launch) -> list[Node]:
     return [
         launch.node("localizer", {**settings, "audio_topic": played}, *launch.files),
         launch.node("player", {**recording, **clock, "path": given["source"], "topic": played}),
+    ]
+
+
+def _transform(launch: Launch, frame: str) -> list[Node]:
+    pose, parent = launch.numbers("head_pose", float), launch.given["parent_frame"]
+    if len(pose) not in (3, 6) or (any(pose) and not parent):
+        raise BiearError("head_pose takes three or six numbers, and needs parent_frame.")
+    if not parent:
+        return []
+    names = ("frame-id", "child-frame-id", "x", "y", "z", "yaw", "pitch", "roll")
+    options = zip(names, (parent, frame, *pose), strict=False)
+    return [
+        Node(
+            package="tf2_ros",
+            executable="static_transform_publisher",
+            name="head_transform",
+            namespace=launch.given["namespace"],
+            arguments=[x for name, value in options for x in (f"--{name}", str(value))],
+        )
+    ]
+
+
+def _rviz(launch: Launch, frame: str, clock: dict[str, bool]) -> list[Node]:
+    if not launch.flag("rviz"):
+        return []
+    view = Path(get_package_share_directory("biear_ros"), "config", "speakers.rviz")
+    return [
+        Node(
+            package="rviz2",
+            executable="rviz2",
+            namespace=launch.given["namespace"],
+            arguments=["-d", str(view), "-f", frame],
+            parameters=[clock] if clock else [],
+        )
     ]
 
 

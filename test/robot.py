@@ -13,6 +13,7 @@ import rclpy
 from ament_index_python import get_package_prefix
 from audio_common_msgs.msg import AudioData, AudioDataStamped, AudioInfo
 from biear_ros.msg import SpeakerArray
+from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
@@ -38,6 +39,7 @@ class Robot:
         self.executor.add_node(self.node)
         self.processes = []
         self.messages = self.collect(SpeakerArray, "speakers")
+        self.diagnostics = self.collect(DiagnosticArray, "/diagnostics")
 
     def close(self):
         for process in self.processes:
@@ -47,7 +49,7 @@ class Robot:
         self.node.destroy_node()
         self.context.shutdown()
 
-    def start(self, executable="localizer", params_file=None, **parameters):
+    def start(self, executable="localizer", params_file=None, environment=None, **parameters):
         path = Path(get_package_prefix("biear_ros"), "lib/biear_ros", executable)
         arguments = [path, "--ros-args", "-r", f"__ns:={self.namespace}"]
         arguments += ["--params-file", params_file] if params_file else []
@@ -56,7 +58,11 @@ class Robot:
         with (self.folder / "log").open("a") as log:
             self.processes.append(
                 subprocess.Popen(
-                    arguments, stdout=log, stderr=log, cwd=self.folder, env=plain_environment()
+                    arguments,
+                    stdout=log,
+                    stderr=log,
+                    cwd=self.folder,
+                    env={**plain_environment(), **(environment or {})},
                 )
             )
         return self.processes[-1]
@@ -76,6 +82,16 @@ class Robot:
     def heard(self):
         return [message for message in self.messages if message.status == SpeakerArray.OK]
 
+    def status(self, name):
+        """The latest diagnosis of such as `localizer: input`, with its values."""
+        found = {"level": "", "message": ""}
+        for status in (x for each in self.diagnostics[-20:] for x in each.status):
+            if status.name == f"{self.namespace[1:]}/{name}":
+                found = {x.key: x.value for x in status.values}
+                level = ("OK", "WARN", "ERROR", "STALE")[ord(status.level)]
+                found.update(level=level, message=status.message)
+        return found
+
     def collect(self, kind, topic):
         received = []
         self.node.create_subscription(kind, topic, received.append, 1000)
@@ -94,23 +110,22 @@ class Robot:
         self.until(future.done)
         return future.result()
 
-    def microphone(self, topic="audio/audio_stamped", qos=1000, info=True, **changes):
+    def microphone(self, topic="audio/audio_stamped", qos=1000, info=True, latched=True, **changes):
         """Advertise as audio_capture does, and wait until the localizer and we are connected."""
         kind = AudioDataStamped if topic.endswith("stamped") else AudioData
         self.publisher, self.sent = self.node.create_publisher(kind, topic, qos), 0
         if info:
-            latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-            fields = {
-                "channels": 2,
-                "sample_rate": RATE,
-                "sample_format": "F32LE",
-                "coding_format": "wave",
-            }
-            described = self.node.create_publisher(AudioInfo, "audio/audio_info", latched)
-            described.publish(AudioInfo(**{**fields, **changes}))
+            durability = DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE
+            qos = QoSProfile(depth=1, durability=durability)
+            self.info = self.node.create_publisher(AudioInfo, "audio/audio_info", qos)
+            self.describe(**changes)
         self.until(self.publisher.get_subscription_count)
         seen = len(self.messages)
         self.until(lambda: len(self.messages) > seen)
+
+    def describe(self, **changes):
+        fields = {"channels": 2, "sample_rate": RATE, "sample_format": "F32LE"}
+        self.info.publish(AudioInfo(**{**fields, "coding_format": "wave", **changes}))
 
     def send(self, data):
         message = AudioData(data=array.array("B", data))

@@ -1,26 +1,36 @@
-"""Publishing a recording as audio_capture would."""
+"""Publishing audio as a driver would, in whichever flavour of audio_common_msgs is installed."""
 
 import array
+from typing import Any
 
-from audio_common_msgs.msg import AudioDataStamped, AudioInfo
+import numpy as np
+from audio_common_msgs import msg as audio_messages
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
-from biear_ros.audio.pcm import PcmFormat, info_topic
+from biear_ros.audio.pcm import PORTAUDIO_FORMATS, PcmFormat, as_floats, info_topic
 from biear_ros.errors import BiearError
-from biear_ros.nodes.audio_input import QUEUE_DEPTH, resolve
+from biear_ros.nodes.audio_topics import QUEUE_DEPTH, resolve
 from biear_ros.nodes.messages import MAKER
+
+_DESCRIBED = hasattr(audio_messages, "AudioStamped")  # each message then says its own format
+_CODES = {name: (code, field) for code, (name, field) in PORTAUDIO_FORMATS.items()}
 
 
 class AudioOutput:
-    """An audio topic, with its latched audio_info."""
+    """An audio topic, with its latched audio_info if the flavour has one."""
 
-    def __init__(self, node: Node, topic: str, pcm: PcmFormat) -> None:
+    def __init__(self, node: Node, topic: str, pcm: PcmFormat | None = None) -> None:
         self.topic = resolve(node, topic)
-        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        self._info = node.create_publisher(AudioInfo, info_topic(self.topic), latched)
-        self._audio = node.create_publisher(AudioDataStamped, self.topic, QUEUE_DEPTH)
-        self.describe(pcm)
+        if not _DESCRIBED:
+            latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+            kind = audio_messages.AudioInfo
+            self._info = node.create_publisher(kind, info_topic(self.topic), latched)
+        self._kind = getattr(audio_messages, "AudioStamped" if _DESCRIBED else "AudioDataStamped")
+        self._audio = node.create_publisher(self._kind, self.topic, QUEUE_DEPTH)
+        self._partial = b""
+        if pcm:
+            self.describe(pcm)
 
     @property
     def subscribed(self) -> bool:
@@ -31,11 +41,26 @@ class AudioOutput:
         """The format of the audio that comes next."""
         if pcm.channels > 255:
             raise BiearError("AudioInfo cannot describe more than 255 channels. Keep two of them.")
-        self.format = pcm
-        self._info.publish(MAKER.audio_info(pcm))
+        self.format, self._partial = pcm, b""
+        if not _DESCRIBED:
+            self._info.publish(MAKER.audio_info(pcm))
 
-    def publish(self, data: bytes, stamp_ns: int) -> None:
+    def publish(self, data: bytes, stamp_ns: int, frame_id: str = "") -> None:
         """One chunk."""
-        message = AudioDataStamped(header=MAKER.header(stamp_ns))
-        message.audio.data = array.array("B", data)
+        message = self._kind(header=MAKER.header(stamp_ns, frame_id))
+        if _DESCRIBED:
+            self._fill(message.audio, self._partial + data)
+        else:
+            message.audio.data = array.array("B", data)
         self._audio.publish(message)
+
+    def _fill(self, audio: Any, data: bytes) -> None:
+        pcm, info = self.format, audio.info
+        info.rate, info.channels = pcm.sample_rate, pcm.channels
+        info.chunk = len(data) // pcm.frame_bytes
+        whole = info.chunk * pcm.frame_bytes
+        data, self._partial, name = data[:whole], data[whole:], pcm.sample_format
+        if name not in _CODES:
+            data, name = as_floats(pcm.decode(data)).astype(np.float32).tobytes(), "F32LE"
+        info.format, field = _CODES[name]
+        getattr(audio.audio_data, field).frombytes(data)

@@ -21,8 +21,8 @@ from biear_ros.evaluation.log import Log
 from biear_ros.evaluation.timeline import Moment, Timeline
 from biear_ros.msg import SpeakerArray
 from biear_ros.nodes import parameters
-from biear_ros.nodes.audio_input import DEFAULT_TOPICS
 from biear_ros.nodes.audio_output import AudioOutput
+from biear_ros.nodes.audio_topics import DEFAULT_TOPICS
 from biear_ros.nodes.messages import MAKER
 from biear_ros.nodes.running import RosLog, spin
 from biear_ros.prompts.prompt import distinct

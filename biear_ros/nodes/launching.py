@@ -10,6 +10,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from biear_ros.config import NodeConfig, read_parameter_file
+from biear_ros.errors import BiearError
 
 Arguments = dict[str, tuple[str | None, str]]  # the default, unless one is needed, and the meaning
 LISTENING: Arguments = {
@@ -36,6 +37,13 @@ class Launch:
     def flag(self, name: str) -> bool:
         """An argument that is true or false."""
         return self.given[name].lower() in ("true", "1")
+
+    def numbers(self, name: str, kind: type) -> tuple[Any, ...]:
+        """An argument such as 0,1."""
+        try:
+            return tuple(map(kind, self.given[name].strip("[] ").replace(",", " ").split()))
+        except ValueError as error:
+            raise BiearError(f"{name} must be numbers with commas between them.") from error
 
     def node(self, name: str, settings: Mapping[str, object], *files: Path, **more: Any) -> Node:
         """One of ours, whose end ends the launch."""

@@ -6,27 +6,28 @@ from dataclasses import fields
 
 from geometry_msgs.msg import PoseArray
 from rcl_interfaces.msg import SetParametersResult
-from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 from rclpy.parameter import Parameter
 from visualization_msgs.msg import MarkerArray
 
-from biear_ros.audio.pcm import Packet
-from biear_ros.config import NodeConfig
+from biear_ros.config import TUNABLE, NodeConfig
 from biear_ros.errors import BiearError
 from biear_ros.hearing.listener import Listener
 from biear_ros.hearing.percepts import Update
 from biear_ros.hearing.stream import Stream
 from biear_ros.msg import SpeakerArray
 from biear_ros.nodes import markers, parameters, prompt_service
-from biear_ros.nodes.audio_input import AudioInput
+from biear_ros.nodes.audio_input import STALE_SECONDS, AudioInput
+from biear_ros.nodes.diagnostics import PERIOD_SECONDS, Diagnostics
+from biear_ros.nodes.inbox import Inbox
 from biear_ros.nodes.messages import MAKER
 from biear_ros.nodes.running import RosLog, spin
+from biear_ros.nodes.vitals import DROPPING, Vitals
 from biear_ros.schema import no_such_setting
 from biear_ros.srv import SetPrompt
 
-WATCH_SECONDS = 0.1
-STALE_SECONDS = 1.0
+TURN_SECONDS = 0.1  # between the executor's turns, in which it answers one request
+IDLE_TURN_SECONDS = 0.02  # without audio, or on simulated time, which the executor receives
 GRACE_SECONDS = 3.0  # before missing audio is logged: discovery takes a moment, and players end
 
 
@@ -43,6 +44,7 @@ class Localizer(LifecycleNode):
         self._listener: Listener | None = None
         self._stream: Stream[Update] | None = None
         self._input: AudioInput | None = None
+        self._inbox, self._diagnostics = Inbox(self), Diagnostics(self)
         self._speakers = self.create_publisher(SpeakerArray, "speakers", 100)
         self._markers = self.create_publisher(MarkerArray, "~/markers", 10)
         self._poses = self.create_publisher(PoseArray, "~/poses", 10)
@@ -51,10 +53,8 @@ class Localizer(LifecycleNode):
             "~/set_prompt",
             lambda request, _: prompt_service.answer(self._listener, request),
         )
-        # On the steady clock, so that missing audio is noticed also while simulated time stands.
-        self.create_timer(WATCH_SECONDS, self._watch, clock=Clock(clock_type=ClockType.STEADY_TIME))
-        self._activated = self._published = self._received = 0.0
-        self._chunks = 0
+        # Monotonic times, so that missing audio is noticed also while simulated time stands.
+        self._activated = self._published = self._watched = self._diagnosed = 0.0
         self._logged = self._logged_of_prompts = ""
         self.failure = ""
         logging.getLogger("biear_ros").addHandler(RosLog(self))
@@ -67,10 +67,11 @@ class Localizer(LifecycleNode):
         """Read the parameters, and load what they name."""
         try:
             self._config = parameters.read(self, NodeConfig)
-            AudioInput(self, self._config, self._hear)  # refuses a bad topic or format now
             self._listener = Listener(self._config, live=True)
             self._stream = Stream(self._listener)
+            self._new_input()  # refuses a bad topic or format now
         except BiearError as error:
+            self.on_cleanup(state)
             self.failure = str(error)
             if self._activated or not self._config.autostart:
                 self.get_logger().error(self.failure)
@@ -79,16 +80,19 @@ class Localizer(LifecycleNode):
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
         """Start listening."""
-        self._input = AudioInput(self, self._config, self._hear)
-        self._activated = self._published = time.monotonic()
-        self._received, self._chunks, self._logged = 0.0, 0, ""
+        assert self._listener
+        assert self._stream
+        self._input = self._new_input()
+        self._vitals = Vitals(self._listener, self._stream, self._input)
+        self._activated = self._published = self._diagnosed = time.monotonic()
+        self._logged = ""
         self.get_logger().info(f"Listening with the head {self._config.head}.")
         return TransitionCallbackReturn.SUCCESS
 
     def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
         """Stop listening, and forget the tracks."""
         if self._input and self._stream:
-            self._input.close()
+            self._input.topics.close()
             self._stream.restart()
         self._input = None
         return TransitionCallbackReturn.SUCCESS
@@ -103,43 +107,64 @@ class Localizer(LifecycleNode):
 
     on_shutdown = on_cleanup
 
+    def work(self) -> None:
+        """Hear audio until it is the executor's turn: just after an update, so as to delay none."""
+        audio = self._input
+        if audio is None:
+            time.sleep(IDLE_TURN_SECONDS)
+            return
+        busy = audio.flowing and not self.get_clock().ros_time_is_active
+        start, dropped = time.monotonic(), audio.dropped_seconds
+        end = start + (1.5 * TURN_SECONDS if busy else IDLE_TURN_SECONDS)
+        while (left := end - time.monotonic()) > 0 and self._published < start + TURN_SECONDS / 2:
+            audio.read(self._inbox.take(left), self._config.max_lag)
+        if audio.dropped_seconds > dropped:
+            self.get_logger().warning(DROPPING, throttle_duration_sec=60)
+        now = time.monotonic()
+        if now - self._diagnosed >= PERIOD_SECONDS:
+            self._diagnosed = max(self._diagnosed + PERIOD_SECONDS, now - TURN_SECONDS)
+            self._diagnostics.publish(self._config.frame_id, self._vitals.statuses())
+        if now - self._watched >= (STALE_SECONDS if busy and audio.format else TURN_SECONDS):
+            self._watched = now
+            audio.discover()
+        if now - self._published >= STALE_SECONDS:
+            self._explain(audio)
+
+    def _new_input(self) -> AudioInput:
+        assert self._stream
+        return AudioInput(self, self._inbox, self._config, self._stream, self._announce)
+
     def _check_parameters(self, changes: list[Parameter]) -> SetParametersResult:
         names = {setting.name for setting in fields(NodeConfig)}
         ours = {change.name: change.value for change in changes if change.name in names}
         try:
-            parameters.read(self, NodeConfig, ours)
-            if ours and self._stream:
-                raise BiearError("Parameters are read on configure. Deactivate and clean up first.")
+            config = parameters.read(self, NodeConfig, ours)
+            if self._listener:
+                for name in sorted(set(ours) - set(TUNABLE)):
+                    if getattr(config, name) != getattr(self._config, name):
+                        raise BiearError(
+                            f"{name} is read on configure. Deactivate and clean up first. "
+                            f"These can change at any time: {', '.join(TUNABLE)}."
+                        )
+                self._config = config
+                self._listener.retune(config)
         except BiearError as error:
             return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)
 
-    def _hear(self, packet: Packet) -> None:
+    def _announce(self, update: Update, received_ns: int) -> None:
         assert self._stream
-        config = self._config
-        for update in self._stream.push(packet):
-            for warning in update.warnings:
-                self.get_logger().warning(warning)
-            self._publish(
-                MAKER.speaker_array(
-                    update, self._stream.stamp_ns, config.frame_id, config.publish_q
-                )
-            )
+        config, clock = self._config, self._stream.stamp_ns
+        self._publish(MAKER.speaker_array(update, clock, config.frame_id, config.publish_q))
+        self._vitals.note(update, received_ns)
+        for warning in update.warnings:
+            self.get_logger().warning(warning)
 
-    def _watch(self) -> None:
-        if self._input is None:
-            return
-        now = time.monotonic()
-        if self._input.chunks != self._chunks:
-            self._chunks, self._received = self._input.chunks, now
-        flowing = now - self._received < STALE_SECONDS
-        self._input.discover(flowing)
-        if now - self._published < STALE_SECONDS - WATCH_SECONDS / 2:
-            return
-        if flowing and self._input.problem:
-            message = SpeakerArray(status=SpeakerArray.BAD_INPUT, detail=self._input.problem)
-        elif not flowing:
-            message = SpeakerArray(status=SpeakerArray.NO_AUDIO, detail=self._input.silence())
+    def _explain(self, audio: AudioInput) -> None:
+        if not audio.flowing:
+            message = SpeakerArray(status=SpeakerArray.NO_AUDIO, detail=audio.topics.silence())
+        elif audio.problem:
+            message = SpeakerArray(status=SpeakerArray.BAD_INPUT, detail=audio.problem)
         else:
             return
         message.header.stamp = self.get_clock().now().to_msg()
@@ -148,6 +173,7 @@ class Localizer(LifecycleNode):
 
     def _publish(self, message: SpeakerArray) -> None:
         assert self._listener
+        assert self._input
         self._published = time.monotonic()
         status, remark = self._listener.prompt_status
         problem, message.detail = message.detail, f"{message.detail} {remark}".strip()
@@ -166,7 +192,7 @@ class Localizer(LifecycleNode):
                 self.get_logger().info(remark or "The prompts are ready.")
         if status == "loading":  # a player waits for that
             self._activated = self._published
-        settled = self._published - max(self._activated, self._received) > GRACE_SECONDS
+        settled = self._published - max(self._activated, self._input.received) > GRACE_SECONDS
         if problem != self._logged and (settled or message.status != SpeakerArray.NO_AUDIO):
             self._logged = problem
             if problem:
@@ -182,4 +208,4 @@ def _start() -> Localizer:
 
 def main() -> int:
     """Run the node."""
-    return spin("localizer", _start)
+    return spin("localizer", _start, work=Localizer.work)

@@ -21,9 +21,9 @@ def poses(heard: SpeakerArray) -> PoseArray:
 
 
 def markers(heard: SpeakerArray) -> MarkerArray:
-    """An arrow and a label for each speaker, in place of all earlier markers."""
+    """An arrow and a label for each speaker and target, in place of all earlier markers."""
     drawn = [Marker(header=heard.header, action=Marker.DELETEALL)]
-    for speaker in heard.speakers:
+    for speaker, prompts in sources(heard):
         length = LENGTHS_M[speaker.distance_class]
         shared = {"header": heard.header, "id": speaker.id % 2**31, "lifetime": Duration(sec=2)}
         tip = Point(
@@ -39,7 +39,7 @@ def markers(heard: SpeakerArray) -> MarkerArray:
                     type=Marker.ARROW,
                     pose=_towards(azimuth),
                     scale=Vector3(x=length, y=0.05, z=0.05),
-                    color=_colour(speaker, opacity),
+                    color=_colour(speaker, bool(prompts), opacity),
                     **shared,
                 )
             )
@@ -49,19 +49,32 @@ def markers(heard: SpeakerArray) -> MarkerArray:
                 type=Marker.TEXT_VIEW_FACING,
                 pose=Pose(position=tip),
                 scale=Vector3(z=0.2),
-                color=_colour(speaker, 1.0),
-                text=f"#{speaker.id} {('', *DISTANCE_CLASSES)[speaker.distance_class]}".strip(),
+                color=_colour(speaker, bool(prompts), 1.0),
+                text="\n".join([name(speaker), *prompts]),
                 **shared,
             )
         )
     return MarkerArray(markers=drawn)
 
 
+def sources(heard: SpeakerArray) -> list[tuple[Speaker, list[str]]]:
+    """Each speaker and target once, with the prompts that name it."""
+    found = {x.id: x for x in (*heard.speakers, *(target.source for target in heard.targets))}
+    return [(x, [t.prompt for t in heard.targets if t.source.id == x.id]) for x in found.values()]
+
+
+def name(speaker: Speaker) -> str:
+    """Its id, and its distance if that is known."""
+    return f"#{speaker.id} {('', *DISTANCE_CLASSES)[speaker.distance_class]}".strip()
+
+
 def _towards(azimuth: float) -> Pose:
     return Pose(orientation=Quaternion(z=math.sin(azimuth / 2), w=math.cos(azimuth / 2)))
 
 
-def _colour(speaker: Speaker, opacity: float) -> ColorRGBA:
+def _colour(speaker: Speaker, target: bool, opacity: float) -> ColorRGBA:
+    if speaker.active and target:
+        return ColorRGBA(r=1.0, g=0.55, b=0.1, a=opacity)
     if speaker.active:
         return ColorRGBA(r=0.1, g=0.8, b=0.3, a=opacity)
     return ColorRGBA(r=0.6, g=0.6, b=0.6, a=opacity / 2)

@@ -11,11 +11,11 @@ from biear_ros.schema import build
 T = TypeVar("T")
 
 
-def declare(node: Node, config: type[Any]) -> None:
+def declare(node: Node, config: type[Any], read_only: bool = False) -> None:
     """Declare every setting. Types are checked later, so that 1 may stand for 1.0."""
     for setting in fields(config):
         descriptor = ParameterDescriptor(
-            description=setting.metadata["meaning"], dynamic_typing=True
+            description=setting.metadata["meaning"], dynamic_typing=True, read_only=read_only
         )
         default = list(setting.default) if isinstance(setting.default, tuple) else setting.default
         node.declare_parameter(setting.name, default, descriptor)

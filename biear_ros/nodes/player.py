@@ -13,8 +13,8 @@ from biear_ros.config import RecordingConfig, setting
 from biear_ros.errors import BiearError
 from biear_ros.msg import SpeakerArray
 from biear_ros.nodes import parameters
-from biear_ros.nodes.audio_input import DEFAULT_TOPICS
 from biear_ros.nodes.audio_output import AudioOutput
+from biear_ros.nodes.audio_topics import DEFAULT_TOPICS
 from biear_ros.nodes.running import spin
 
 SETTLE_SECONDS = 0.5  # after the first subscriber appears, and after the last chunk

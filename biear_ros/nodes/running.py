@@ -27,9 +27,15 @@ class RosLog(logging.Handler):
 
 
 def spin(
-    name: str, make: Callable[[], Node], finished: Callable[[Any], bool] = lambda _: False
+    name: str,
+    make: Callable[[], Node],
+    finished: Callable[[Any], bool] = lambda _: False,
+    work: Callable[[Any], None] | None = None,
 ) -> int:
-    """Run a node until it is finished or told to stop, and give the exit status."""
+    """Run a node until it is finished or told to stop, and give the exit status.
+
+    `work` does its own waiting, briefly, and takes turns with the executor.
+    """
     # Under ros2 launch, Ctrl-C arrives twice. A flag takes both, wherever the node has got to.
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -46,7 +52,9 @@ def spin(
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         while not stop.is_set() and not finished(node):
-            executor.spin_once(timeout_sec=0.2)
+            executor.spin_once(timeout_sec=0 if work else 0.2)
+            if work:
+                work(node)
         node.destroy_node()
     except BiearError as error:
         rclpy.logging.get_logger(name).fatal(str(error))

@@ -1,0 +1,75 @@
+"""Subscriptions that bypass the executor.
+
+rclpy's executor takes about a millisecond for each message, which at a hundred chunks a second is
+more than the hearing. It also hides how many are waiting. This takes them as rclpy's own
+wait_for_message does.
+"""
+
+import heapq
+import time
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.impl.implementation_singleton import rclpy_implementation
+from rclpy.node import Node
+from rclpy.qos import QoSProfile
+
+ROLES = 8  # the most subscriptions
+
+
+class Letter(NamedTuple):
+    """Times are of the system's clock."""
+
+    role: str
+    message: Any
+    sent_ns: int  # on the publisher's computer; 0 if the middleware does not say
+    received_ns: int
+
+
+class _Unserved(ReentrantCallbackGroup):
+    def can_execute(self, entity: Any) -> bool:
+        return False
+
+
+class Inbox:
+    """One subscription for each role."""
+
+    def __init__(self, node: Node) -> None:
+        self._node, self._group = node, _Unserved()
+        self._subscriptions: dict[str, Any] = {}
+        self._wait_set = rclpy_implementation.WaitSet(ROLES, 0, 0, 0, 0, 0, node.context.handle)
+
+    def subscribe(self, role: str, kind: Any, topic: str, qos: QoSProfile) -> None:
+        """In place of any earlier one in this role."""
+        self.unsubscribe(role)
+        self._subscriptions[role] = self._node.create_subscription(
+            kind, topic, lambda _: None, qos, callback_group=self._group
+        )
+
+    def unsubscribe(self, role: str) -> None:
+        """If there is one."""
+        if subscription := self._subscriptions.pop(role, None):
+            self._wait_set.clear_entities()
+            self._node.destroy_subscription(subscription)
+
+    def take(self, timeout: float) -> list[Letter]:
+        """All that has come, in the order of sending. It waits only while there is nothing."""
+        if not self._subscriptions:
+            time.sleep(timeout)
+            return []
+        self._wait_set.clear_entities()
+        for subscription in self._subscriptions.values():
+            self._wait_set.add_subscription(subscription.handle)
+        self._wait_set.wait(round(timeout * 1e9))
+        queues = map(_drain, self._subscriptions, self._subscriptions.values())
+        return list(heapq.merge(*queues, key=lambda letter: letter.sent_ns))
+
+
+def _drain(role: str, subscription: Any) -> Iterator[Letter]:
+    for _ in range(subscription.qos_profile.depth):
+        if not (taken := subscription.handle.take_message(subscription.msg_type, False)):
+            return
+        message, info = taken
+        received = info["received_timestamp"] or time.time_ns()
+        yield Letter(role, message, info["source_timestamp"], received)

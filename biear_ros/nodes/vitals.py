@@ -1,0 +1,91 @@
+"""What the localizer says of itself: its input, its timing and its filters."""
+
+import time
+from collections import deque
+
+import numpy as np
+
+from biear_ros.hearing.health import MUTED
+from biear_ros.hearing.listener import Listener
+from biear_ros.hearing.percepts import Update
+from biear_ros.hearing.stream import Stream
+from biear_ros.models.erb import BASELINE_Q
+from biear_ros.nodes.audio_input import AudioInput
+from biear_ros.nodes.diagnostics import Status
+
+RECENT_SECONDS = 10.0  # for which a loss stays a warning
+DROPPING = (
+    "The node fell behind, and dropped old audio to stay current. Free a processor core; "
+    "`biear doctor` says whether this computer can keep up."
+)
+LOSING = "Audio is being lost before it gets here. Check the driver's overruns, and the network."
+
+
+class Vitals:
+    """For one spell of activity."""
+
+    def __init__(self, listener: Listener, stream: Stream[Update], audio: AudioInput) -> None:
+        self._listener, self._stream, self._audio = listener, stream, audio
+        self._latencies_ms: deque[float] = deque(maxlen=100)
+        self._updates: deque[Update] = deque(maxlen=10)
+        self._clocks = (time.monotonic(), time.process_time())
+        self._losses = {DROPPING: (0.0, -np.inf), LOSING: (stream.lost_seconds, -np.inf)}
+
+    def note(self, update: Update, received_ns: int) -> None:
+        """An update that has just been published, and when its last chunk came."""
+        self._latencies_ms.append((time.time_ns() - received_ns) / 1e6)
+        self._updates.append(update)
+
+    def statuses(self) -> dict[str, Status]:
+        """Since the last call."""
+        return {"input": self._input(), "timing": self._timing(), "filters": self._filters()}
+
+    def _input(self) -> Status:
+        audio, health, pcm = self._audio, self._listener.health, self._audio.format
+        values = {
+            "topic": audio.topics.topic,
+            "format": f"{pcm.sample_format} {pcm.sample_rate} Hz {pcm.channels} ch" if pcm else "",
+            "left_dbfs": float(health.levels_db[0]),
+            "right_dbfs": float(health.levels_db[1]),
+            "clipped_percent": float(100 * health.clipped_share),
+            "damaged_samples": self._listener.intake.damaged,
+        }
+        if not audio.flowing:
+            return Status("STALE", audio.topics.silence(), values)
+        if problem := audio.problem or health.problem:
+            return Status("ERROR", problem, values)
+        doubts = " ".join([*health.doubts, MUTED * health.muted, self._listener.mismatch]).strip()
+        return Status("WARN" if doubts else "OK", doubts or "Hearing.", values)
+
+    def _timing(self) -> Status:
+        (before, spent), self._clocks = self._clocks, (time.monotonic(), time.process_time())
+        now, stream = self._clocks[0], self._stream
+        totals = {DROPPING: self._audio.dropped_seconds, LOSING: stream.lost_seconds}
+        for cause, total in totals.items():
+            if total > self._losses[cause][0]:
+                self._losses[cause] = (total, now)
+        recent = [x for x, (_, when) in self._losses.items() if now - when < RECENT_SECONDS]
+        latencies = self._latencies_ms or [np.nan]
+        values = {
+            "latency_ms": float(np.median(latencies)),
+            "longest_latency_ms": max(latencies),
+            "load_percent": 100 * (self._clocks[1] - spent) / max(now - before, 1e-3),
+            "dropped_seconds": totals[DROPPING],
+            "lost_seconds": totals[LOSING],
+            "doubled_chunks": stream.doubled,
+            "restarts": stream.restarts,
+        }
+        return Status("WARN" if recent else "OK", " ".join(recent) or "Keeping up.", values)
+
+    def _filters(self) -> Status:
+        if not self._updates or not self._audio.flowing:
+            return Status("STALE", "No audio has been filtered lately.", {})
+        q = np.concatenate([update.q for update in self._updates], axis=1)
+        values = {
+            "left_mean_q": float(q[0].mean()),
+            "right_mean_q": float(q[1].mean()),
+            "lowest_q": float(q.min()),
+            "highest_q": float(q.max()),
+            "change_from_baseline_percent": float(100 * np.abs(q / BASELINE_Q - 1).mean()),
+        }
+        return Status("OK", "The filters' Q over the last second.", values)
