@@ -4,14 +4,16 @@ import argparse
 import sys
 
 from biear_ros import __version__
-from biear_ros.cli import calibrate, evaluate, localize, save_clap, simulate
+from biear_ros.cli import calibrate, doctor, evaluate, export, localize, save_clap, simulate
 from biear_ros.cli.running import run
 
 COMMANDS = {
+    "doctor": (doctor, "Check the installation, a microphone or a recording, and the speed."),
     "localize": (localize, "Find the speakers in a recording, or the sounds that prompts name."),
     "evaluate": (evaluate, "Score what is heard in a bag against the truth, and write a report."),
     "simulate": (simulate, "Write a bag of simulated audio, with its truth."),
     "calibrate": (calibrate, "Make a SOFA head from clips recorded at known angles."),
+    "export": (export, "Write the ONNX twin that makes a checkpoint of yours fast."),
     "save-clap": (save_clap, "Save the prompts' model to a folder, for use without internet."),
 }
 

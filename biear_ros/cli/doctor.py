@@ -1,0 +1,84 @@
+"""biear doctor: whether the installation, the audio and this computer will do."""
+
+import argparse
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from biear_ros.audio.capture import Capture
+from biear_ros.audio.inputs import read_packets, rechunk
+from biear_ros.audio.pcm import Packet
+from biear_ros.cli.options import add_options, read_options
+from biear_ros.config import StreamConfig
+from biear_ros.doctor import installation, sound
+from biear_ros.doctor.finding import Finding
+from biear_ros.errors import BiearError
+from biear_ros.hearing.listener import Listener
+from biear_ros.units import UPDATE_SECONDS
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command."""
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("input", type=Path, nargs="?", help="An audio file or a bag to judge.")
+    source.add_argument(
+        "--device",
+        nargs="?",
+        const="",
+        metavar="NAME",
+        help="Record from this microphone, or the default one. Talk from one side meanwhile.",
+    )
+    parser.add_argument("--seconds", type=float, default=5.0, help="How much to judge. [5]")
+    add_options(parser)
+
+
+def execute(arguments: argparse.Namespace) -> None:
+    """Print every finding. A problem among them is also a refusal."""
+    config = replace(read_options(arguments), prompt="")
+    if not sound.LEAST_SECONDS <= arguments.seconds <= 600:
+        raise BiearError("--seconds must be from 1 to 600.")
+    problems = 0
+    for title, findings in {
+        "Installation": installation.software(),
+        "Microphones": installation.devices(),
+        "Speed": _speed(config),
+        "Audio": _audio(arguments, config),
+    }.items():
+        print(title)
+        for verdict, text in _or_its_refusal(findings):
+            print(f"  {verdict:<8}{text}", flush=True)
+            problems += verdict == "PROBLEM"
+    if problems:
+        raise BiearError(f"Found {problems} problem{'s' * (problems > 1)}.")
+
+
+def _or_its_refusal(findings: Iterator[Finding]) -> Iterator[Finding]:
+    try:
+        yield from findings
+    except BiearError as error:
+        yield Finding("PROBLEM", str(error))
+    except ImportError as error:
+        yield Finding("PROBLEM", f"{error}. Install biear_ros's requirements.txt.")
+
+
+def _speed(config: StreamConfig) -> Iterator[Finding]:
+    yield from installation.speed(Listener(replace(config, channels=())))
+
+
+def _audio(arguments: argparse.Namespace, config: StreamConfig) -> Iterator[Finding]:
+    if arguments.input:
+        packets = rechunk(read_packets(arguments.input, config), UPDATE_SECONDS)
+        yield from sound.judge(packets, Listener(config), arguments.seconds)
+    elif arguments.device is None:
+        yield Finding("note", "None was judged. Add --device NAME, or a file.")
+    else:
+        listener = Listener(replace(config, channels=()))
+        with closing(Capture(arguments.device, config.channels, config.sample_rate)) as capture:
+            yield Finding("note", f"Recording for {arguments.seconds:g} s. Talk from one side.")
+            yield from sound.judge(_recorded(capture), listener, arguments.seconds)
+
+
+def _recorded(capture: Capture) -> Iterator[Packet]:
+    while True:
+        yield from capture.read(UPDATE_SECONDS)

@@ -1,0 +1,84 @@
+"""Checks of the software, the sound cards and this computer's speed."""
+
+import importlib
+import platform
+import time
+from collections.abc import Iterator
+from importlib.util import find_spec
+
+import numpy as np
+
+from biear_ros import __version__
+from biear_ros.audio.devices import inputs
+from biear_ros.doctor.finding import Finding
+from biear_ros.errors import BiearError
+from biear_ros.hearing.listener import Listener
+from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, UPDATE_SECONDS
+
+SPEED_UPDATES = 30
+BUSY, TOO_BUSY = 0.4, 0.8  # shares of real time; the node and more talkers take the rest
+
+
+def software() -> Iterator[Finding]:
+    """Beyond what the listener needs."""
+    yield Finding(
+        "ok", f"biear_ros {__version__}, Python {platform.python_version()}, {platform.machine()}."
+    )
+    yield _ros()
+    if find_spec("torch") and find_spec("transformers"):
+        yield Finding("ok", "The packages for prompts are installed.")
+    else:
+        yield Finding("note", 'Prompts would need: pip install torch "transformers>=5"')
+
+
+def _ros() -> Finding:
+    if not find_spec("rclpy"):
+        return Finding("note", "ROS 2 is not sourced. For the nodes, source install/setup.bash.")
+    for module, remedy in {
+        "rclpy.node": "Use the Python that your ROS 2 was built for.",
+        "biear_ros.msg": "Build the workspace with colcon, and source its install/setup.bash.",
+        "audio_common_msgs.msg": "Run: sudo apt install ros-$ROS_DISTRO-audio-common-msgs",
+    }.items():
+        try:
+            messages = importlib.import_module(module)
+        except ImportError as error:
+            return Finding("PROBLEM", f"{str(error).splitlines()[0]}. {remedy}")
+    flavour = "mgonzs13" if hasattr(messages, "AudioStamped") else "ros-drivers"
+    return Finding("ok", f"ROS 2, our messages, and the audio_common_msgs of {flavour}.")
+
+
+def devices() -> Iterator[Finding]:
+    """One for each that can record."""
+    try:
+        found = inputs()
+    except BiearError as error:
+        yield Finding("note", f"Recording from a microphone is not possible. {error}")
+        return
+    for device in found:
+        channels = device["max_input_channels"]
+        if channels > 1:
+            yield Finding("ok", f"{device['name']!r}, up to {channels} channels.")
+        else:
+            yield Finding("note", f"{device['name']!r} is mono, and cannot be used.")
+    if not found:
+        yield Finding("note", "None can record. Plug one in, and be in the group `audio`.")
+
+
+def speed(listener: Listener) -> Iterator[Finding]:
+    """By the wall clock, so that other programs count. It hears bursts from two sides."""
+    noise = np.random.default_rng(0).normal(0, 0.03, (2, SPEED_UPDATES * UPDATE_SAMPLES))
+    turn = np.arange(noise.shape[1]) // (SAMPLE_RATE // 8) % 2
+    first, second = noise[0] * turn, noise[1] * (1 - turn)
+    audio = np.stack([first + np.roll(second, 3), np.roll(first, 5) + second], axis=1)
+    start = time.perf_counter()
+    listener.push(audio)
+    share = (time.perf_counter() - start) / (SPEED_UPDATES * UPDATE_SECONDS)
+    text = f"Listening takes {share:.0%} of one core."
+    if share < BUSY:
+        yield Finding("ok", f"{text} This computer keeps up.")
+    else:
+        yield Finding(
+            "note" if share < TOO_BUSY else "PROBLEM",
+            f"{text} The node may drop audio. Stop other programs, raise `threads`, or use the "
+            "model `default`.",
+        )

@@ -1,0 +1,69 @@
+"""Checks of a few seconds of audio."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from biear_ros.audio.pcm import Packet
+from biear_ros.doctor.finding import Finding
+from biear_ros.hearing.health import CLIPPED_SHARE, CLIPPING, DAMAGE, MUTED, SILENT_DB
+from biear_ros.hearing.listener import Listener
+from biear_ros.hearing.percepts import Update
+from biear_ros.hearing.stream import Stream
+from biear_ros.units import UPDATE_SECONDS
+
+QUIET_DB = -65.0  # in the loudest second; 16 bits then leave the talker some five
+LEAST_SECONDS = 1.0
+FAULTY_UPDATES = 3  # beyond those that a fault takes to be named
+
+
+def judge(packets: Iterable[Packet], listener: Listener, seconds: float) -> Iterator[Finding]:
+    """The first seconds, by a listener that has heard nothing yet."""
+    stream, loudest = Stream(listener), np.full(2, -np.inf)
+    updates: list[Update] = []
+    if listener.watch:
+        listener.watch.delay_quorum = 2  # there is little to go by, and a person to weigh it
+    for packet in packets:
+        if new := stream.push(packet):
+            updates += new
+            loudest = np.maximum(loudest, listener.health.levels_db)
+        if listener.time >= seconds:
+            break
+    if listener.time < LEAST_SECONDS:
+        yield Finding("PROBLEM", f"{listener.time:.1f} s are too few to judge. Record five.")
+        return
+    pcm, intake = packet.format, listener.intake
+    yield Finding(
+        "ok", f"{listener.time:.1f} s of {pcm.channels} channels at {pcm.sample_rate} Hz."
+    )
+    levels = f"At their loudest, left has {loudest[0]:.0f} dBFS and right {loudest[1]:.0f}."
+    faults = Counter(update.problem for update in updates if update.problem)
+    problems = [fault for fault, count in faults.items() if count >= FAULTY_UPDATES]
+    if loudest.max() < SILENT_DB:
+        problems.append(MUTED)
+    elif loudest.max() < QUIET_DB:
+        problems.append(f"{levels} That is very quiet. Talk while it records, or raise the gain.")
+    else:
+        yield Finding("ok", levels)
+    if (clipped := intake.clipped_seconds / listener.time) > CLIPPED_SHARE / 5:
+        problems.append(f"{clipped:.1%} of the samples are at full scale. {CLIPPING}")
+    problems += [DAMAGE] * bool(intake.damaged) + [listener.mismatch] * bool(listener.mismatch)
+    if stream.lost_seconds > UPDATE_SECONDS:
+        problems.append(
+            f"{stream.lost_seconds:.1f} s went missing. Free a core, or try another port."
+        )
+    yield from (Finding("PROBLEM", problem) for problem in problems)
+    if not problems:
+        yield Finding("ok", "No clipping, and no dead, noisy or identical channels.")
+        yield _heard(updates)
+
+
+def _heard(updates: list[Update]) -> Finding:
+    last = {x.id: x.azimuth_deg for update in updates for x in update.speakers if x.active}
+    if not last:
+        return Finding("note", "Nobody was heard. To check the head too, talk from one side.")
+    where = ", ".join(f"{azimuth:+.0f}°" for azimuth in list(last.values())[:6])
+    return Finding(
+        "ok", f"Speech came from {where}. If positive is not the robot's left, set channels to 1,0."
+    )
