@@ -33,6 +33,12 @@ def main(argv: list[str] | None = None) -> int:
     prompts.set_defaults(command=_prompts)
     speed = commands.add_parser("speed", help="processor time and memory")
     speed.set_defaults(command=_speed)
+    node = commands.add_parser("node", help="the localizer over DDS, in real time; it needs ROS")
+    node.add_argument("--minutes", type=int, default=2, help="(default: 2)")
+    node.add_argument("--faults", action="store_true", help="damage the stream every 10 s")
+    node.set_defaults(command=_node)
+    fuzz = commands.add_parser("fuzz", help="10,000 random chunkings, formats and corruptions")
+    fuzz.set_defaults(command=_fuzz)
     bags = commands.add_parser("bags", help="biear evaluate on a long bag and on a short one")
     bags.set_defaults(command=_bags)
     frontend = commands.add_parser("frontend", help="a training step, beside plain autograd")
@@ -118,6 +124,21 @@ def _speed(arguments: argparse.Namespace) -> None:
     from biear_training.benchmark.speed import measure
 
     _figures(measure(_config(arguments), _minutes(arguments)))
+
+
+def _node(arguments: argparse.Namespace) -> None:
+    try:
+        from biear_training.benchmark.live import measure
+    except ImportError as error:
+        raise BiearError(f"{error}. Source ROS 2 and the workspace first.") from error
+
+    _figures(measure(60 * _minutes(arguments), arguments.faults))
+
+
+def _fuzz(arguments: argparse.Namespace) -> None:
+    from biear_training.benchmark.fuzz import measure
+
+    _figures(measure(10_000))
 
 
 def _bags(arguments: argparse.Namespace) -> None:

@@ -1,0 +1,144 @@
+"""The installed localizer over DDS in real time, beside a subscriber that does nothing."""
+
+import itertools
+import os
+import subprocess
+import sys
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import rclpy
+from ament_index_python import get_package_prefix
+from biear_ros.msg import SpeakerArray
+from rclpy.qos import QoSProfile
+
+from biear_ros.errors import BiearError
+from biear_ros.nodes.audio_output import AudioOutput
+from biear_ros.nodes.inbox import Inbox
+from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES
+from biear_training.benchmark.speed import CHUNK_NS, FLOATS, busy_room
+
+BARE = """
+import rclpy
+from audio_common_msgs import msg
+rclpy.init()
+node = rclpy.create_node("bare")
+kind = getattr(msg, "AudioStamped", None) or msg.AudioDataStamped
+node.create_subscription(kind, "audio/audio_stamped", lambda _: None, 1000)
+rclpy.spin(node)
+"""
+# One in every ten seconds, and for how many chunks.
+FAULTS = {"drop": 20, "double": 20, "burst": 50, "nan": 5, "cut": 1, "dead": 150, "unplug": 250}
+PATIENCE_SECONDS = 60
+
+
+class Driver:
+    """Sends chunks, and knows when each update's last sample was captured and sent."""
+
+    def __init__(self, node: Any) -> None:
+        self.output, self._inbox = AudioOutput(node, "audio/audio_stamped", FLOATS), Inbox(node)
+        self._inbox.subscribe("speakers", SpeakerArray, "speakers", QoSProfile(depth=100))
+        self._samples = 0
+        self.owed: deque[tuple[int, int]] = deque()
+        self.first_ns = 0
+        self.latencies_ms: list[float] = []
+        self.stamp_errors_ms: list[float] = []
+
+    def send(self, data: bytes, stamp_ns: int) -> None:
+        """A chunk that is to be heard."""
+        frames = len(data) // FLOATS.frame_bytes
+        missing = UPDATE_SAMPLES - self._samples % UPDATE_SAMPLES
+        self._samples += frames
+        if frames >= missing:
+            self.owed.append((stamp_ns + missing * 10**9 // SAMPLE_RATE, time.time_ns()))
+        self.output.publish(data, stamp_ns)
+
+    def wait(self, until_ns: int) -> None:
+        """And note the answers so far."""
+        time.sleep(max(until_ns - time.time_ns(), 0) / 1e9)
+        for _, message, _, received in self._inbox.take(0):
+            if len(message.q.left):
+                captured, sent = self.owed.popleft()
+                stamp = message.header.stamp.sec * 10**9 + message.header.stamp.nanosec
+                self.first_ns = self.first_ns or received
+                self.latencies_ms.append((received - sent) / 1e6)
+                self.stamp_errors_ms.append(abs(stamp - captured) / 1e6)
+
+    def play(self, chunks: list[Any], faults: bool) -> Iterator[None]:
+        """Yields after every chunk's time."""
+        start, held = time.time_ns(), []
+        for number, chunk in enumerate(itertools.cycle(chunks)):
+            stamp, (period, place) = start + number * CHUNK_NS, divmod(number, 1000)
+            fault = list(FAULTS)[period % len(FAULTS)]
+            fault = fault if faults and 0 <= place - 500 < FAULTS[fault] else ""
+            self.wait(stamp + CHUNK_NS)
+            gains = np.array({"nan": [np.nan, 1], "dead": [1, 0]}.get(fault, 1), np.float32)
+            data = (chunk * gains).tobytes()[: 1001 if fault == "cut" else None]
+            held += [] if fault in ("drop", "unplug") else [(data, stamp)]
+            while held and fault != "burst":
+                self.send(*held.pop(0))
+            if fault == "double":
+                self.output.publish(data, stamp)
+            yield
+
+
+def measure(seconds: int, faults: bool) -> dict[str, float]:
+    """Load and memory count from the end of the first tenth of the time."""
+    os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST")
+    os.environ.setdefault("ROS_DOMAIN_ID", "87")
+    namespace, chunks = f"/benchmark_{os.getpid()}", busy_room()
+    with ExitStack() as stack:
+        rclpy.init(args=[])
+        stack.callback(rclpy.try_shutdown)
+        node = rclpy.create_node("driver", namespace=namespace)
+        driver = Driver(node)
+
+        def start(subscribers: int, *command: str | Path) -> int:
+            options = ["--ros-args", "-r", f"__ns:={namespace}", "--log-level", "error"]
+            process = stack.enter_context(subprocess.Popen([*command, *options]))
+            stack.callback(process.kill)
+            deadline = time.monotonic() + PATIENCE_SECONDS
+            while node.count_subscribers(driver.output.topic) < subscribers:
+                if process.poll() is not None or time.monotonic() > deadline:
+                    raise BiearError("A node did not start. Run `biear doctor`.")
+                time.sleep(0.005)
+            return process.pid
+
+        bare = start(1, sys.executable, "-c", BARE)
+        started = time.time_ns()
+        ours = start(2, Path(get_package_prefix("biear_ros"), "lib", "biear_ros", "localizer"))
+        playing = driver.play(chunks, faults)
+        readings = []
+        for count in (10 * seconds, 90 * seconds):
+            deque(itertools.islice(playing, count), 0)
+            readings.append([time.monotonic(), _spent(ours), _spent(bare), _peak_mb(ours)])
+        driver.wait(time.time_ns() + 10**9)
+    elapsed, our_time, bare_time, _ = np.diff(readings, axis=0)[0]
+    return {
+        "percent_of_one_core": 100 * our_time / elapsed,
+        "bare_subscriber_percent": 100 * bare_time / elapsed,
+        "median_latency_ms": float(np.median(driver.latencies_ms)),
+        "p99_latency_ms": float(np.percentile(driver.latencies_ms, 99)),
+        "first_update_s": (driver.first_ns - started) / 1e9,
+        "peak_mb_after_a_tenth": readings[0][3],
+        "peak_mb_at_the_end": readings[1][3],
+        "worst_stamp_error_ms": max(driver.stamp_errors_ms),
+        "updates_unanswered": len(driver.owed),
+    }
+
+
+def _spent(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def _peak_mb(pid: int) -> float:
+    _, alive, rest = Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")
+    if not alive:
+        raise BiearError("The localizer has crashed.")
+    return int(rest.split()[0]) / 1024
