@@ -170,6 +170,15 @@ def test_thresholds_change_at_run_time_and_on_one_robot_alone(robot, two_talkers
         second.close()
 
 
+@pytest.mark.parametrize(("steps_ms", "lull"), [((100,), 0.092), ((64, 128), 0.056), ((0, 500), 0)])
+def test_the_node_sleeps_only_until_an_update_may_come(steps_ms, lull, monkeypatch):
+    pace, now = Pace(), 10**18
+    for step in steps_ms * 10:
+        pace.note(now := now + step * 10**6)
+    monkeypatch.setattr(time, "time_ns", lambda: now)
+    assert pace.lull() == pytest.approx(lull)
+
+
 def test_watch_prints_what_it_gets(robot):
     speakers = robot.node.create_publisher(SpeakerArray, "speakers", 10)
     dog = TargetTrack(prompt="a \x1b[2Jdog", source=Speaker(id=7, azimuth=-0.5, active=True))

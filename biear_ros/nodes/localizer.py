@@ -21,6 +21,7 @@ from biear_ros.nodes.audio_input import STALE_SECONDS, AudioInput
 from biear_ros.nodes.diagnostics import PERIOD_SECONDS, Diagnostics
 from biear_ros.nodes.inbox import Inbox
 from biear_ros.nodes.messages import MAKER
+from biear_ros.nodes.pace import Pace
 from biear_ros.nodes.running import RosLog, spin
 from biear_ros.nodes.vitals import DROPPING, Vitals
 from biear_ros.schema import no_such_setting
@@ -45,6 +46,7 @@ class Localizer(LifecycleNode):
         self._stream: Stream[Update] | None = None
         self._input: AudioInput | None = None
         self._inbox, self._diagnostics = Inbox(self), Diagnostics(self)
+        self._pace = Pace()
         self._speakers = self.create_publisher(SpeakerArray, "speakers", 100)
         self._markers = self.create_publisher(MarkerArray, "~/markers", 10)
         self._poses = self.create_publisher(PoseArray, "~/poses", 10)
@@ -115,6 +117,8 @@ class Localizer(LifecycleNode):
             return
         busy = audio.flowing and not self.get_clock().ros_time_is_active
         start, dropped = time.monotonic(), audio.dropped_seconds
+        if busy and not 0 < self._config.max_lag < 2 * TURN_SECONDS:
+            time.sleep(self._pace.lull())
         end = start + (1.5 * TURN_SECONDS if busy else IDLE_TURN_SECONDS)
         while (left := end - time.monotonic()) > 0 and self._published < start + TURN_SECONDS / 2:
             audio.read(self._inbox.take(left), self._config.max_lag)
@@ -156,6 +160,7 @@ class Localizer(LifecycleNode):
         assert self._stream
         config, clock = self._config, self._stream.stamp_ns
         self._publish(MAKER.speaker_array(update, clock, config.frame_id, config.publish_q))
+        self._pace.note(received_ns)
         self._vitals.note(update, received_ns)
         for warning in update.warnings:
             self.get_logger().warning(warning)

@@ -21,7 +21,7 @@ from biear_ros.errors import BiearError
 from biear_ros.nodes.audio_output import AudioOutput
 from biear_ros.nodes.inbox import Inbox
 from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES
-from biear_training.benchmark.speed import CHUNK_NS, FLOATS, busy_room
+from biear_training.benchmark.speed import CHUNK_NS, FLOATS, busy_room, memory_mb
 
 BARE = """
 import rclpy
@@ -116,8 +116,10 @@ def measure(seconds: int, faults: bool) -> dict[str, float]:
         readings = []
         for count in (10 * seconds, 90 * seconds):
             deque(itertools.islice(playing, count), 0)
-            readings.append([time.monotonic(), _spent(ours), _spent(bare), _peak_mb(ours)])
+            readings.append([time.monotonic(), _spent(ours), _spent(bare), memory_mb(ours)])
         driver.wait(time.time_ns() + 10**9)
+        if np.isnan(peak := memory_mb(ours, "VmHWM")):
+            raise BiearError("The localizer has crashed.")
     elapsed, our_time, bare_time, _ = np.diff(readings, axis=0)[0]
     return {
         "percent_of_one_core": 100 * our_time / elapsed,
@@ -125,8 +127,9 @@ def measure(seconds: int, faults: bool) -> dict[str, float]:
         "median_latency_ms": float(np.median(driver.latencies_ms)),
         "p99_latency_ms": float(np.percentile(driver.latencies_ms, 99)),
         "first_update_s": (driver.first_ns - started) / 1e9,
-        "peak_mb_after_a_tenth": readings[0][3],
-        "peak_mb_at_the_end": readings[1][3],
+        "mb_after_a_tenth": readings[0][3],
+        "mb_at_the_end": readings[1][3],
+        "peak_mb": peak,
         "worst_stamp_error_ms": max(driver.stamp_errors_ms),
         "updates_unanswered": len(driver.owed),
     }
@@ -135,10 +138,3 @@ def measure(seconds: int, faults: bool) -> dict[str, float]:
 def _spent(pid: int) -> float:
     fields = Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
-def _peak_mb(pid: int) -> float:
-    _, alive, rest = Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")
-    if not alive:
-        raise BiearError("The localizer has crashed.")
-    return int(rest.split()[0]) / 1024

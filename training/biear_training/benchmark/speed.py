@@ -1,7 +1,7 @@
 """What the listener costs: its share of one core, and its memory as the audio goes on."""
 
-import resource
 import time
+from pathlib import Path
 
 import numpy as np
 from tqdm import trange
@@ -32,6 +32,12 @@ def busy_room() -> list[Array]:
     return list(audio.T.copy().reshape(-1, CHUNK_SAMPLES, 2))
 
 
+def memory_mb(process: int | str, field: str = "VmRSS") -> float:
+    """Resident now, since a peak at the start would hide growth. NaN if the process has ended."""
+    rest = Path(f"/proc/{process}/status").read_text().partition(f"{field}:")[2]
+    return int(rest.split()[0]) / 1024 if rest else np.nan
+
+
 def measure(config: ListenerConfig, minutes: int) -> dict[str, float]:
     """Push that, over and over, as stamped packets."""
     chunks = [chunk.tobytes() for chunk in busy_room()]
@@ -45,10 +51,11 @@ def measure(config: ListenerConfig, minutes: int) -> dict[str, float]:
             stamp += CHUNK_NS
             for update in updates:
                 stamp_error = max(stamp_error, abs(stream.stamp_ns(update.time) - stamp))
-        megabytes.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
+        megabytes.append(memory_mb("self"))
     return {
         "percent_of_one_core": 100 * (time.process_time() - start) / listener.time,
-        "peak_mb_after_one_minute": megabytes[0],
-        "peak_mb_at_the_end": megabytes[-1],
+        "mb_after_one_minute": megabytes[0],
+        "mb_at_the_end": megabytes[-1],
+        "peak_mb": memory_mb("self", "VmHWM"),
         "worst_stamp_error_ms": stamp_error / 1e6,
     }
