@@ -19,6 +19,7 @@ from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 
 from biear_ros.nodes import markers, watch
+from biear_ros.nodes.pace import Pace
 from biear_training.benchmark.fuzz import encode
 from robot import START_SECONDS, Robot, plain_environment
 
