@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ament_index_python import get_package_share_directory
+from ament_index_python import get_package_share_directory, get_packages_with_prefixes
 from launch import LaunchDescription
 from launch_ros.actions import Node
 
@@ -56,6 +56,10 @@ def _hearing(launch: Launch, frame: str, clock: dict[str, bool]) -> list[Node]:
             launch.node("localizer", {**settings, **chosen}, *launch.files),
             launch.node("microphone", {**shared, **device, "topic": topic}, *launch.files),
         ]
+    if not Path(given["source"]).expanduser().exists():
+        raise BiearError(
+            f"{given['source']} does not exist. source is topic, microphone or a path."
+        )
     played = "player/audio_stamped"  # apart from any microphone that is running
     recording = {name: getattr(config, name) for name in vars(RecordingConfig())}
     recording["audio_topic"] = given["audio_topic"] or config.audio_topic
@@ -68,15 +72,17 @@ def _hearing(launch: Launch, frame: str, clock: dict[str, bool]) -> list[Node]:
 
 def _transform(launch: Launch, frame: str) -> list[Node]:
     pose, parent = launch.numbers("head_pose", float), launch.given["parent_frame"]
-    if len(pose) not in (3, 6) or (any(pose) and not parent):
-        raise BiearError("head_pose takes three or six numbers, and needs parent_frame.")
+    if len(pose) not in (3, 6):
+        raise BiearError("head_pose takes three numbers or six, such as 0.1,0,1.2.")
+    if any(pose) and not parent:
+        raise BiearError("head_pose needs the frame that it is in. Add parent_frame:=base_link.")
     if not parent:
         return []
     names = ("frame-id", "child-frame-id", "x", "y", "z", "yaw", "pitch", "roll")
     options = zip(names, (parent, frame, *pose), strict=False)
     return [
         Node(
-            package="tf2_ros",
+            package=_installed("tf2_ros"),
             executable="static_transform_publisher",
             name="head_transform",
             namespace=launch.given["namespace"],
@@ -91,13 +97,21 @@ def _rviz(launch: Launch, frame: str, clock: dict[str, bool]) -> list[Node]:
     view = Path(get_package_share_directory("biear_ros"), "config", "speakers.rviz")
     return [
         Node(
-            package="rviz2",
+            package=_installed("rviz2"),
             executable="rviz2",
             namespace=launch.given["namespace"],
             arguments=["-d", str(view), "-f", frame],
             parameters=[clock] if clock else [],
         )
     ]
+
+
+def _installed(package: str) -> str:
+    """launch would notice only after starting the other nodes, and leave them running."""
+    if package not in get_packages_with_prefixes():
+        name = package.replace("_", "-")
+        raise BiearError(f"{package} is missing. Run: sudo apt install ros-$ROS_DISTRO-{name}")
+    return package
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -25,6 +25,7 @@ def test_good_audio_has_no_problem(biear, wav, two_talkers):
         (lambda x: np.clip(10 * x, -1, 1), "clipping", "Lower"),
         (lambda x: x * [0, 1], "left channel is silent", "mixer"),
         (lambda x: x[:, [1, 1]], "identical", "stereo"),
+        (lambda x: x * [1, -1], "inverted", "wires"),
         (lambda x: x[:, 0], "mono", "stereo"),
         (lambda x: np.hstack([x, x]), "4 channels", "--channels"),
         (lambda x: x[:800], "too few", "Record"),

@@ -15,6 +15,7 @@ from scenery import RATE, ROOT
 pytest.importorskip("biear_ros.msg", reason="needs the ROS 2 workspace: run `make test`")
 
 from biear_ros.msg import Speaker, SpeakerArray, TargetTrack
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 
@@ -188,6 +189,14 @@ def test_watch_prints_what_it_gets(robot):
     robot.node.create_timer(0.1, lambda: speakers.publish(SpeakerArray(targets=[dog])))
     robot.until(lambda: "-29 deg" in robot.log)
     assert "a  [2Jdog" in robot.log
+    diagnostics = robot.node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+    statuses = [
+        DiagnosticStatus(level=DiagnosticStatus.WARN, name=f"{x}/localizer: input", message=x)
+        for x in ("elsewhere", robot.namespace[1:])
+    ]
+    robot.node.create_timer(0.1, lambda: diagnostics.publish(DiagnosticArray(status=statuses)))
+    robot.until(lambda: f"! {robot.namespace[1:]}" in robot.log)
+    assert "elsewhere" not in robot.log
     assert robot.interrupt(process) == 0
 
 

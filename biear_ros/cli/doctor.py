@@ -69,14 +69,15 @@ def _speed(config: StreamConfig) -> Iterator[Finding]:
 def _audio(arguments: argparse.Namespace, config: StreamConfig) -> Iterator[Finding]:
     if arguments.input:
         packets = rechunk(read_packets(arguments.input, config), UPDATE_SECONDS)
-        yield from sound.judge(packets, Listener(config), arguments.seconds)
+        yield from sound.judge(packets, config, arguments.seconds)
     elif arguments.device is None:
         yield Finding("note", "None was judged. Add --device NAME, or a file.")
     else:
-        listener = Listener(replace(config, channels=()))
         with closing(Capture(arguments.device, config.channels, config.sample_rate)) as capture:
+            packets = _recorded(capture)
+            next(packets)
             yield Finding("note", f"Recording for {arguments.seconds:g} s. Talk from one side.")
-            yield from sound.judge(_recorded(capture), listener, arguments.seconds)
+            yield from sound.judge(packets, replace(config, channels=()), arguments.seconds)
 
 
 def _recorded(capture: Capture) -> Iterator[Packet]:

@@ -14,6 +14,7 @@ from biear_ros.nodes.audio_input import AudioInput
 from biear_ros.nodes.diagnostics import Status
 
 RECENT_SECONDS = 10.0  # for which a loss stays a warning
+_LEVELS = ("left_dbfs", "right_dbfs", "clipped_percent")
 DROPPING = (
     "The node fell behind, and dropped old audio to stay current. Free a processor core; "
     "`biear doctor` says whether this computer can keep up."
@@ -51,7 +52,7 @@ class Vitals:
             "damaged_samples": self._listener.intake.damaged,
         }
         if not audio.flowing:
-            return Status("STALE", audio.topics.silence(), values)
+            return Status("STALE", audio.topics.silence(), values | dict.fromkeys(_LEVELS, np.nan))
         if problem := audio.problem or health.problem:
             return Status("ERROR", problem, values)
         doubts = " ".join([*health.doubts, MUTED * health.muted, self._listener.mismatch]).strip()

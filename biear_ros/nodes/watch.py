@@ -6,6 +6,7 @@ import sys
 import textwrap
 import time
 
+from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
 
@@ -50,8 +51,11 @@ class Watch(Node):
     def __init__(self) -> None:
         super().__init__("watch")
         self._heard, self._received = SpeakerArray(), -math.inf
+        self._started = time.monotonic()
+        self._doubts: dict[str, tuple[str, float]] = {}
         self._topic = self.resolve_topic_name("speakers")
         self.create_subscription(SpeakerArray, "speakers", self._keep, qos_profile_sensor_data)
+        self.create_subscription(DiagnosticArray, "/diagnostics", self._note, 50)
         self.create_timer(
             PERIOD_SECONDS if sys.stdout.isatty() else PIPED_PERIOD_SECONDS, self._draw
         )
@@ -60,8 +64,17 @@ class Watch(Node):
     def _keep(self, message: SpeakerArray) -> None:
         self._heard, self._received = message, time.monotonic()
 
+    def _note(self, message: DiagnosticArray) -> None:
+        ours = [self.resolve_topic_name(node)[1:] for node in ("localizer", "microphone")]
+        for status in message.status:
+            if status.name.split(":")[0] in ours and status.level in (status.WARN, status.ERROR):
+                self._doubts[status.name] = (status.message, time.monotonic())
+
     def _draw(self) -> None:
-        if time.monotonic() - self._received > STALE_SECONDS:
+        now = time.monotonic()
+        if self._received < 0 and now - self._started < STALE_SECONDS:  # discovery is slow
+            return
+        if now - self._received > STALE_SECONDS:
             picture = []
             lines = [
                 f"Nothing comes on {self._topic}. Start the localizer, or give its namespace: "
@@ -69,6 +82,8 @@ class Watch(Node):
             ]
         else:
             picture, lines = dial(self._heard), table(self._heard)
+        doubts = (x for x, when in self._doubts.values() if now - when < STALE_SECONDS)
+        lines += [f"! {x}" for x in doubts if x not in self._heard.detail]
         lines = ["".join(x if x.isprintable() else " " for x in line) for line in lines]
         if not sys.stdout.isatty():
             print(*lines, sep="\n", flush=True)
