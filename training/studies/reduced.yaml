@@ -1,5 +1,5 @@
-# BiEAR's study for two processor cores, with one budget for all rows: 192,000 clips, for which
-# the five variants share one run with fixed filters, and then 38,400 more for each row.
+# BiEAR's study for two processor cores, with one budget for all rows: 153,600 clips, for which
+# the five variants share one run with fixed filters, and then 25,600 more for each row.
 # In so few steps the paper's Adam at 0.0001 learns little, so this has Muon at a higher rate.
 stages:
   - &recipe
@@ -12,8 +12,8 @@ stages:
     scenes: {source_count_shares: [0.04, 0.32, 0.32, 0.32]}
     seed: 1
     batch: 64
-    steps: 3000
-    validate_every: 500
+    steps: 2400
+    validate_every: 600
     validation_scenes: 1024
     optimiser: muon
     learning_rate: [0.0025, 0.0025, 0.0008]
@@ -24,7 +24,7 @@ stages:
     data: Training splits of LibriSpeech and speechocean762, through the KU100 head.
   - <<: *recipe
     seed: 2
-    steps: 600
+    steps: 400
     validate_every: 200
     learning_rate: [0.0008, 0.0]
 transfer:
