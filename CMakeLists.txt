@@ -43,6 +43,7 @@ install_executable(evaluator biear_ros.nodes.evaluator lib/${PROJECT_NAME})
 install_executable(microphone biear_ros.nodes.microphone lib/${PROJECT_NAME})
 install_executable(watch biear_ros.nodes.watch lib/${PROJECT_NAME})
 install_executable(player biear_ros.nodes.player lib/${PROJECT_NAME})
+install_executable(turn_to_speaker biear_ros.examples.turn_to_speaker lib/${PROJECT_NAME})
 install_executable(biear biear_ros.cli.main bin)
 
 ament_export_dependencies(rosidl_default_runtime)

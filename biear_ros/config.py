@@ -14,7 +14,7 @@ ENGINES = ("open_vocabulary", "selecttsl")
 # The node takes these while it runs.
 TUNABLE = (
     *("threshold", "speech_threshold", "prompt_threshold", "track_lifetime"),
-    *("max_lag", "publish_q"),
+    *("self_speech_tail", "max_lag", "publish_q"),
 )
 
 
@@ -83,6 +83,9 @@ class ListenerConfig(Settings):
     track_lifetime: float = setting(
         8.0, "Seconds of silence through which a track keeps its id.", (1, 3600)
     )
+    self_speech_tail: float = setting(
+        0.5, "Seconds after the robot has spoken in which it still does not listen.", (0, 10)
+    )
     threads: int = setting(1, "Threads that the model may use.", (1, 64))
     compute: str = setting("cpu", "cpu, or cuda to run the model on a GPU, through PyTorch.")
     prompt: str = setting("", "A sound to find from the start, such as: a dog barking.")
@@ -106,7 +109,32 @@ class ListenerConfig(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class RecordingConfig(Settings):
+class BodyConfig(Settings):
+    """Where the robot tells how it moves, and when it speaks."""
+
+    joint: str = setting("", "The joint that turns the head, by its name in JointState.")
+    joint_topic: str = setting("joint_states", "The JointState topic of that joint.")
+    joint_sign: int = setting(1, "-1 if that joint's position grows as the head turns right.")
+    odometry_topic: str = setting(
+        "", "An Odometry topic, such as odom, if the base turns. Its yaw is added to the joint's."
+    )
+    robot_speaking_topic: str = setting(
+        "robot_speaking", "A Bool topic that is true while the robot speaks; empty for none."
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.joint_sign not in (1, -1):
+            raise BiearError(f"joint_sign must be 1 or -1, not {self.joint_sign}.")
+
+    @property
+    def yaw_parts(self) -> list[str]:
+        """The angles that add up to the head's yaw."""
+        return ["joint"] * bool(self.joint) + ["odometry"] * bool(self.odometry_topic)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecordingConfig(BodyConfig):
     """Where the audio of a topic or a bag is, and what it is if nothing says so."""
 
     audio_topic: str = setting(
@@ -167,4 +195,7 @@ def _sections(tree: dict[Any, Any], depth: int) -> Any:
 
 def _meant_for_us(key: object) -> bool:
     """A section for all nodes may hold other nodes' parameters, but a typo is still ours."""
-    return bool(difflib.get_close_matches(str(key), vars(NodeConfig()), cutoff=0.75))
+    common = vars(BodyConfig())  # other nodes have such names as `joints` and `odom_topic`
+    distinctive = vars(NodeConfig()).keys() - common - {"self_speech_tail"}
+    typo = difflib.get_close_matches(str(key), distinctive, cutoff=0.75)
+    return key in vars(NodeConfig()) or bool(typo)

@@ -14,6 +14,7 @@ from biear_ros.units import DISTANCE_CLASSES, FRAMES_PER_UPDATE, HOP, SAMPLE_RAT
 
 Clock = Callable[[float], int]  # from seconds of audio to nanoseconds of ROS time
 DISTANCES = ("unknown", *DISTANCE_CLASSES)  # by their number in a message
+SELF_SPEECH = "The robot is speaking, and listens again soon after robot_speaking is false."
 NO_Q = np.zeros((2, 0, BANDS), np.float32)
 _AS_THEY_ARE = (
     *("id", "front_back_ambiguous", "confidence", "speech_probability", "level_db", "active"),
@@ -51,11 +52,14 @@ class Maker:
     ) -> Any:
         """The message for one update."""
         kind = self.kind("SpeakerArray")
+        status, detail = kind.BAD_INPUT if update.problem else kind.OK, update.problem
+        if update.self_speech:
+            status, detail = kind.SELF_SPEECH, SELF_SPEECH
         return kind(
             header=self.header(clock(update.time), frame_id),
-            status=kind.BAD_INPUT if update.problem else kind.OK,
-            detail=update.problem,
-            motion_compensated=False,
+            status=status,
+            detail=detail,
+            motion_compensated=update.motion_compensated,
             speakers=[self._speaker(track, clock) for track in update.speakers],
             sounds=[self._speaker(track, clock) for track in update.sounds],
             targets=[
@@ -116,6 +120,8 @@ def read_update(message: Any) -> Update:
         q=np.array([left, right], np.float32).reshape(2, -1, BANDS) if filled else NO_Q,
         problem=message.detail if message.status == message.BAD_INPUT else "",
         warnings=(),
+        motion_compensated=message.motion_compensated,
+        self_speech=message.status == message.SELF_SPEECH,
     )
 
 

@@ -32,6 +32,9 @@
     # Seconds of silence through which a track keeps its id. From 1 to 3600.
     track_lifetime: 8.0
 
+    # Seconds after the robot has spoken in which it still does not listen. From 0 to 10.
+    self_speech_tail: 0.5
+
     # Threads that the model may use. From 1 to 64.
     threads: 1
 
@@ -52,6 +55,21 @@
 
     # default, or the path of a SelectTSL checkpoint.
     selecttsl: "default"
+
+    # The joint that turns the head, by its name in JointState.
+    joint: ""
+
+    # The JointState topic of that joint.
+    joint_topic: "joint_states"
+
+    # -1 if that joint's position grows as the head turns right.
+    joint_sign: 1
+
+    # An Odometry topic, such as odom, if the base turns. Its yaw is added to the joint's.
+    odometry_topic: ""
+
+    # A Bool topic that is true while the robot speaks; empty for none.
+    robot_speaking_topic: "robot_speaking"
 
     # A topic of audio_common_msgs. When empty, the node takes audio/audio_stamped, audio/audio
     # or audio, and a bag gives its own.

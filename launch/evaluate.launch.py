@@ -4,6 +4,7 @@ from launch import LaunchDescription
 from launch_ros.actions import Node
 
 from biear_ros.config import RecordingConfig, StreamConfig
+from biear_ros.nodes.body_output import followers_settings
 from biear_ros.nodes.launching import FILE, LISTENING, Arguments, Launch, describe
 
 ARGUMENTS: Arguments = {
@@ -24,6 +25,7 @@ def _nodes(launch: Launch) -> list[Node]:
     # The evaluator reads the bag, and describes its audio as a driver would.
     fed = {**vars(RecordingConfig()), "use_sim_time": True, "publish_q": True, "autostart": True}
     fed["max_lag"] = 0.0  # every update must be answered
+    fed |= followers_settings(launch.recording)
     settings = {
         **{
             name: value

@@ -6,8 +6,8 @@ from ament_index_python import get_package_share_directory, get_packages_with_pr
 from launch import LaunchDescription
 from launch_ros.actions import Node
 
-from biear_ros.config import RecordingConfig
 from biear_ros.errors import BiearError
+from biear_ros.nodes.body_output import followers_settings
 from biear_ros.nodes.launching import FILE, LISTENING, Arguments, Launch, describe
 
 ARGUMENTS: Arguments = {
@@ -61,11 +61,10 @@ def _hearing(launch: Launch, frame: str, clock: dict[str, bool]) -> list[Node]:
             f"{given['source']} does not exist. source is topic, microphone or a path."
         )
     played = "player/audio_stamped"  # apart from any microphone that is running
-    recording = {name: getattr(config, name) for name in vars(RecordingConfig())}
-    recording["audio_topic"] = given["audio_topic"] or config.audio_topic
-    recording["await_prompts"] = bool(given["prompt"] or config.prompt)
+    recording = {**vars(launch.recording), "await_prompts": bool(given["prompt"] or config.prompt)}
+    settings |= {**followers_settings(launch.recording), "audio_topic": played}
     return [
-        launch.node("localizer", {**settings, "audio_topic": played}, *launch.files),
+        launch.node("localizer", settings, *launch.files),
         launch.node("player", {**recording, **clock, "path": given["source"], "topic": played}),
     ]
 

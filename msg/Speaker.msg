@@ -10,7 +10,7 @@ uint8 DISTANCE_FAR=5   # from 3.5 m
 uint32 id                    # names a track, not a person; never reused in a run
 float32 azimuth              # radians in (-pi, pi]: 0 ahead, positive to the left
 float32 azimuth_stddev       # radians
-bool front_back_ambiguous    # if so, azimuth is the candidate ahead of the ears
+bool front_back_ambiguous    # if so, azimuth is the candidate nearer to straight ahead
 float32 mirror_azimuth       # the other candidate, if ambiguous
 float32 elevation            # radians
 float32 confidence           # 0 to 1

@@ -16,7 +16,7 @@ uint8 FAILED=4
 std_msgs/Header header
 uint8 status             # OK, NO_AUDIO, BAD_INPUT or SELF_SPEECH
 string detail            # the cause and remedy of any status but OK, then news of the prompts
-bool motion_compensated
+bool motion_compensated  # the head's yaw was known, and every track turned with it
 Speaker[] speakers
 Speaker[] sounds         # sources that are not speech
 TargetTrack[] targets

@@ -13,7 +13,11 @@ def at(azimuth, side=1.0, confidence=0.95):
 
 def follow(updates, **settings):
     tracker = Tracker(ListenerConfig(**settings), doubt=0.5)
-    return [tracker.update(detections, now) for now, detections in enumerate(updates, 1)]
+    tracks = []
+    for now, detections in enumerate(updates, 1):
+        tracker.update(detections, now)
+        tracks.append(tracker.tracks(now))
+    return tracks
 
 
 def test_widening_moves_only_sources_at_the_side_and_towards_the_ear():

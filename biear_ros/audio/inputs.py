@@ -1,11 +1,13 @@
 """Any recording as a stream of packets."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from biear_ros.audio.body import TYPES
 from biear_ros.audio.files import file_packets, file_seconds
 from biear_ros.audio.pcm import Packet
 from biear_ros.config import RecordingConfig
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
     from biear_ros.bags.reading import Bag
 
 BAG_SUFFIXES = (".mcap", ".db3", ".bag", ".zstd", ".active")
+log = logging.getLogger("biear_ros")
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,17 @@ class Recording:
         """About how long it lasts."""
         return self.bag.seconds if self.bag else file_seconds(self.path)
 
+    def suggest_yaw(self) -> None:
+        """Warn if the bag tells how the robot moves, and nothing is set to read that."""
+        if self.bag and not self.config.yaw_parts:
+            moves = self.bag.topics(TYPES["joint"], TYPES["odometry"])
+            if moves:
+                log.warning(
+                    "The head is taken to be still. If it turns, give --joint or --odometry-topic: "
+                    "the bag has %s.",
+                    ", ".join(sorted(moves)),
+                )
+
     def packets(self) -> Iterator[Packet]:
         """Its audio, from the start."""
         if self.bag:
@@ -38,6 +52,8 @@ class Recording:
             packets = bag_packets(self.bag, self.config)
         else:
             packets = file_packets(self.path)
+            if self.config.yaw_parts:
+                log.warning("An audio file has no yaw, so the head is taken to be still.")
         empty = True
         for packet in packets:
             empty = empty and not packet.data
@@ -87,4 +103,5 @@ def rechunk(packets: Iterable[Packet], seconds: float) -> Iterator[Packet]:
                 data=packet.data[start : start + size],
                 stamp_ns=packet.stamp_ns and packet.stamp_ns + pcm.duration_ns(start),
                 arrival_ns=max(packet.arrival_ns - pcm.duration_ns(left), 0),
+                yaws=() if start else packet.yaws,
             )

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -99,6 +99,14 @@ class PcmFormat:
 _described = lru_cache(maxsize=4)(PcmFormat)
 
 
+class Reading(NamedTuple):
+    """Of one angle that turns the head to the left."""
+
+    part: str
+    stamp_ns: int
+    degrees: float
+
+
 @dataclass(frozen=True)
 class Packet:
     """A chunk of a stream. It may end in the middle of a sample."""
@@ -107,6 +115,13 @@ class Packet:
     format: PcmFormat
     stamp_ns: int = 0  # of the first sample, if the source gave one
     arrival_ns: int = 0  # of the last; in a file, counted from its start
+    robot_speaking: bool = False
+    yaws: tuple[Reading, ...] = ()  # those that came with it, whatever their stamps
+
+    @property
+    def start_ns(self) -> int:
+        """Its stamp, or the best guess at one."""
+        return self.stamp_ns or self.arrival_ns - self.format.duration_ns(len(self.data))
 
 
 def as_floats(samples: Array) -> Array:

@@ -1,53 +1,127 @@
-"""biear calibrate: a SOFA head from clips recorded at known angles."""
+"""biear calibrate: a SOFA head from clips at known angles, or from a bag of a robot that turns."""
 
 import argparse
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import soxr
 
 from biear_ros.audio.ears import choose_ears
-from biear_ros.audio.inputs import read_packets
-from biear_ros.cli.options import indices
-from biear_ros.config import StreamConfig
+from biear_ros.audio.inputs import is_bag, read_packets
+from biear_ros.cli.options import add_options, read_options
+from biear_ros.config import RecordingConfig, StreamConfig
 from biear_ros.errors import BiearError
-from biear_ros.heads.calibration import calibrate, covariance
+from biear_ros.heads import steps
+from biear_ros.heads.calibration import (
+    MIN_ANGLES,
+    Calibration,
+    calibrate,
+    covariance,
+    measured_delays,
+    uncovered,
+)
 from biear_ros.heads.writing import plot, write_sofa
 from biear_ros.hearing.health import fault
+from biear_ros.hearing.yaw import Yaw
 from biear_ros.tables import Row, read_table
 from biear_ros.units import SAMPLE_RATE, Array, wrap
 
 MAX_CLIPS = 2000
 SHORTEST_SECONDS = 0.5
 LONGEST_SECONDS = 60.0  # the rest of a longer clip is not read
+AHEAD_DEG, BEHIND_DEG = 4.0, 135.0  # a loudspeaker is found no more exactly; is suspect
 log = logging.getLogger("biear_ros")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command."""
     parser.add_argument(
-        "clips", type=Path, help="A CSV with the columns path (relative to it) and azimuth_deg."
+        "clips",
+        type=Path,
+        help="A CSV with the columns path (relative to it) and azimuth_deg; or, with --joint or "
+        "--odometry-topic, a bag of the robot turning in steps before one loudspeaker.",
     )
     parser.add_argument(
         "--output", type=Path, required=True, metavar="HEAD.sofa", help="A plot goes beside it."
     )
     parser.add_argument(
-        "--channels", type=indices, default=(), metavar="L,R", help="Counted from 0."
+        "--loudspeaker-deg",
+        type=float,
+        metavar="DEG",
+        help="Its azimuth when the joint is at 0. [found from the audio]",
     )
+    add_options(parser, only=["channels", *vars(RecordingConfig())])
 
 
 def execute(arguments: argparse.Namespace) -> None:
     """Write the head and its plot."""
-    output, config = arguments.output, StreamConfig(channels=arguments.channels)
+    output, config = arguments.output, read_options(arguments)
     if output.suffix.lower() != ".sofa":
         raise BiearError(f"The output {output} must end in .sofa.")
+    if is_bag(arguments.clips) or arguments.clips.name == "metadata.yaml":
+        result, parts = _from_bag(arguments, config), "steps"
+    else:
+        result, parts = (
+            _from_table(arguments, replace(config, joint="", odometry_topic="")),
+            "clips",
+        )
+    picture = output.with_name(output.name + ".png")  # robot.png might well be a photograph
+    write_sofa(result.head, output)
+    plot(result, picture)
+    print(f"Wrote {output} from {result.used.sum()} {parts}, and its plot {picture}.")
+    if holes := uncovered(result.azimuths[result.used]):
+        listed = ", ".join(f"{start:+.0f}° to {end:+.0f}°" for start, end in holes)
+        print(f"Not covered, and so estimated, going left from each first angle: {listed}.")
+    else:
+        print("The whole circle is covered.")
+    if result.head.symmetric:
+        print(f"The {parts} cover one half of the circle, so front and back will be ambiguous.")
+
+
+def _from_bag(arguments: argparse.Namespace, config: StreamConfig) -> Calibration:
+    path, place = arguments.clips, arguments.loudspeaker_deg
+    if not config.yaw_parts:
+        raise BiearError(f"For a bag such as {path}, name what turns: --joint or --odometry-topic.")
+    if place is not None and not abs(place) <= 360:
+        raise BiearError("--loudspeaker-deg must be within ±360.")
+    yaw, found, problem = Yaw(config.yaw_parts), [], ""
+    for angle, audio in steps.steps(read_packets(path, config), config.channels, yaw):
+        if wrong := fault(audio) or "The audio is silent." * bool(audio.std(axis=1).max() < 1e-6):
+            problem = wrong
+        elif len(found) < MAX_CLIPS:
+            found.append((round(angle), covariance(audio.astype(float))))
+    if (count := len({angle % 360 for angle, _ in found})) < MIN_ANGLES:
+        remedy = (
+            problem or yaw.problem or "Turn by 15° at a time, and rest for 2 s or more at each."
+        )
+        raise BiearError(f"{path} has sound at {count} resting angles, and needs a dozen. {remedy}")
+    yaws, covariances = map(np.array, zip(*found, strict=True))
+    if place is None:
+        place = steps.loudspeaker(yaws, measured_delays(covariances))
+        if abs(place) > BEHIND_DEG:
+            raise BiearError(
+                f"The loudspeaker seems to be behind, at {place:+.0f}°. If so, say so with "
+                "--loudspeaker-deg. If not, the joint turns the other way (--joint-sign -1), "
+                "or the ears are swapped (--channels 1,0)."
+            )
+        place = 0.0 if abs(place) <= AHEAD_DEG else place
+        print(f"At a yaw of 0, the loudspeaker is at {place:+.0f}°. --loudspeaker-deg sets that.")
+    result = calibrate(wrap(place - yaws), covariances, str(arguments.output))
+    if len(left_out := yaws[~result.used]):
+        listed = ", ".join(f"{x:+.0f}°" for x in np.unique(left_out))
+        log.warning("Steps that did not hear the loudspeaker were left out, at yaws of %s.", listed)
+    return result
+
+
+def _from_table(arguments: argparse.Namespace, config: StreamConfig) -> Calibration:
     rows = read_table(arguments.clips, ("path", "azimuth_deg"))
     if len(rows) > MAX_CLIPS:
         raise BiearError(f"{arguments.clips} lists over {MAX_CLIPS} clips. A few dozen are enough.")
     azimuths = np.array([_azimuth(row) for row in rows])
     covariances = np.array([covariance(_clip(row, arguments.clips.parent, config)) for row in rows])
-    result = calibrate(azimuths, covariances, str(output))
+    result = calibrate(azimuths, covariances, str(arguments.output))
     for index in np.flatnonzero(~result.used):
         log.warning(
             "%s: %s disagrees with its label of %g° and was left out. The left ear leads by "
@@ -58,12 +132,7 @@ def execute(arguments: argparse.Namespace) -> None:
             result.delays[index] * 1e3,
             result.expected[index] * 1e3,
         )
-    picture = output.with_name(output.name + ".png")  # robot.png might well be a photograph
-    write_sofa(result.head, output)
-    plot(result, picture)
-    print(f"Wrote {output} from {result.used.sum()} clips, and its plot {picture}.")
-    if result.head.symmetric:
-        print("The clips cover one half of the circle, so front and back will be ambiguous.")
+    return result
 
 
 def _azimuth(row: Row) -> float:

@@ -9,7 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from biear_ros.audio.inputs import read_packets
+from biear_ros.audio.inputs import open_recording
 from biear_ros.cli.options import add_listening, chunked, read_options, read_prompts
 from biear_ros.config import StreamConfig
 from biear_ros.errors import BiearError
@@ -52,6 +52,8 @@ def execute(arguments: argparse.Namespace) -> None:
                 for x in update.targets
                 if x.source.active
             ]
+        if update.self_speech:
+            active = ["(the robot speaks)"]
         if arguments.jsonl:
             print(json.dumps(_record(update)))
         elif active and count % 5 == 0:
@@ -70,17 +72,19 @@ def execute(arguments: argparse.Namespace) -> None:
 def _updates(
     arguments: argparse.Namespace, config: StreamConfig, prompts: list[Prompt]
 ) -> Iterator[Update]:
-    packets = chunked(read_packets(arguments.input, config), arguments)
-    listener = Listener(replace(config, prompt=""))
-    first = list(islice(packets, 1))  # a bad input is refused before the wait for CLAP
-    listener.set_prompts(prompts)
-    if doubt := listener.prompt_status[1]:
-        log.warning("%s", doubt)
-    stream = Stream(listener)
-    silent = True
-    for packet in chain(first, packets):
-        silent = silent and not any(packet.data)
-        yield from stream.push(packet)
+    with open_recording(arguments.input, config) as recording:
+        packets = chunked(recording.packets(), arguments)
+        listener = Listener(replace(config, prompt=""))
+        first = list(islice(packets, 1))  # a bad input is refused before the wait for CLAP
+        recording.suggest_yaw()
+        listener.set_prompts(prompts)
+        if doubt := listener.prompt_status[1]:
+            log.warning("%s", doubt)
+        stream = Stream(listener)
+        silent = True
+        for packet in chain(first, packets):
+            silent = silent and not any(packet.data)
+            yield from stream.push(packet)
     yield from listener.flush()
     if silent:
         log.warning("Every sample is zero. Check that the microphone is not muted.")
@@ -109,6 +113,8 @@ def _record(update: Update) -> dict[str, Any]:
 
     return {
         "time": update.time,
+        "motion_compensated": update.motion_compensated,
+        "self_speech": update.self_speech,
         "speakers": [entry(track) for track in update.speakers],
         "sounds": [entry(track) for track in update.sounds],
         "targets": [

@@ -1,7 +1,7 @@
 """Command-line options, made from the typed configuration."""
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import fields, replace
 from pathlib import Path
 
@@ -19,15 +19,15 @@ def indices(text: str) -> tuple[int, ...]:
     return tuple(int(part) for part in text.strip("[] ").replace(",", " ").split())
 
 
-def add_options(parser: argparse.ArgumentParser) -> None:
-    """An option for each setting but `prompt`, and one for the node's parameter file."""
+def add_options(parser: argparse.ArgumentParser, only: Collection[str] = ()) -> None:
+    """An option for each setting but `prompt`, or `only` those, and one for a parameter file."""
     parser.add_argument(
         "--params-file",
         type=Path,
         metavar="YAML",
         help="The node's parameter file. Options win over it.",
     )
-    for setting in _SETTINGS:
+    for setting in (x for x in _SETTINGS if x.name in only or not only):
         pair = isinstance(setting.default, tuple)
         parser.add_argument(
             "--" + setting.name.replace("_", "-"),
@@ -40,7 +40,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def read_options(arguments: argparse.Namespace) -> StreamConfig:
     """The configuration that the options give."""
     config = read_parameter_file(arguments.params_file) if arguments.params_file else StreamConfig()
-    given = {setting.name: getattr(arguments, setting.name) for setting in _SETTINGS}
+    given = {setting.name: getattr(arguments, setting.name, None) for setting in _SETTINGS}
     return replace(config, **{name: value for name, value in given.items() if value is not None})
 
 

@@ -12,6 +12,7 @@ from biear_ros.errors import BiearError
 from biear_ros.units import UPDATE_SECONDS
 
 LIMITS = {"seconds": (1, 86_400), "seed": (0, 2**32), "snr_db": (-10, 80), "t60": (0, 1.5)}
+LIMITS |= {"turn_speed": (0, 360), "servo_db": (-80, 20), "self_speech_db": (-20, 40)}
 MAX_TALKERS = 6
 
 
@@ -29,9 +30,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seconds", type=float, default=60.0, metavar="N", help="[60]")
     add(
         "--scene",
-        choices=("static", "moving", "prompted"),
+        choices=("static", "moving", "prompted", "calibration"),
         default="static",
-        help="prompted adds sounds from the data folder's events.csv, with prompts. [static]",
+        help="prompted adds sounds from the data folder's events.csv, with prompts. In "
+        "calibration, the head turns in steps before one loudspeaker. [static]",
     )
     add("--talkers", type=indices, metavar="N,N", help="Of each 12 s in turn. [1,2,3; prompted: 1]")
     add(
@@ -41,6 +43,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="Simulate a room that rings this long; 0 is none. [a SOFA file as measured; 0.35]",
     )
     add("--snr-db", type=float, default=30.0, metavar="DB", help="Of a source over hiss. [30]")
+    add(
+        "--turn-speed",
+        type=float,
+        default=0.0,
+        metavar="DEG",
+        help="The joint head_yaw turns the head now and then, at so many degrees a second. [0]",
+    )
+    add(
+        "--servo-db", type=float, default=-10.0, metavar="DB", help="Its noise over a source. [-10]"
+    )
+    add("--self-speech-db", type=float, metavar="DB", help="The robot speaks, this much louder.")
     add("--split", choices=("train", "val", "test"), default="test", help="Of the data. [test]")
     add("--seed", type=int, default=0, help="The same seed gives the same bag. [0]")
     add("--head-receivers", type=indices, default=(), metavar="L,R", help="Of a SOFA file.")
@@ -49,8 +62,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> None:
     """Write the bag."""
     from biear_ros.bags.writing import new_bag
-    from biear_ros.simulation.episodes import EPISODE, Cast, episodes
-    from biear_ros.simulation.recording import record
+    from biear_ros.simulation.episodes import EPISODE, Cast, Robot, calibration, episodes
+    from biear_ros.simulation.recording import JOINT, record
     from biear_ros.simulation.stages import open_stage
 
     for name, (low, high) in LIMITS.items():
@@ -67,9 +80,14 @@ def execute(arguments: argparse.Namespace) -> None:
     stage = open_stage(arguments.responses, receivers, t60, moving, rng)
     cast = Cast.read(arguments.data, arguments.split, prompted, rng)
     updates = round(arguments.seconds / UPDATE_SECONDS)
-    scenes = episodes(stage, cast, updates, talkers, moving, arguments.snr_db, rng)
+    robot = Robot(arguments.turn_speed, arguments.servo_db, arguments.self_speech_db)
+    scenes = episodes(stage, cast, updates, talkers, moving, arguments.snr_db, rng, robot)
+    if arguments.scene == "calibration":
+        scenes = calibration(stage, cast, updates, arguments.snr_db, rng, robot)
     count = -(-updates // EPISODE)
     with new_bag(arguments.output) as bag:
         progress = tqdm(scenes, total=count, unit="scene", leave=False, disable=None)
         record(bag, progress, list(cast.events)[:count])
     print(f"Wrote {updates * UPDATE_SECONDS:g} s to {arguments.output}.")
+    if robot.speed or arguments.scene == "calibration":
+        print(f"Its head turns, so read it with --joint {JOINT}.")

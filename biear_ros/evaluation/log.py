@@ -52,7 +52,7 @@ class Log:
         self.speakers, self.sounds = Rows(), Rows()
         self.targets = {label: Rows() for label in prompts}
         self.problems: Counter[str] = Counter()
-        self.unanswered = 0
+        self.unanswered = self.motion_compensated = self.self_speech = 0
         self.excerpt: list[tuple[Moment, Array]] = []  # with Q: where the most was heard
         self._recent: deque[tuple[Moment, Array, float]] = deque(maxlen=EXCERPT_UPDATES)
         self._interest = -1.0
@@ -81,6 +81,8 @@ class Log:
             self.unanswered += 1
             self._recent.clear()
             return
+        self.motion_compensated += update.motion_compensated
+        self.self_speech += update.self_speech
         self._note(self.speakers, update.speakers)
         self._note(self.sounds, update.sounds)
         for target in update.targets:

@@ -159,6 +159,8 @@ def conclude(
         **(speakers.figures() if speakers else dict.fromkeys(UNSCORED)),
         "targets": {label: card.figures() for label, card in targets.items()},
         "seconds": float(heard.seconds[-1]),
+        "motion_compensated_seconds": round(heard.motion_compensated * UPDATE_SECONDS, 1),
+        "self_speech_seconds": round(heard.self_speech * UPDATE_SECONDS, 1),
         "heard": {x: _heard(getattr(heard, x).table) for x in ("speakers", "sounds")},
         "about": {**about, "truth": truth.name if truth else None, "release": __version__},
         "warnings": warnings,

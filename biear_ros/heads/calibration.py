@@ -12,9 +12,10 @@ import numpy as np
 from biear_ros.errors import BiearError
 from biear_ros.heads.head import FREQUENCIES, TAPS, Head, ear_delays, minimum_phase
 from biear_ros.heads.interpolation import MAX_GAP_DEG, delay_shapes, gaps, interpolate, widest_gap
-from biear_ros.units import SAMPLE_RATE, Array, fold
+from biear_ros.units import SAMPLE_RATE, Array, fold, wrap
 
 MIN_ANGLES = 7
+WIDE_DEG = 25.0
 _FRAME = 256
 _FINE = 16
 _MAX_DELAY = 48  # samples: a metre of air
@@ -52,7 +53,8 @@ def covariance(audio: Array) -> Array:
 def calibrate(azimuths: Array, covariances: Array, name: str) -> Calibration:
     """A head from each clip's label in degrees and its `covariance`."""
     _check_coverage(azimuths, "The clips")
-    delays, expected, used = _judge(azimuths, covariances[..., 0, 1])
+    delays = measured_delays(covariances)
+    expected, used = _judge(azimuths, delays)
     _check_coverage(azimuths[used], "The clips that agree with their labels")
     angles, angle_of = np.unique(azimuths[used].round(2) % 360, return_inverse=True)
     merging = angle_of == np.arange(len(angles))[:, None]
@@ -88,13 +90,23 @@ def calibrate(azimuths: Array, covariances: Array, name: str) -> Calibration:
     return Calibration(interpolate(angles, spectra, name), azimuths, delays, expected, used)
 
 
-def _judge(azimuths: Array, cross: Array) -> tuple[Array, Array, Array]:
-    """Each clip's delay, the delay that its label calls for, and whether they agree."""
-    lags = np.arange(-_MAX_DELAY * _FINE, _MAX_DELAY * _FINE + 1)
+def measured_delays(covariances: Array) -> Array:
+    """Seconds by which the left ear leads in each clip."""
+    cross, lags = covariances[..., 0, 1], np.arange(-_MAX_DELAY * _FINE, _MAX_DELAY * _FINE + 1)
     emphasis = np.minimum(np.arange(cross.shape[-1]) / 20, 1)
     correlation = np.fft.irfft(cross.conj() * emphasis, _FRAME * _FINE)[:, lags]
-    delays = lags[correlation.argmax(axis=1)] / _FINE / SAMPLE_RATE
+    return lags[correlation.argmax(axis=1)] / _FINE / SAMPLE_RATE
 
+
+def uncovered(azimuths: Array) -> list[tuple[float, float]]:
+    """The wide stretches between these angles, each from its right end to its left."""
+    angles = np.unique(azimuths.round() % 360)
+    stretches = zip(angles, gaps(angles), strict=True)
+    return [(wrap(x), wrap(x + gap)) for x, gap in stretches if gap > WIDE_DEG]
+
+
+def _judge(azimuths: Array, delays: Array) -> tuple[Array, Array]:
+    """The delay that each clip's label calls for, and whether its own agrees."""
     radians = np.radians(azimuths)
     shapes = np.column_stack([delay_shapes(azimuths), np.ones_like(radians)])
     if np.sum(np.cos(radians) < -0.3) >= 3:  # ears may sit behind the centre, or askew
@@ -118,7 +130,7 @@ def _judge(azimuths: Array, cross: Array) -> tuple[Array, Array, Array]:
         )
     # Beside an ear, sound creeps round a head by two paths, and either may win.
     tolerance = span * np.where(np.abs(fold(azimuths)) > 65, 0.25, 0.14) + 1e-5
-    return delays, expected, np.abs(delays - expected) <= tolerance
+    return expected, np.abs(delays - expected) <= tolerance
 
 
 def _check_coverage(azimuths: Array, subject: str) -> None:

@@ -2,6 +2,9 @@
 
 A grid, because the belief has several peaks. A talker may be ahead or behind, and still or
 walking, and one who walks past an ear looks for a moment like one who turns back there.
+
+Speeds are in the room, and the grid is in the head's frame as of the last sound. So after a turn,
+the peak on the wrong side lies where no sound comes from, and fades.
 """
 
 import math
@@ -16,7 +19,10 @@ SPEEDS = np.arange(-6, 7)  # degrees for each update, so up to 60°/s
 SETTING_OFF, STOPPING, CHANGING_SPEED = 0.01, 0.02, 0.1
 DRIFTING = 0.1  # by one degree
 CHANGING_SIDE = 0.01  # lets new evidence overturn an old belief about front and back
+PROVING_DEG = 8.0  # once the head has turned this far, the side of a still source is a fact,
+PROVEN_CHANGING = 1e-4  # which needs no new evidence to last
 SURPRISE = 1e-3
+SHIFT_DEG = 8.0  # of a talker during a pause
 SIDE_WEIGHT = 0.3  # successive opinions of the model on front and back are far from independent
 SHARPNESS = 0.8  # and its errors are heavy-tailed, which SURPRISE covers
 # A detection tells where the source last sounded clearly, which may be some updates ago.
@@ -48,32 +54,73 @@ def _transitions() -> Array:
 
 
 _TRANSITIONS = _transitions()
+_PROVEN = np.where(_STILL, PROVEN_CHANGING, CHANGING_SIDE)[:, None]
 _SPEED_PRIOR = np.where(_STILL, 0.8, 0.2 / (len(SPEEDS) - 1))[:, None]
 
 
 class Bearing:
-    """`azimuth` is on the likelier side, which has probability `side`.
+    """`azimuth` is on the likelier side, which has probability `side`, and `other` is not.
 
     Angles are in degrees, and `speed` is in degrees for each update.
     """
 
-    def __init__(self, detection: Detection, ahead: float) -> None:
+    def __init__(self, detection: Detection, ahead: float, proven: bool = False) -> None:
         self._belief = _SPEED_PRIOR * _likelihood(detection, ahead)
+        self.turned = 0.0  # since the grid last followed the head
+        self._followed, self._proven = 0, proven
         self._estimate()
+
+    @property
+    def azimuth(self) -> float:
+        """In the head's frame now."""
+        return wrap(self._peak - self.turned) if self.turned else self._peak
+
+    @property
+    def other(self) -> float:
+        """Its mirror image, until the head turns."""
+        return wrap(mirror(self._peak) - self.turned)
+
+    @property
+    def split(self) -> bool:
+        """Whether the head has turned, so that the two sides no longer sound alike."""
+        return abs(self.turned) >= 1
+
+    @property
+    def proven(self) -> bool:
+        """Whether it has been heard from before and after a turn."""
+        return self._proven or abs(self._followed + self.turned) >= PROVING_DEG
+
+    def turn(self, degrees: float) -> None:
+        """The head has turned to the left."""
+        self.turned = wrap(self.turned + degrees)
 
     def predict(self) -> None:
         """Move on by one update."""
         belief = (_TRANSITIONS @ self._belief).take(_BEFORE)
-        belief += CHANGING_SIDE * belief.take(_OPPOSITE)
+        belief += (_PROVEN if self.proven else CHANGING_SIDE) * belief.take(_OPPOSITE)
         padded = np.concatenate([belief[:, -1:], belief, belief[:, :1]], axis=1)
         self._belief = belief + DRIFTING / 2 * (padded[:, 2:] + padded[:, :-2])
         self._estimate()
 
     def correct(self, detection: Detection, ahead: float) -> None:
         """Take in a detection, with the log-odds that it is ahead. A silent one says nothing."""
+        if self.split:
+            if not detection.sounds:
+                return
+            whole = round(self.turned)
+            self._belief = np.roll(self._belief, -whole, axis=1)
+            self.turned, self._followed = self.turned - whole, self._followed + whole
+            self._proven = self.proven
         likelihood = _likelihood(detection, SIDE_WEIGHT * ahead) + SURPRISE
         self._belief *= likelihood ** (detection.sounding * detection.confidence)
         self._estimate()
+
+    def odds_ahead(self, detection: Detection) -> float:
+        """Log-odds, from how its two sides fit these two. The source may have shifted meanwhile."""
+        front = fold(detection.azimuth)
+        apart = wrap(np.array([[front], [mirror(front)]]) - [self.azimuth, self.other])
+        ahead, behind = np.exp(-0.5 * (apart / SHIFT_DEG) ** 2) @ [self.side, 1 - self.side] + 1e-3
+        return math.log(ahead / behind)
 
     def _estimate(self) -> None:
         marginal = self._belief.sum(axis=0)
@@ -86,8 +133,8 @@ class Bearing:
         near = self._belief[:, (peak + _AROUND) % 360]
         near = near / near.sum()
         offset = near.sum(axis=0) @ _AROUND
-        self.azimuth, self.speed = float(wrap(peak + offset)), float(near.sum(axis=1) @ SPEEDS)
-        self.stddev = math.sqrt(marginal @ (_FOLDED - fold(self.azimuth)) ** 2)
+        self._peak, self.speed = float(wrap(peak + offset)), float(near.sum(axis=1) @ SPEEDS)
+        self.stddev = math.sqrt(marginal @ (_FOLDED - fold(self._peak)) ** 2)
 
 
 def _likelihood(detection: Detection, ahead: float) -> Array:

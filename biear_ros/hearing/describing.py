@@ -18,6 +18,7 @@ from biear_ros.units import UPDATE_SAMPLES, Array, fold
 
 INPUTS = ("frames", "summary")
 _EXACTNESS_WEIGHT = 0.4
+_STILL_DEG = 8.0
 _OVERLAP = spotlight.SIZE - spotlight.STEP
 _UPDATES = spotlight.FRAMES * spotlight.STEP // UPDATE_SAMPLES
 
@@ -50,10 +51,14 @@ class Describing:
         self._samples = np.zeros((2, _OVERLAP), np.float32)
         self._cells = _silence()
         self._unread: deque[Array] = deque(maxlen=_UPDATES + 1)
+        self._turns = deque([0.0], maxlen=_UPDATES)
+        self.turned = False  # within the window, which then sounds like a reverberant room
 
-    def hear(self, audio: Array) -> None:
-        """Take in an update [2, samples]. It is analysed only if a source is described."""
+    def hear(self, audio: Array, turn: float = 0.0) -> None:
+        """Take in an update [2, samples] and its turn. It is analysed only if it is needed."""
         self._unread.append(audio)
+        self._turns.append(self._turns[-1] + turn)
+        self.turned = max(self._turns) - min(self._turns) > _STILL_DEG
 
     @property
     def _window(self) -> Array:
@@ -77,6 +82,6 @@ class Describing:
 
     def ahead(self, azimuth: float) -> float:
         """A second opinion on the side: log-odds that a source here or at the mirror is ahead."""
-        if not self._exact:
+        if not self._exact or self.turned:
             return 0.0
         return _EXACTNESS_WEIGHT * self._spotlight.exactness(self._window, fold(azimuth))

@@ -28,6 +28,11 @@ class Detection:
     distance: Array  # probability of each class
     level_db: float
 
+    @property
+    def sounds(self) -> bool:
+        """Whether it is heard now, and not just remembered."""
+        return self.sounding >= 0.4
+
     def starts(self, threshold: float) -> bool:
         """Whether it is enough to start a track, or to wake one."""
         return self.confidence >= threshold and self.sounding >= 0.5

@@ -14,6 +14,7 @@ from biear_ros.heads.head import Head
 from biear_ros.heads.loading import load_head
 from biear_ros.hearing.detection import Detection, detect
 from biear_ros.hearing.exports import open_export
+from biear_ros.hearing.turntable import Turntable
 from biear_ros.models.card import BASELINES, DEFAULT_CHECKPOINT, REMEDY, read_card
 from biear_ros.units import Array
 
@@ -29,6 +30,9 @@ class Engine(Protocol):
 
     def reset(self) -> None:
         """Forget all audio so far."""
+
+    def turn(self, degrees: float, known: list[float]) -> None:
+        """The head has turned to the left since the last step. Sources are now at `known`."""
 
     def step(self, audio: Array) -> tuple[list[Detection], Array]:
         """From audio [2, UPDATE_SAMPLES]: what is there, and Q [2, frames, bands]."""
@@ -96,6 +100,12 @@ class OnnxEngine:
     def reset(self) -> None:
         """Every state starts at zero."""
         self._state = {x.name: np.zeros(x.shape, np.float32) for x in self._state_inputs}
+        self._turntable = Turntable()
+
+    def turn(self, degrees: float, known: list[float]) -> None:
+        """See Engine."""
+        state = {name.removeprefix("state_"): x for name, x in self._state.items()}
+        self._turntable.turn(degrees, known, state)
 
     def step(self, audio: Array) -> tuple[list[Detection], Array]:
         """See Engine."""

@@ -68,8 +68,10 @@ class Health:
         damaged = bool(self._counts) and self._counts[-1][1] > self._counts[0][1]
         return [DAMAGE] * damaged + [CLIPPING] * bool(self.clipped_share > CLIPPED_SHARE)
 
-    def count(self, clipped_seconds: float, damaged: int) -> None:
-        """Take in the intake's totals: at the start, and with each update."""
+    def count(self, clipped_seconds: float, damaged: int, excused: bool = False) -> None:
+        """Take in the intake's totals, with each update. The robot's own voice may well clip."""
+        if excused:
+            self._counts.clear()
         self._counts.append((clipped_seconds, damaged))
 
     def check(self, audio: Array) -> None:

@@ -15,7 +15,7 @@ class Track:
     id: int  # names the track, not a person, and is never reused
     azimuth_deg: float  # 0 ahead, positive to the left, in (-180, 180]
     azimuth_stddev_deg: float
-    front_back_ambiguous: bool  # if so, azimuth_deg is the one ahead of the ears
+    front_back_ambiguous: bool  # if so, azimuth_deg is the one nearer to straight ahead
     mirror_azimuth_deg: float  # the other candidate, if ambiguous
     confidence: float
     speech_probability: float
@@ -48,3 +48,5 @@ class Update:
     q: Array  # [2 ears, 10 frames, 100 bands]: the filters' Q; the last frame ends at `time`
     problem: str  # cause and remedy, while the audio can give no directions; else empty
     warnings: tuple[str, ...]  # doubts that do not stop the listener; each is given once
+    motion_compensated: bool = False  # the head's yaw was known, and all turned with it
+    self_speech: bool = False  # the robot was speaking, so nothing was heard

@@ -7,16 +7,21 @@ import numpy as np
 from biear_ros.hearing.bearing import Bearing
 from biear_ros.hearing.describing import Describing
 from biear_ros.hearing.detection import Detection
-from biear_ros.units import Array, mirror, wrap
+from biear_ros.units import Array, fold, mirror, wrap
 
 ACTIVE_UPDATES = 10
 SUSTAIN = 0.6  # share of the threshold that keeps an active track going
 GATE_DEG, GATE_STDDEVS = 10.0, 1.5
 RETURN_GATE_DEG = 18.0  # a talker may shift during a pause
 WALK_ON_UPDATES = 25
+SURE_SIDE = 0.97  # from which it is not looked for on the other
 TWIN_DEG, TWIN_SPEED = 5.0, 0.5  # tracks that only cross differ in speed
+# During a brisk turn:
+UNLIKE_SPEECH = 0.35  # by which a detection may fall short of its track's speech probability
+TURNING_GATE_DEG = 5.0
+TELLING_DEG = 10.0  # of a turn. Before it, noise would choose between the two sides
 # Penalties of a match, in degrees:
-WRONG_SIDE, FAINT, UNANNOUNCED, RETURNING = 10, 20, 5, 30
+WRONG_SIDE, FAINT, UNANNOUNCED, RETURNING, SUSPECT = 10, 20, 5, 30, 40
 EAGER_DESCRIPTIONS, DESCRIBE_EVERY = 4, 3
 SPEECH_MEMORY, DISTANCE_MEMORY = 0.9, 0.95  # for each description
 DESCRIBER_SHARE = 0.6  # of the speech probability; the detection has the rest
@@ -48,12 +53,21 @@ class Source:
     _described: int
     _descriptions: int
 
-    def __init__(self, detection: Detection, now: int, doubt: float) -> None:
+    def __init__(self, detection: Detection, now: int, doubt: float, suspect: bool) -> None:
         self.id = self.hits = 0  # it has no id until it is announced
         self.speech, self.distance = _Mean(SPEECH_MEMORY), _Mean(DISTANCE_MEMORY)
+        self.yaw: float | None = None  # of the head, in whose frame the bearing is
+        self.suspect, self.clear = suspect, 1  # it began in a turn; how often it sounded clearly
+        self.paused = 0  # updates since it was heard in which it could not have been
         self._doubt = doubt
         self._restart(detection, now)
         self._note(detection, now)
+
+    def face(self, yaw: float) -> None:
+        """Into the frame of the head at this yaw."""
+        if self.yaw is not None:
+            self.bearing.turn(yaw - self.yaw)
+        self.yaw = yaw
 
     def active(self, now: int) -> bool:
         """Whether it has been heard within a second."""
@@ -70,18 +84,39 @@ class Source:
             and abs(mine.speed - theirs.speed) <= TWIN_SPEED
         )
 
+    def expects(self, detection: Detection) -> bool:
+        """A stricter test than `cost`, for a turn: it must sound alike, and from the very place."""
+        bearing = self.bearing
+        if self.id and detection.speech < self.speech.value - UNLIKE_SPEECH:
+            return False
+        unsure = bearing.side < SURE_SIDE
+        if self.id and unsure and abs(bearing.turned) < TELLING_DEG:
+            return False
+        places = [bearing.azimuth] + [bearing.other] * unsure
+        apart = min(abs(fold(x) - fold(detection.azimuth)) for x in places)
+        return apart <= TURNING_GATE_DEG + detection.stddev + 2 * abs(bearing.speed)
+
     def cost(self, detection: Detection, now: int, threshold: float) -> float:
         """Degrees apart, plus penalties; infinite if the detection cannot be this source."""
+        bearing = self.bearing
+        cost = self._cost(detection, now, threshold, bearing.azimuth, bearing.side)
+        if bearing.split and bearing.side < SURE_SIDE:
+            cost = min(cost, self._cost(detection, now, threshold, bearing.other, 1 - bearing.side))
+        return cost
+
+    def _cost(
+        self, detection: Detection, now: int, threshold: float, azimuth: float, side: float
+    ) -> float:
         bearing = self.bearing
         # A walker who fell silent may have stopped there or walked on.
         half = bearing.speed * min(max(now - self.heard - ACTIVE_UPDATES, 0), WALK_ON_UPDATES) / 2
         apart, across = (
-            max(abs(wrap(x - bearing.azimuth - half)) - abs(half), 0)
+            max(abs(wrap(x - azimuth - half)) - abs(half), 0)
             for x in (detection.azimuth, mirror(detection.azimuth))
         )
-        agreement = detection.side * bearing.side + (1 - detection.side) * (1 - bearing.side)
+        agreement = detection.side * side + (1 - detection.side) * (1 - side)
         cost = min(apart + WRONG_SIDE * (1 - agreement), across + WRONG_SIDE * agreement)
-        cost += 0 if self.id else UNANNOUNCED
+        cost += 0 if self.id else SUSPECT if self.suspect else UNANNOUNCED
         if self.active(now):
             gate = GATE_DEG + GATE_STDDEVS * math.hypot(detection.stddev, bearing.stddev)
             fits = min(apart, across) <= gate and detection.confidence >= SUSTAIN * threshold
@@ -93,16 +128,20 @@ class Source:
 
     def correct(self, detection: Detection, now: int) -> None:
         """Take in the detection that was matched to it."""
+        self.clear += detection.sounding >= 0.8 and detection.confidence >= 0.6
         if self.active(now):
             self.bearing.correct(detection, self._ahead(detection))
         else:
-            self._restart(detection, now)
+            self._restart(detection, now, self.bearing)
         self._note(detection, now)
 
     def describe(self, describing: Describing | None, rivals: list[float], now: int) -> None:
         """Look closer while it sounds: in every update while it is new, then now and then."""
         due = self._descriptions < EAGER_DESCRIPTIONS or now - self._described >= DESCRIBE_EVERY
-        if self._descriptions and not (due and self.heard == now):
+        blurred = describing and describing.turned and self._descriptions >= EAGER_DESCRIPTIONS
+        if blurred:
+            self._second_opinion = 0.0
+        if self._descriptions and (blurred or not due or self.heard < now):
             return
         detection, azimuth = self._detection, self.bearing.azimuth
         speech, distance = detection.speech, detection.distance
@@ -113,13 +152,15 @@ class Source:
         # The first descriptions rest on a fraction of a second.
         weight = min((now - self.since + 1) / 8, 1) * detection.confidence
         self.speech.add(speech, weight)
-        self.distance.add(distance, weight)
+        if not (describing and describing.turned):
+            self.distance.add(distance, weight)
         self._described = now
         self._descriptions += 1
 
-    def _restart(self, detection: Detection, now: int) -> None:
+    def _restart(self, detection: Detection, now: int, before: Bearing | None = None) -> None:
         self._second_opinion, self._described, self._descriptions = 0.0, 0, 0
-        self.bearing = Bearing(detection, self._ahead(detection))
+        known = before.odds_ahead(detection) if before and before.proven else 0.0
+        self.bearing = Bearing(detection, self._ahead(detection) + known, proven=bool(known))
         self.confidence, self.level_db = detection.confidence, detection.level_db
         self.since = self.heard = self.seen = now
         self.speech.fade()
@@ -135,6 +176,6 @@ class Source:
         self.hits += 1
         self.seen = now
         self.confidence += 0.5 * (detection.confidence - self.confidence)
-        if detection.sounding >= 0.4:
-            self.heard = now
+        if detection.sounds:
+            self.heard, self.paused = now, 0
             self.level_db += 0.3 * (detection.level_db - self.level_db)

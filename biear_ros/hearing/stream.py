@@ -4,6 +4,8 @@ from typing import Generic, Protocol, TypeVar
 
 from biear_ros.audio.clock import Origin
 from biear_ros.audio.pcm import Packet
+from biear_ros.hearing.listener import Listener
+from biear_ros.hearing.yaw import Yaw
 from biear_ros.units import Array
 
 JUMP_NS = 1_000_000_000  # stamps that are further out than this begin a new scene
@@ -30,8 +32,9 @@ class Hearer(Protocol[T]):
 class Stream(Generic[T]):
     """One topic, bag or file, as heard by one listener."""
 
-    def __init__(self, listener: Hearer[T]) -> None:
+    def __init__(self, listener: Hearer[T], yaw: Yaw | None = None) -> None:
         self._listener = listener
+        self._yaw = listener.yaw if isinstance(listener, Listener) else yaw
         self._previous: Packet | None = None
         self._partial = b""
         self._usual_size = self._usual_count = 0
@@ -43,6 +46,7 @@ class Stream(Generic[T]):
     def push(self, packet: Packet) -> list[T]:
         """Hear a packet. One that comes twice is heard once."""
         previous, pcm, stamp = self._previous, packet.format, packet.stamp_ns
+        self._take_readings(packet)
         stuck = bool(previous and stamp and stamp == previous.stamp_ns)
         if previous and stuck and packet.data == previous.data and any(packet.data):
             self.doubled += 1
@@ -50,14 +54,21 @@ class Stream(Generic[T]):
         if previous and not stuck and self._jumps(previous, packet):
             self.restarts += 1
             self.restart()
+        if self._yaw:
+            carried = self._previous and (stuck or not stamp)
+            origin = self._origin_ns if carried else packet.start_ns - self._listener.time * 1e9
+            self._yaw.origin = origin / 1e9
         data = self._whole_frames(packet)
-        updates = self._listener.push(pcm.decode(data), pcm.sample_rate)
+        spoken = packet.robot_speaking and isinstance(self._listener, Listener)
+        notes = {"robot_speaking": True} if spoken else {}
+        updates = self._listener.push(pcm.decode(data), pcm.sample_rate, **notes)
         if not stuck:  # else the count of samples knows better
             self._follow(stamp + pcm.duration_ns(len(data)) if stamp else packet.arrival_ns, packet)
         return updates
 
     def skip(self, packet: Packet) -> None:
         """Leave a packet unheard. It may end in the middle of a sample."""
+        self._take_readings(packet)
         self._origin_ns += packet.format.duration_ns(len(self._whole_frames(packet)))
         self._steady, self._steady_ns = Origin(), 0
 
@@ -66,6 +77,11 @@ class Stream(Generic[T]):
         self._listener.reset()
         self._partial, self._previous = b"", None
         self._steady, self._steady_ns = Origin(), 0
+
+    def _take_readings(self, packet: Packet) -> None:
+        if self._yaw:
+            for part, stamp_ns, degrees in packet.yaws:
+                self._yaw.add(part, stamp_ns / 1e9, degrees)
 
     def _jumps(self, previous: Packet, packet: Packet) -> bool:
         if packet.stamp_ns and previous.stamp_ns:

@@ -11,6 +11,7 @@ from biear_ros.errors import BiearError
 from biear_ros.heads import signature
 from biear_ros.heads.head import Head
 from biear_ros.hearing.detection import FAINTEST, Detection, detect
+from biear_ros.hearing.turntable import Turntable
 from biear_ros.models.checkpoint import load_checkpoint
 from biear_ros.models.erb import BANDS
 from biear_ros.models.sectors import SECTOR_DEG, SectorModel, cross_correlation, ild, ipd
@@ -52,6 +53,13 @@ class VotingEngine:
     def reset(self) -> None:
         """See Engine."""
         self._state = self._model.initial_state(1)
+        self._turntable = Turntable()
+
+    def turn(self, degrees: float, known: list[float]) -> None:
+        """See Engine."""
+        state = {name: x.cpu().numpy().copy() for name, x in self._state.items()}
+        self._turntable.turn(degrees, known, state)
+        self._state = {name: torch.from_numpy(x).to(self._table) for name, x in state.items()}
 
     @torch.inference_mode()
     def step(self, audio: Array) -> tuple[list[Detection], Array]:
@@ -79,6 +87,9 @@ class SectorEngine:
         self._state = self._model.frontend.initial_state(1)
         self._audio = self._state["samples"].new_zeros(1, 2, SAMPLE_RATE)
         self._cues = self._audio.new_zeros(2, 1, SAMPLE_RATE // HOP, BANDS)
+
+    def turn(self, degrees: float, known: list[float]) -> None:
+        """Its last second is audio, which cannot be turned. Only its tracks follow the head."""
 
     @torch.inference_mode()
     def step(self, audio: Array) -> tuple[list[Detection], Array]:

@@ -7,11 +7,13 @@ from typing import Any
 
 from rclpy.node import Node
 
+from biear_ros.audio.body import Body
 from biear_ros.audio.pcm import Packet, PcmFormat, payload, unknown_format
 from biear_ros.config import RecordingConfig
 from biear_ros.errors import BiearError
 from biear_ros.hearing.stream import Stream
 from biear_ros.nodes.audio_topics import OTHER_FLAVOUR, AudioTopics
+from biear_ros.nodes.body_input import BodyTopics
 from biear_ros.nodes.inbox import Inbox, Letter
 
 HELD_BYTES = 2_000_000  # audio kept while its format is not known
@@ -34,8 +36,9 @@ class AudioInput:
     ) -> None:
         self._clock, self._stream, self._deliver = node.get_clock(), stream, deliver
         self.topics = AudioTopics(node, inbox, config.audio_topic)
+        self.body_topics, self.body = BodyTopics(node, inbox, config), Body(config)
         self._stand_in = self.format = PcmFormat.from_config(config)
-        self._held: deque[tuple[bytes, int, int]] = deque()
+        self._held: deque[tuple[bytes, int, int, bool]] = deque()
         self._held_bytes = self._empty = 0
         self._refusal = ""  # of the last AudioInfo
         self.problem = ""  # why the last chunk could not be heard
@@ -50,9 +53,15 @@ class AudioInput:
     def discover(self) -> None:
         """Follow the graph."""
         before = self.topics.topic
+        self.body_topics.discover()
         self.topics.discover(self.flowing)
         if self.topics.topic != before:
             self.format, self._refusal = self._stand_in, ""
+
+    def close(self) -> None:
+        """Stop receiving."""
+        self.topics.close()
+        self.body_topics.close()
 
     def read(self, letters: list[Letter], max_lag: float) -> None:
         """All that has waited. Its lag is by the publisher's clock, which need not be ours."""
@@ -60,11 +69,15 @@ class AudioInput:
         behind = sent and 0 < max_lag * 1e9 < sent[-1] - sent[0]
         oldest = sent[-1] - KEPT_SHARE * max_lag * 1e9 if behind else 0
         now = self._clock.now().nanoseconds
-        for letter in letters:
+        # A yaw has its own stamp, and helps the sooner it is known.
+        for letter in sorted(letters, key=lambda x: x.role not in ("joint", "odometry")):
             if letter.role == "info":
                 self._describe(letter.message)
-            else:
+            elif letter.role == "audio":
                 self._hold(letter.message, now)
+            else:
+                arrival = now if self._clock.ros_time_is_active else letter.received_ns
+                self.body.note(letter.role, letter.message, arrival)
             self._release(letter.received_ns, drop=letter.sent_ns < oldest)
         if sent:
             self.received = time.monotonic()
@@ -82,13 +95,13 @@ class AudioInput:
         self._empty = 0 if data else self._empty + 1
         while self._held and (self._held_bytes > HELD_BYTES or now - self._held[0][2] > HELD_NS):
             self._take()
-        self._held.append((data, stamp, now))
+        self._held.append((data, stamp, now, self.body.spoke()))
         self._held_bytes += len(data) + 100
 
     def _release(self, received_ns: int, drop: bool) -> None:
         while self.format and self._held:
-            data, stamp, arrival = self._take()
-            packet = Packet(data, self.format, stamp, arrival)
+            data, stamp, arrival, spoke = self._take()
+            packet = self.body.with_readings(Packet(data, self.format, stamp, arrival, spoke))
             if drop:
                 self._stream.skip(packet)
                 self.dropped_seconds += self.format.duration_ns(len(data)) / 1e9
@@ -104,6 +117,6 @@ class AudioInput:
         elif not self.format:
             self.problem = self._refusal or unknown_format(self.topics.topic)
 
-    def _take(self) -> tuple[bytes, int, int]:
+    def _take(self) -> tuple[bytes, int, int, bool]:
         self._held_bytes -= len(self._held[0][0]) + 100
         return self._held.popleft()

@@ -23,15 +23,27 @@ _TYPES = {"audio": _AUDIO_TYPES & set(_INSTALLED), "info": {_PACKAGE + "AudioInf
 Offer = tuple[str, bool, bool]  # a type, and whether all its publishers are reliable, and latched
 
 
-def resolve(node: Node, topic: str) -> str:
+def resolve(node: Node, topic: str, setting: str = "audio_topic") -> str:
     """The full name of a topic that a user gave."""
     try:
         validate_topic_name(topic)
         return str(node.resolve_topic_name(topic))
     except (NameValidationException, RuntimeError) as error:
         raise BiearError(
-            f"audio_topic {topic!r} is not a valid topic name. Use one such as /audio/audio."
+            f"{setting} {topic!r} is not a valid topic name. Use letters, digits, _ and /."
         ) from error
+
+
+def offered(node: Node, topic: str, types: set[str]) -> Offer | None:
+    """By the topic's publishers of these types, if it has any."""
+    found = [p for p in node.get_publishers_info_by_topic(topic) if p.topic_type in types]
+    if not found:
+        return None
+    return (
+        found[0].topic_type,
+        all(p.qos_profile.reliability == ReliabilityPolicy.RELIABLE for p in found),
+        all(p.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL for p in found),
+    )
 
 
 class AudioTopics:
@@ -46,7 +58,7 @@ class AudioTopics:
     def discover(self, flowing: bool) -> None:
         """Follow the graph. The choice of topic stands for as long as audio flows."""
         if not flowing:
-            live = (x for x in self._candidates if self._offer(x, _TYPES["audio"]))
+            live = (x for x in self._candidates if offered(self._node, x, _TYPES["audio"]))
             self.topic = next(live, self.topic)
             self._follow("audio", self.topic)
         self._follow("info", info_topic(self.topic))
@@ -58,10 +70,10 @@ class AudioTopics:
 
     def silence(self) -> str:
         """Why nothing may be arriving."""
-        if self._offer(self.topic, _TYPES["audio"]):
+        if offered(self._node, self.topic, _TYPES["audio"]):
             return f"No audio is arriving on {self.topic}. Check the microphone and its driver."
         for topic in self._candidates:
-            if offer := self._offer(topic, _AUDIO_TYPES - _TYPES["audio"]):
+            if offer := offered(self._node, topic, _AUDIO_TYPES - _TYPES["audio"]):
                 return f"{topic} has {offer[0]}, which is not installed here. {OTHER_FLAVOUR}"
         others = [
             name
@@ -75,18 +87,8 @@ class AudioTopics:
         )
         return f"Nothing publishes audio on {' or '.join(self._candidates)}. {remedy}"
 
-    def _offer(self, topic: str, types: set[str]) -> Offer | None:
-        found = [p for p in self._node.get_publishers_info_by_topic(topic) if p.topic_type in types]
-        if not found:
-            return None
-        return (
-            found[0].topic_type,
-            all(p.qos_profile.reliability == ReliabilityPolicy.RELIABLE for p in found),
-            all(p.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL for p in found),
-        )
-
     def _follow(self, role: str, topic: str) -> None:
-        offer = self._offer(topic, _TYPES[role])
+        offer = offered(self._node, topic, _TYPES[role])
         if offer is None or (topic, offer) == self._followed.get(role):
             return
         kind, reliable, latched = offer

@@ -23,6 +23,7 @@ from biear_ros.msg import SpeakerArray
 from biear_ros.nodes import parameters
 from biear_ros.nodes.audio_output import AudioOutput
 from biear_ros.nodes.audio_topics import DEFAULT_TOPICS
+from biear_ros.nodes.body_output import BodyOutput
 from biear_ros.nodes.messages import MAKER
 from biear_ros.nodes.running import RosLog, spin
 from biear_ros.prompts.prompt import distinct
@@ -31,6 +32,7 @@ from biear_ros.units import UPDATE_SECONDS
 
 AHEAD = 5  # updates that may be unanswered, so that no queue overflows
 SETTLE_SECONDS = 0.5  # for audio_info to arrive before its audio
+FLAG_SECONDS = 0.05  # and for robot_speaking
 PATIENCE_SECONDS = 60.0
 REPORT_SECONDS = 10.0
 log = logging.getLogger("biear_ros")
@@ -62,6 +64,7 @@ class Evaluator(Node):
         self._recording = stack.enter_context(open_recording(_path(config.path), config))
         truth = _path(config.truth) if config.truth else None
         self._truth = outcome.find_truth(self._recording, truth, config.truth_topic)
+        self._recording.suggest_yaw()
         outcome.check_report(_path(config.output))
         named = self._truth.prompts if self._truth and config.prompts else []
         self._labels = [x.label for x in distinct([config.prompt] if config.prompt else named)]
@@ -72,6 +75,7 @@ class Evaluator(Node):
         self._timeline, self._heard = Timeline(config.channels), Log(self._labels)
         self._waiting: deque[Moment] = deque()
         self._output = AudioOutput(self, DEFAULT_TOPICS[0], self._next.format)
+        self._body = BodyOutput(self, config)
         self._clock_topic = self.create_publisher(Clock, "clock", 10)
         self._prompting = self.create_client(SetPrompt, "localizer/set_prompt")
         self._lifecycle = self.create_client(ChangeState, "localizer/change_state")
@@ -90,7 +94,8 @@ class Evaluator(Node):
         if self._due is None:
             self._answered = now
             loading = message.prompt_status == SpeakerArray.LOADING
-            if self._output.subscribed and not loading and {*self._labels} <= {*message.prompts}:
+            connected = self._output.subscribed and self._body.subscribed
+            if connected and not loading and {*self._labels} <= {*message.prompts}:
                 self._due = now + SETTLE_SECONDS
         elif len(message.q.left) and self._waiting:  # else it only tells the status
             self._answered, moment = now, self._waiting.popleft()
@@ -114,6 +119,12 @@ class Evaluator(Node):
                     self._output.describe(pcm)
                     self._due = now + SETTLE_SECONDS
                 return
+            if packet.robot_speaking != self._body.speaking:
+                if not self._waiting:  # topics keep no order among themselves
+                    self._body.say(packet.robot_speaking)
+                    self._due = now + FLAG_SECONDS
+                return
+            self._body.publish(packet)
             self._waiting += self._timeline.push(packet)
             duration = pcm.duration_ns(len(packet.data))
             end = packet.stamp_ns + duration if packet.stamp_ns else packet.arrival_ns

@@ -9,7 +9,7 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from biear_ros.config import NodeConfig, read_parameter_file
+from biear_ros.config import NodeConfig, RecordingConfig, read_parameter_file
 from biear_ros.errors import BiearError
 
 Arguments = dict[str, tuple[str | None, str]]  # the default, unless one is needed, and the meaning
@@ -18,6 +18,8 @@ LISTENING: Arguments = {
     "head": ("", "generic (the default), pair:METRES, or a SOFA file or folder"),
     "model": ("", "default, paper, or the path of a checkpoint"),
     "prompt": ("", "A sound to find from the start, such as: a dog barking"),
+    "joint": ("", "The joint that turns the head, by its name on joint_states"),
+    "odometry_topic": ("", "An Odometry topic, such as odom, if the base turns"),
 }
 FILE: Arguments = {
     "params_file": ("", "A copy of config/localizer.yaml; the arguments above win over it")
@@ -33,6 +35,12 @@ class Launch:
         # launch_ros would only warn about a file that is missing, and go on with the defaults.
         self.config = read_parameter_file(self.files[0]) if self.files else NodeConfig()
         self.texts = {name: given[name] for name in LISTENING if given[name]}
+
+    @property
+    def recording(self) -> RecordingConfig:
+        """What to read in a bag."""
+        names = vars(RecordingConfig())
+        return RecordingConfig(**{x: self.texts.get(x, getattr(self.config, x)) for x in names})
 
     def flag(self, name: str) -> bool:
         """An argument that is true or false."""

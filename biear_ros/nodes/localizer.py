@@ -94,7 +94,7 @@ class Localizer(LifecycleNode):
     def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
         """Stop listening, and forget the tracks."""
         if self._input and self._stream:
-            self._input.topics.close()
+            self._input.close()
             self._stream.restart()
         self._input = None
         return TransitionCallbackReturn.SUCCESS
@@ -182,6 +182,8 @@ class Localizer(LifecycleNode):
         self._published = time.monotonic()
         status, remark = self._listener.prompt_status
         problem, message.detail = message.detail, f"{message.detail} {remark}".strip()
+        if message.status == SpeakerArray.SELF_SPEECH:
+            problem = ""
         message.prompts = [prompt.label for prompt in self._listener.prompts]
         message.prompt_status = getattr(SpeakerArray, status.upper())
         self._speakers.publish(message)

@@ -15,6 +15,7 @@ from biear_ros.msg import SpeakerArray
 from biear_ros.nodes import parameters
 from biear_ros.nodes.audio_output import AudioOutput
 from biear_ros.nodes.audio_topics import DEFAULT_TOPICS
+from biear_ros.nodes.body_output import BodyOutput
 from biear_ros.nodes.running import spin
 
 SETTLE_SECONDS = 0.5  # after the first subscriber appears, and after the last chunk
@@ -22,7 +23,7 @@ SETTLE_SECONDS = 0.5  # after the first subscriber appears, and after the last c
 
 @dataclass(frozen=True, kw_only=True)
 class PlayerConfig(RecordingConfig):
-    """`audio_topic` is the topic to read in a bag."""
+    """`audio_topic` and the body's topics are those to read in a bag."""
 
     path: str = setting("", "An audio file or a bag.")
     topic: str = setting(DEFAULT_TOPICS[0], "Where to publish; audio_info goes beside it.")
@@ -44,6 +45,7 @@ class Player(Node):
         self._packets = rechunk(packets, config.chunk_ms / 1000)
         self._next: Packet | None = next(self._packets)
         self._output = AudioOutput(self, config.topic, self._next.format)
+        self._body = BodyOutput(self, config)
         self._start: float | None = None
         self._start_ns = 0
         self._played = 0.0
@@ -72,7 +74,9 @@ class Player(Node):
                 return
             if pcm != self._output.format:
                 self._output.describe(pcm)
-            self._output.publish(packet.data, self._start_ns + round(self._played * 1e9))
+            stamp = self._start_ns + round(self._played * 1e9)
+            self._body.publish(packet, stamp - packet.start_ns)
+            self._output.publish(packet.data, stamp)
             self._played += duration
             self._next = next(self._packets, None)
         if elapsed > self._played + SETTLE_SECONDS * self._config.speed:

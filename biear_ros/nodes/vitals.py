@@ -9,9 +9,11 @@ from biear_ros.hearing.health import MUTED
 from biear_ros.hearing.listener import Listener
 from biear_ros.hearing.percepts import Update
 from biear_ros.hearing.stream import Stream
+from biear_ros.messages import SELF_SPEECH
 from biear_ros.models.erb import BASELINE_Q
 from biear_ros.nodes.audio_input import AudioInput
 from biear_ros.nodes.diagnostics import Status
+from biear_ros.units import UPDATE_SECONDS
 
 RECENT_SECONDS = 10.0  # for which a loss stays a warning
 _LEVELS = ("left_dbfs", "right_dbfs", "clipped_percent")
@@ -20,6 +22,9 @@ DROPPING = (
     "`biear doctor` says whether this computer can keep up."
 )
 LOSING = "Audio is being lost before it gets here. Check the driver's overruns, and the network."
+YAW_REMEDY = "Publish it five times a second or more, stamped by the audio's clock."
+STUCK_SECONDS = 60.0
+STUCK = "robot_speaking has been true for over a minute, so nothing is heard. Publish false."
 
 
 class Vitals:
@@ -29,6 +34,7 @@ class Vitals:
         self._listener, self._stream, self._audio = listener, stream, audio
         self._latencies_ms: deque[float] = deque(maxlen=100)
         self._updates: deque[Update] = deque(maxlen=10)
+        self._yaw_problem, self._deaf_seconds = "", 0.0
         self._clocks = (time.monotonic(), time.process_time())
         self._losses = {DROPPING: (0.0, -np.inf), LOSING: (stream.lost_seconds, -np.inf)}
 
@@ -36,10 +42,24 @@ class Vitals:
         """An update that has just been published, and when its last chunk came."""
         self._latencies_ms.append((time.time_ns() - received_ns) / 1e6)
         self._updates.append(update)
+        self._yaw_problem = self._listener.yaw.problem or self._yaw_problem
+        self._deaf_seconds = (self._deaf_seconds + UPDATE_SECONDS) * update.self_speech
 
     def statuses(self) -> dict[str, Status]:
         """Since the last call."""
-        return {"input": self._input(), "timing": self._timing(), "filters": self._filters()}
+        statuses = {"input": self._input(), "timing": self._timing(), "filters": self._filters()}
+        return statuses | ({"motion": self._motion()} if self._listener.yaw.parts else {})
+
+    def _motion(self) -> Status:
+        audio, known = self._audio, [x.motion_compensated for x in self._updates]
+        values = {"compensated_percent": 100.0 * sum(known) / max(len(known), 1)}
+        if cause := audio.body_topics.silence() or audio.body.missing_joint():
+            return Status("WARN", f"{cause} The head is taken to be still.", values)
+        if not known or not audio.flowing:
+            return Status("STALE", "No audio has been heard lately.", {})
+        if all(known):
+            return Status("OK", "Tracks turn with the head.", values)
+        return Status("WARN", f"{self._yaw_problem} {YAW_REMEDY}", values)
 
     def _input(self) -> Status:
         audio, health, pcm = self._audio, self._listener.health, self._audio.format
@@ -53,6 +73,9 @@ class Vitals:
         }
         if not audio.flowing:
             return Status("STALE", audio.topics.silence(), values | dict.fromkeys(_LEVELS, np.nan))
+        if self._deaf_seconds and not audio.problem:
+            stuck = self._deaf_seconds > STUCK_SECONDS
+            return Status("WARN" if stuck else "OK", STUCK if stuck else SELF_SPEECH, values)
         if problem := audio.problem or health.problem:
             return Status("ERROR", problem, values)
         doubts = " ".join([*health.doubts, MUTED * health.muted, self._listener.mismatch]).strip()

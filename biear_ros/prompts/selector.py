@@ -80,8 +80,11 @@ class Selector:
             return "failed", str(error)
         return ("behind", BEHIND) if self._behind else ("ready", self._prepared.result())
 
-    def update(self, audio: Array, tracks: Sequence[Track], now: int) -> tuple[Target, ...]:
-        """The targets after update number `now`."""
+    def update(
+        self, audio: Array, tracks: Sequence[Track], now: int, yaw: float | None, paused: bool
+    ) -> tuple[Target, ...]:
+        """The targets after update number `now`. While `paused`, none grows older."""
+        self._evidence.move_on(yaw, paused)
         self._history.add(audio, tracks)
         if not self.prompts or self.status()[0] == "failed":
             return ()

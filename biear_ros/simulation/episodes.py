@@ -9,7 +9,7 @@ import numpy as np
 
 from biear_ros.errors import BiearError
 from biear_ros.evaluation.metrics import Truth
-from biear_ros.simulation import data, machines
+from biear_ros.simulation import body, data, machines
 from biear_ros.simulation.rooms import diffuse
 from biear_ros.simulation.scenes import active_rms, activity
 from biear_ros.simulation.stages import Stage, routes
@@ -18,6 +18,21 @@ from biear_ros.units import UPDATE_SAMPLES, Array
 EPISODE, REST = 120, 15  # in updates: an episode's length, and the silence that ends it
 LEVEL = 0.03  # RMS of a source at the ears
 MAX_LABELS = 4  # kinds of sound in one recording
+SPEAKS = slice(55, 80)  # when the robot does, in each episode
+TURNS = (20, 45, 90)  # and when it begins to turn
+STEP_UPDATES, STEP_DEG, STEP_METRES = 24, 15.0, 1.2  # of a calibration
+
+
+@dataclass(frozen=True)
+class Robot:
+    """Levels are against a source's."""
+
+    speed: float = 0.0  # of its head, in degrees a second
+    servo_db: float = -10.0
+    voice_db: float | None = None
+
+
+STILL = Robot()
 
 
 @dataclass(frozen=True)
@@ -29,6 +44,16 @@ class Actor:
     azimuths: Array
     distance: float
     active: Array  # in each update; a pause of under a second does not count
+
+
+@dataclass(frozen=True)
+class Episode:
+    """Audio [2, samples] and its sources. The rest is for each update, if the robot does that."""
+
+    audio: Array
+    actors: list[Actor]
+    yaws: Array | None
+    speaking: Array | None
 
 
 @dataclass(frozen=True)
@@ -66,9 +91,12 @@ def episodes(
     moving: bool,
     snr_db: float,
     rng: np.random.Generator,
-) -> Iterator[tuple[Array, list[Actor]]]:
-    """Audio [2, samples] and its sources, for `updates` in all. `talkers` are taken in turn."""
-    ids = count(1)
+    robot: Robot = STILL,
+) -> Iterator[Episode]:
+    """For `updates` in all. `talkers` are taken in turn, and are silent while the robot speaks."""
+    ids, yaws, speaking = count(1), np.zeros(EPISODE), np.zeros(EPISODE, bool)
+    speaking[SPEAKS] = robot.voice_db is not None
+    own = np.repeat(speaking, UPDATE_SAMPLES)
     for number, start in enumerate(range(0, updates, EPISODE)):
         prompts = [""] * talkers[number % len(talkers)]
         prompts += [list(cast.events)[number % len(cast.events)]] if cast.events else []
@@ -77,29 +105,63 @@ def episodes(
             raise BiearError(
                 f"The responses have room for only {len(paths)} sources. Lower --talkers."
             )
+        if robot.speed:
+            goals = np.diff(rng.uniform(-90, 90, len(TURNS)), prepend=yaws[-1])
+            yaws = yaws[-1] + body.turns(zip(TURNS, goals, strict=True), robot.speed, EPISODE)
         noise = diffuse(stage.head, _noise(rng))
         audio, actors = noise * 10 ** (-snr_db / 20) / noise.std(), []
         for prompt, route in zip(prompts, paths, strict=True):
-            signal = _signal(cast.events[prompt] if prompt else cast.speech, rng)
+            signal = _signal(cast.events[prompt] if prompt else cast.speech, rng) * ~own
             sounding = activity(signal)
-            ears = stage.render(signal, route, rng)
+            ears = stage.render(signal, route, yaws, rng)
             audio += ears * 10 ** (rng.uniform(-2, 2) / 20) / active_rms(ears, sounding)
             active = np.zeros(EPISODE, bool)
             for first, end in Truth(route[0], sounding).spells():
                 active[first:end] = True
-            actors.append(Actor(next(ids), prompt, *route, active))
-        yield LEVEL * audio[:, : (updates - start) * UPDATE_SAMPLES], actors
+            actors.append(Actor(next(ids), prompt, route[0] - yaws, route[1], active))
+        if robot.speed:
+            audio += body.servo(stage.head, yaws, rng) * 10 ** (robot.servo_db / 20)
+        if robot.voice_db is not None:
+            signal = np.resize(_clip(cast.speech, rng), len(own)) * own
+            ears = body.own_voice(signal, stage.head, stage.room, yaws, rng)
+            audio += ears * 10 ** (robot.voice_db / 20) / active_rms(ears, activity(signal))
+        audio = LEVEL * audio[:, : (updates - start) * UPDATE_SAMPLES]
+        yield Episode(audio, actors, yaws if robot.speed else None, speaking if own.any() else None)
+
+
+def calibration(
+    stage: Stage, cast: Cast, updates: int, snr_db: float, rng: np.random.Generator, robot: Robot
+) -> Iterator[Episode]:
+    """One voice from straight ahead of a yaw of zero, while the head turns in steps."""
+    yaws, ahead = np.zeros(EPISODE), np.zeros(EPISODE)
+    moves = [(x - 5, STEP_DEG) for x in range(STEP_UPDATES, EPISODE + 1, STEP_UPDATES)]
+    for start in range(0, updates, EPISODE):
+        yaws = yaws[-1] + body.turns(moves, max(robot.speed, 45), EPISODE)
+        signal = np.resize(_clip(cast.speech, rng), EPISODE * UPDATE_SAMPLES)
+        ears = stage.render(signal, (ahead, STEP_METRES), yaws, rng)
+        noise = diffuse(stage.head, _noise(rng))
+        audio = (
+            ears / active_rms(ears, activity(signal)) + noise * 10 ** (-snr_db / 20) / noise.std()
+        )
+        audio += body.servo(stage.head, yaws, rng) * 10 ** (robot.servo_db / 20)
+        actor = Actor(1, "", -yaws, STEP_METRES, np.ones(EPISODE, bool))
+        yield Episode(LEVEL * audio[:, : (updates - start) * UPDATE_SAMPLES], [actor], yaws, None)
 
 
 def _noise(rng: np.random.Generator) -> Array:
     return np.stack([machines.hiss(rng, EPISODE * UPDATE_SAMPLES) for _ in range(2)])
 
 
-def _signal(clips: Sequence[Path], rng: np.random.Generator) -> Array:
-    """One clip, again and again, in turns of 2.5 to 6 s with pauses between them."""
+def _clip(clips: Sequence[Path], rng: np.random.Generator) -> Array:
     heard = (data.decode(clips[index]) for index in rng.permutation(len(clips))[:20])
     if (clip := next((x for x in heard if len(x)), None)) is None:
         raise BiearError(f"{clips[0]} and the clips beside it are silent. Name other --data.")
+    return clip
+
+
+def _signal(clips: Sequence[Path], rng: np.random.Generator) -> Array:
+    """One clip, again and again, in turns of 2.5 to 6 s with pauses between them."""
+    clip = _clip(clips, rng)
     gate, start = np.zeros(EPISODE), int(rng.integers(2, 12))
     while start < EPISODE - REST - 15:
         end = min(start + int(rng.integers(25, 60)), EPISODE - REST)

@@ -38,6 +38,12 @@ def motor(rng: Generator, samples: int) -> Array:
     return _unit(sound * (_gate(rng, samples, 0.8) if rng.random() < 0.5 else 1))
 
 
+def servo(rng: Generator, samples: int) -> Array:
+    """The whine and rattle of gears at one speed."""
+    whine = _harmonics(rng, _log_uniform(rng, 150, 1200) * 2 ** _wander(rng, samples, 8, 0.03))
+    return _unit(whine + hiss(rng, samples) * _log_uniform(rng, 0.3, 1.5))
+
+
 def alarm(rng: Generator, samples: int) -> Array:
     """Beeps, sirens, chirps and howls."""
     sweep = np.sin(2 * np.pi * _log_uniform(rng, 0.2, 9) * _time(samples) + rng.uniform(0, 7))

@@ -5,18 +5,19 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from biear_ros.audio.body import TYPES
 from biear_ros.audio.pcm import PcmFormat
+from biear_ros.bags.types import typestore
 from biear_ros.bags.writing import MAKER, BagWriter
 from biear_ros.config import NodeConfig
 from biear_ros.hearing.percepts import Target, Track, Update
 from biear_ros.messages import NO_Q
-from biear_ros.simulation.episodes import Actor
+from biear_ros.simulation.episodes import Actor, Episode
 from biear_ros.units import (
     DISTANCE_CLASSES,
     SAMPLE_RATE,
     UPDATE_SAMPLES,
     UPDATE_SECONDS,
-    Array,
     distance_index,
     wrap,
 )
@@ -24,22 +25,31 @@ from biear_ros.units import (
 START_NS = 1_700_000_000 * 10**9  # fixed, so that one seed gives one bag
 CHUNKS = 5  # in an update
 FORMAT = PcmFormat("S16LE", SAMPLE_RATE, 2)
+JOINT = "head_yaw"
 FRAME = NodeConfig().frame_id
 
 
-def record(
-    bag: BagWriter, episodes: Iterable[tuple[Array, list[Actor]]], prompts: Sequence[str]
-) -> None:
-    """The audio as audio_capture publishes it, and a message of truth for each update."""
+def record(bag: BagWriter, episodes: Iterable[Episode], prompts: Sequence[str]) -> None:
+    """The audio as audio_capture publishes it, the robot's body, and truth for each update."""
     bag.write("/audio/audio_info", START_NS, MAKER.audio_info(FORMAT), latched=True)
-    done = 0
-    for audio, actors in episodes:
+    done, speaking, types = 0, None, typestore().types
+    for episode in episodes:
+        audio, actors = episode.audio, episode.actors
         samples = (audio.T * 32767 / max(np.abs(audio).max(), 1)).round().astype("<i2", order="C")
         for index, block in enumerate(samples.reshape(-1, UPDATE_SAMPLES * 2)):
+            if episode.speaking is not None and episode.speaking[index] != speaking:
+                speaking = bool(episode.speaking[index])
+                flag = types[TYPES["robot_speaking"]](speaking)
+                bag.write("/robot_speaking", _clock(done * UPDATE_SECONDS) + 1, flag)
             for part, chunk in enumerate(np.split(block, CHUNKS)):
                 start, end = (
                     _clock((done + x / CHUNKS) * UPDATE_SECONDS) for x in (part, part + 1)
                 )
+                if episode.yaws is not None:
+                    place = index - 1 + (part + 1) / CHUNKS
+                    yaw = np.interp([place], np.arange(len(episode.yaws)), episode.yaws)
+                    state = (MAKER.header(end), [JOINT], np.radians(yaw), yaw[:0], yaw[:0])
+                    bag.write("/joint_states", end, types[TYPES["joint"]](*state))
                 message = MAKER.kind("AudioDataStamped")(
                     MAKER.header(start, FRAME), MAKER.kind("AudioData")(chunk.view(np.uint8))
                 )

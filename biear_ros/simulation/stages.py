@@ -26,30 +26,30 @@ class Modelled:
 
     def __init__(self, head: Head, t60: float, rng: np.random.Generator) -> None:
         self.head = head
-        self._room: Room | None = None
+        self.room: Room | None = None
         if t60:
             size = np.array([rng.uniform(6.5, 9), rng.uniform(5.5, 7), rng.uniform(2.6, 3.2)])
             place = np.append(size[:2] * rng.uniform(0.4, 0.6, 2), 1.4)
-            self._room = replace(random_room(rng, (t60, t60)), size=size, listener=place)
+            self.room = replace(random_room(rng, (t60, t60)), size=size, listener=place)
 
     def route(self, rng: np.random.Generator, updates: int, moving: bool) -> Route | None:
         """A random one, or None if that would leave the room."""
         speed = moving * rng.choice([-1, 1]) * rng.uniform(*SPEEDS)
         azimuths = rng.uniform(-180, 180) + speed * UPDATE_SECONDS * np.arange(updates)
         distance = rng.uniform(0.6, 3.2)
-        inside = not self._room or all(self._room.holds(x, distance) for x in set(azimuths[::4]))
+        inside = not self.room or all(self.room.holds(x, distance) for x in set(azimuths[::4]))
         return (azimuths, distance) if inside else None
 
-    def render(self, signal: Array, route: Route, rng: np.random.Generator) -> Array:
-        """At the ears [2, samples]."""
-        return render(Source(signal, *route), self.head, self._room, rng)
+    def render(self, signal: Array, route: Route, yaws: Array, rng: np.random.Generator) -> Array:
+        """At the ears [2, samples] of a head that has these yaws."""
+        return render(Source(signal, *route), self.head, self.room, rng, yaws)
 
 
 class Measured:
     """A SOFA file's responses, used whole. A moving source steps from each to the next."""
 
     def __init__(self, path: Path, receivers: tuple[int, ...], moving: bool) -> None:
-        self.head = stored_generic_head()  # only to spread the noise
+        self.head, self.room = stored_generic_head(), None  # for noise, and the robot's own sounds
         self._measured = measured = read_measurements(path, receivers)
         # Of each response: those at its distance, in order from the end of their widest gap.
         self._arcs: list[Array] = []
@@ -80,9 +80,13 @@ class Measured:
         nearest = np.abs(wrap(places[:, None] - along)).argmin(axis=1)
         return arc[nearest], float(self._measured.distances[index])
 
-    def render(self, signal: Array, route: Route, rng: np.random.Generator) -> Array:
-        """At the ears [2, samples]."""
+    def render(self, signal: Array, route: Route, yaws: Array, rng: np.random.Generator) -> Array:
+        """See Modelled."""
         measured, (azimuths, distance) = self._measured, route
+        if yaws.any():
+            azimuths = self._nearest(
+                azimuths - (yaws + np.append(yaws[0], yaws[:-1])) / 2, distance
+            )
         ears = np.zeros((2, len(signal)), np.float32)
         centres = (np.arange(len(azimuths)) + 0.5) * UPDATE_SAMPLES
         for azimuth in np.unique(azimuths):
@@ -93,6 +97,18 @@ class Measured:
             span = slice(heard[0], heard[-1] + response.shape[-1])
             ears[:, span] += convolve((signal * share)[span].astype(np.float32), response)
         return ears
+
+    def _nearest(self, azimuths: Array, distance: float) -> Array:
+        ring = self._measured.azimuths[
+            self._arcs[np.abs(self._measured.distances - distance).argmin()]
+        ]
+        apart = np.abs(wrap(azimuths[:, None] - ring))
+        if apart.min(axis=1).max() > COARSEST_DEG / 2:
+            raise BiearError(
+                "These responses lack directions that a turning head needs. Add --t60 0.35, "
+                "which puts their head into a simulated room."
+            )
+        return ring[apart.argmin(axis=1)]
 
 
 Stage = Modelled | Measured

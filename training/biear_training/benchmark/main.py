@@ -1,6 +1,7 @@
 """The biear-benchmark command. It prints Markdown tables."""
 
 import argparse
+import statistics
 import sys
 import tempfile
 from dataclasses import replace
@@ -31,6 +32,10 @@ def main(argv: list[str] | None = None) -> int:
     prompts.add_argument("--selecttsl", default="default", help="a SelectTSL checkpoint")
     prompts.add_argument("--clap", default=HUB_NAME, help="CLAP's hub name, or its folder")
     prompts.set_defaults(command=_prompts)
+    turning = commands.add_parser("turning", help="a robot that turns and talks, told of it or not")
+    turning.set_defaults(command=_turning)
+    facing = commands.add_parser("facing", help="turn_to_speaker in a closed loop; it needs ROS")
+    facing.set_defaults(command=_facing)
     speed = commands.add_parser("speed", help="processor time and memory")
     speed.set_defaults(command=_speed)
     node = commands.add_parser("node", help="the localizer over DDS, in real time; it needs ROS")
@@ -45,11 +50,11 @@ def main(argv: list[str] | None = None) -> int:
     frontend.set_defaults(command=_frontend)
     for command in (speed, bags):
         command.add_argument("--minutes", type=int, default=60, help="of audio (default: 60)")
-    for command in (accuracy, prompts, bags):
+    for command in (accuracy, prompts, turning, facing, bags):
         command.add_argument(
             "--data", type=Path, default=Path("data"), help="the data folder (default: data)"
         )
-    for command, scenes in ((accuracy, 60), (prompts, 150)):
+    for command, scenes in ((accuracy, 60), (prompts, 150), (turning, 100), (facing, 6)):
         command.add_argument(
             "--split",
             choices=("val", "test"),
@@ -60,7 +65,7 @@ def main(argv: list[str] | None = None) -> int:
             "--scenes", type=int, default=scenes, help=f"for a full case (default: {scenes})"
         )
         command.add_argument("--cases", nargs="+", metavar="NAME", help="only these")
-    for command in (accuracy, prompts, speed):
+    for command in (accuracy, prompts, turning, speed):
         command.add_argument("--model", default="default", help="a checkpoint")
         command.add_argument("--describer", default="default", help="a describer's checkpoint")
     arguments = parser.parse_args(argv)
@@ -110,6 +115,42 @@ def _prompts(arguments: argparse.Namespace) -> None:
                 figures = (f"{x:.2f}".replace("nan", "") for x in marks.figures())
                 _row(name, *key, marks.scenes, *figures)
     print(f"\n{PAPER}")
+
+
+def _turning(arguments: argparse.Namespace) -> None:
+    from biear_training.benchmark import turning
+    from biear_training.benchmark.cases import Cases
+    from biear_training.corpus import Corpus
+
+    with tempfile.TemporaryDirectory() as folder:
+        cases = Cases(Corpus(arguments.data, arguments.split, Path(folder), non_commercial=True))
+        chosen = _chosen(arguments, turning.suite(cases))
+        _header("Case", "Told", "Shares of the trials")
+        for name, maker in chosen.items():
+            trials = turning.trials(cases, maker, arguments.scenes)
+            for told in (True, False):
+                shares = turning.measure(trials, _config(arguments), told)
+                _row(name, told, ", ".join(f"{key} {x:.2f}" for key, x in shares.items()))
+
+
+def _facing(arguments: argparse.Namespace) -> None:
+    try:
+        from biear_training.benchmark import facing
+    except ImportError as error:
+        raise BiearError(f"{error}. Source ROS 2 and the workspace first.") from error
+    from biear_training.benchmark.cases import Cases
+    from biear_training.corpus import Corpus
+
+    with tempfile.TemporaryDirectory() as folder:
+        cases = Cases(Corpus(arguments.data, arguments.split, Path(folder), non_commercial=True))
+        chosen = _chosen(arguments, {"own_head": cases.heads, "pair": ["pair:0.15"]})
+        _header("Case", "Told", "Turns", "Within 2 s", "Median (s)", "Longest (s)")
+        for name, heads in chosen.items():
+            talks = [facing.talk(cases, heads, number) for number in range(arguments.scenes)]
+            for told in (True, False):
+                times = [x for talk in talks for x in facing.seconds_to_face(talk, told)]
+                spread = (f"{x:.2f}" for x in (statistics.median(times), max(times)))
+                _row(name, told, len(times), sum(x <= 2 for x in times), *spread)
 
 
 def _chosen(arguments: argparse.Namespace, cases: dict[str, Case]) -> dict[str, Case]:

@@ -1,15 +1,18 @@
 """The benchmark's cases by name, and which figures to show for each."""
 
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
+from biear_ros.cli.main import main as biear
 from biear_ros.heads.calibration import calibrate, covariance
 from biear_ros.heads.writing import write_sofa
 from biear_ros.simulation import machines
+from biear_ros.simulation.recording import JOINT
 from biear_ros.simulation.rooms import random_room
 from biear_ros.simulation.scenes import Source
 from biear_ros.units import UPDATE_SAMPLES, Array
@@ -46,6 +49,7 @@ def suite(cases: Cases, scratch: Path) -> dict[str, Case]:
     own = cases.simulated(cases.heads, (1, 2, 3))
     narrow, wide = (cases.simulated([f"pair:{metres}"], (1, 2)) for metres in (0.08, 0.2))
     calibrated = cache(lambda head: _calibrated(cases, head, scratch))
+    turned = cache(lambda head: _turned(cases, head, scratch))
     synthetic = [lambda _, samples: np.zeros(samples), machines.hiss, machines.hum]
     return {
         "anechoic": Case(
@@ -63,6 +67,7 @@ def suite(cases: Cases, scratch: Path) -> dict[str, Case]:
             told(own, lambda _: "generic"), (*DIRECTION, "wrong_side", "flagged", "warned")
         ),
         "calibrated_head": Case(told(own, calibrated), (*DIRECTION, "wrong_side")),
+        "turned_head": Case(told(own, turned), (*DIRECTION, "wrong_side")),
         "pair_8cm": Case(narrow, (*FOLDED, "warned"), True),
         "pair_20cm": Case(wide, (*FOLDED, "warned"), True),
         "generic_on_8cm": Case(told(narrow, lambda _: "generic"), ("folded_f1", "warned")),
@@ -105,4 +110,15 @@ def _calibrated(cases: Cases, head: str, scratch: Path) -> str:
         covariances.append(covariance(scene.audio))
     path = scratch / Path(head).name
     write_sofa(calibrate(azimuths, np.array(covariances), head).head, path)
+    return str(path)
+
+
+def _turned(cases: Cases, head: str, scratch: Path) -> str:
+    """The same from the commands themselves: a minute's bag of the head turning in steps."""
+    bag, path = (scratch / f"{Path(head).stem}_turned{x}" for x in ("", ".sofa"))
+    scene = ["--scene", "calibration", "--responses", head, "--t60", "0.45"]
+    voice = ["--data", str(cases.corpus.folder), "--split", cases.corpus.split]
+    with redirect_stdout(None):
+        biear(["simulate", *scene, *voice, f"--seed={cases.heads.index(head)}", f"--output={bag}"])
+        biear(["calibrate", str(bag), "--joint", JOINT, f"--output={path}"])
     return str(path)

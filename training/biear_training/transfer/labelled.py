@@ -8,6 +8,7 @@ import numpy as np
 from tqdm import tqdm
 
 from biear_ros.audio.inputs import Recording
+from biear_ros.audio.pcm import Packet
 from biear_ros.errors import BiearError
 from biear_ros.evaluation.log import ROW
 from biear_ros.evaluation.progress import with_progress
@@ -43,7 +44,7 @@ def from_recording(
 ) -> dict[str, Labelled]:
     """Cut by time, so that what is held out was recorded after all that is learned."""
     seconds, stamps = [], []
-    timeline = ((x, x.audio) for x in moments(recording.packets(), channels))
+    timeline = ((x, x.audio) for x in moments(map(_unspoken, recording.packets()), channels))
     with (scratch / "audio").open("wb") as file:
         for moment, audio in with_progress(timeline, recording.seconds):
             seconds.append(moment.seconds)
@@ -66,6 +67,15 @@ def from_recording(
     return {split: whole.part(*edges[n : n + 2]) for n, split in enumerate(SPLITS)}
 
 
+def _unspoken(packet: Packet) -> Packet:
+    if packet.robot_speaking:
+        raise BiearError(
+            "The robot speaks in this bag, and the model would learn to ignore a voice. "
+            "Record one in which it is silent."
+        )
+    return packet
+
+
 def from_room(stage: Measured, data: Path, seed: int, scratch: Path) -> dict[str, Labelled]:
     """One to three talkers before a room's responses. Each part has voices of its own."""
     parts = {}
@@ -79,11 +89,10 @@ def from_room(stage: Measured, data: Path, seed: int, scratch: Path) -> dict[str
         scenes = episodes(stage, cast, count * EPISODE, (1, 2, 3), False, 30.0, rng)
         tables = []
         with (scratch / split).open("wb") as file:
-            for index, (audio, actors) in enumerate(
-                tqdm(scenes, split, count, False, disable=None)
-            ):
-                file.write(audio.reshape(2, EPISODE, -1).swapaxes(0, 1).astype("f4").tobytes())
-                for actor in actors:
+            for index, scene in enumerate(tqdm(scenes, split, count, False, disable=None)):
+                blocks = scene.audio.reshape(2, EPISODE, -1).swapaxes(0, 1)
+                file.write(blocks.astype("f4").tobytes())
+                for actor in scene.actors:
                     rows = np.zeros(EPISODE, ROW)
                     rows["update"], rows["id"] = index * EPISODE + np.arange(EPISODE), actor.id
                     rows["azimuth"], rows["sounds"] = actor.azimuths, actor.active

@@ -1,0 +1,160 @@
+"""The closed loop: the localizer and turn_to_speaker steer a simulated head, over DDS."""
+
+import math
+import os
+import subprocess
+import time
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import rclpy
+from ament_index_python import get_package_prefix
+from biear_ros.msg import SpeakerArray
+from geometry_msgs.msg import Twist
+from rclpy.qos import QoSProfile
+from scipy.signal import fftconvolve
+
+from biear_ros.audio.pcm import Packet, Reading
+from biear_ros.config import BodyConfig
+from biear_ros.errors import BiearError
+from biear_ros.evaluation.metrics import TOLERANCE_DEG
+from biear_ros.heads.head import TAPS, Head
+from biear_ros.nodes.audio_output import AudioOutput
+from biear_ros.nodes.body_output import BodyOutput, followers_settings
+from biear_ros.nodes.inbox import Inbox
+from biear_ros.simulation import body
+from biear_ros.simulation.rooms import (
+    EARLY,
+    Room,
+    direct_response,
+    early_response,
+    random_room,
+    tail_response,
+)
+from biear_ros.simulation.scenes import convolve
+from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, Array, wrap
+from biear_training.benchmark.cases import Cases, load
+from biear_training.benchmark.speed import FLOATS
+
+CHUNK = 320
+SECONDS = CHUNK / SAMPLE_RATE
+TURN_CHUNKS = 200  # for which each talker speaks
+ACCELERATION = 600.0  # of the head, in degrees a second squared
+DISTANCE, DIRECTIVITY, LEVEL, SERVO = 1.5, 0.3, 0.03, 0.3
+BEHIND_UPDATES = 2  # a busy computer holds up the simulation, rather than lengthen its loop
+PATIENCE_SECONDS = 60.0
+
+
+@dataclass(frozen=True)
+class Talk:
+    """`voice` is said from each of two azimuths in turn."""
+
+    setting: str
+    head: Head
+    room: Room
+    azimuths: Array
+    voice: Array
+
+
+def talk(cases: Cases, heads: list[str], number: int) -> Talk:
+    """Five turns. The first talker is within 90° of ahead, and the other 40° to 150° from them."""
+    rng, name = np.random.default_rng((0, 6, number)), heads[number % len(heads)]
+    azimuths = rng.uniform(-90, 90) + np.array([0, rng.choice([-1, 1]) * rng.uniform(40, 150)])
+    while not all(map((room := random_room(rng, (0.2, 0.8))).holds, azimuths, [DISTANCE] * 2)):
+        pass
+    voices = [cases.speech(rng, TURN_CHUNKS * CHUNK // UPDATE_SAMPLES) for _ in range(5)]
+    return Talk(name, load(name), room, azimuths, np.concatenate([x / x.std() for x in voices]))
+
+
+class World:
+    """Renders one chunk at a time, for wherever the head has got to."""
+
+    def __init__(self, talk: Talk, rng: np.random.Generator) -> None:
+        self._talk, self._voice = talk, LEVEL * talk.voice / talk.voice.std()
+        tail = tail_response(talk.head, talk.room, DISTANCE, DIRECTIVITY, rng)
+        self._ears = np.pad(convolve(self._voice, tail), ((0, 0), (0, EARLY + TAPS)))
+        self._ears += 0.01 * LEVEL * rng.standard_normal(self._ears.shape)
+        always = np.arange(len(talk.voice) // UPDATE_SAMPLES + 1.0)
+        self._servo = SERVO * LEVEL * body.servo(talk.head, always, rng)
+        self.yaw = self._speed = 0.0
+
+    def step(self, number: int, wanted: float) -> tuple[Array, float]:
+        """The chunk [frames, 2], and by how much the head then misses the talker."""
+        talk, limit, start = self._talk, ACCELERATION * SECONDS, number * CHUNK
+        self._speed += min(max(wanted - self._speed, -limit), limit)
+        middle, self.yaw = self.yaw + self._speed * SECONDS / 2, self.yaw + self._speed * SECONDS
+        azimuth, span = talk.azimuths[number // TURN_CHUNKS % 2], slice(start, start + CHUNK)
+        response = early_response(talk.head, talk.room, azimuth, DISTANCE, DIRECTIVITY, middle)
+        response[:, :TAPS] += direct_response(talk.head, azimuth - middle, DISTANCE)
+        sound = fftconvolve(self._voice[None, span], response)
+        self._ears[:, start : start + sound.shape[1]] += sound
+        ears = self._ears[:, span] + self._servo[:, span] * min(abs(self._speed) / 45, 1)
+        return ears.T.astype(np.float32), abs(wrap(azimuth - self.yaw))
+
+
+def seconds_to_face(talk: Talk, told: bool) -> list[float]:
+    """For each turn: from its start until the head is within 10° and stays so. It may be never."""
+    os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST")
+    os.environ.setdefault("ROS_DOMAIN_ID", "87")
+    config = BodyConfig(odometry_topic="odom" * told, robot_speaking_topic="")
+    with ExitStack() as stack:
+        context = rclpy.Context()
+        context.init(args=[])
+        stack.callback(context.try_shutdown)
+        namespace = f"/facing_{os.getpid()}_{time.time_ns()}"
+        node = rclpy.create_node("head", namespace=namespace, context=context)
+        stack.callback(node.destroy_node)
+        settings = {"head": talk.setting, **followers_settings(config)}
+        for name, values in (("localizer", settings), ("turn_to_speaker", {})):
+            path = Path(get_package_prefix("biear_ros"), "lib", "biear_ros", name)
+            options = [
+                x for key, value in values.items() if value for x in ("-p", f"{key}:={value}")
+            ]
+            options += ["-r", f"__ns:={namespace}", "--log-level", "error"]
+            stack.callback(
+                stack.enter_context(subprocess.Popen([path, "--ros-args", *options])).kill
+            )
+        misses = np.reshape(_drive(node, talk, config), (-1, TURN_CHUNKS)) > TOLERANCE_DEG
+    ends = (np.flatnonzero(np.append(True, turn))[-1] for turn in misses)
+    return [end * SECONDS if end < TURN_CHUNKS else math.inf for end in ends]
+
+
+def _drive(node: Any, talk: Talk, config: BodyConfig) -> list[float]:
+    audio, odometry = AudioOutput(node, "audio/audio_stamped", FLOATS), BodyOutput(node, config)
+    inbox, world = Inbox(node), World(talk, np.random.default_rng(0))
+    inbox.subscribe("command", Twist, "cmd_vel", QoSProfile(depth=10))
+    inbox.subscribe("speakers", SpeakerArray, "speakers", QoSProfile(depth=100))
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (audio.subscribed and odometry.subscribed and node.count_publishers("cmd_vel")):
+        _wait(deadline)
+    time.sleep(1.0)  # for the two nodes to find each other
+    wanted, answered, misses = 0.0, 0, []
+    due, start_ns = time.monotonic(), time.time_ns()
+    for number in range(len(talk.voice) // CHUNK):
+        due = max(due + SECONDS, time.monotonic() - SECONDS)
+        while True:
+            for role, message, _, _ in inbox.take(0):
+                if role == "command":
+                    wanted = math.degrees(message.angular.z)
+                else:
+                    answered += bool(len(message.q.left))
+            behind = number * CHUNK // UPDATE_SAMPLES - answered >= BEHIND_UPDATES
+            if time.monotonic() >= due and not behind:
+                break
+            _wait(due + PATIENCE_SECONDS)
+        chunk, miss = world.step(number, wanted)
+        stamp, end = (start_ns + round(x * SECONDS * 1e9) for x in (number, number + 1))
+        readings = tuple(Reading(part, end, world.yaw) for part in config.yaw_parts)
+        odometry.publish(Packet(b"", FLOATS, yaws=readings))
+        audio.publish(chunk.tobytes(), stamp)
+        misses.append(miss)
+    return misses
+
+
+def _wait(deadline: float) -> None:
+    if time.monotonic() > deadline:
+        raise BiearError("A node does not answer. Run `biear doctor`.")
+    time.sleep(0.004)
