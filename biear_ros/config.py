@@ -197,5 +197,5 @@ def _meant_for_us(key: object) -> bool:
     """A section for all nodes may hold other nodes' parameters, but a typo is still ours."""
     common = vars(BodyConfig())  # other nodes have such names as `joints` and `odom_topic`
     distinctive = vars(NodeConfig()).keys() - common - {"self_speech_tail"}
-    typo = difflib.get_close_matches(str(key), distinctive, cutoff=0.75)
+    typo = difflib.get_close_matches(str(key), distinctive, cutoff=0.8)
     return key in vars(NodeConfig()) or bool(typo)

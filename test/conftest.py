@@ -63,6 +63,16 @@ def simulated(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def turning_bag(tmp_path_factory):
+    """One talker for 12 s, and a robot that turns and answers."""
+    bag = tmp_path_factory.mktemp("bags") / "turning"
+    options = ["--data", ROOT / "demo/voices", "--seconds", 12, "--talkers", 1, "--output", bag]
+    options += ["--turn-speed", 90, "--self-speech-db", 20]
+    assert main(["simulate", *map(str, options)]) == 0
+    return bag
+
+
+@pytest.fixture(scope="session")
 def evaluated(simulated):
     """The folder of its report, which also holds the predictions."""
     folder = simulated.parent / "report"

@@ -37,11 +37,14 @@ class TurnToSpeaker(Node):
     def _steer(self, heard: SpeakerArray) -> None:
         self._told = time.monotonic()
         lately = Time.from_msg(heard.header.stamp).nanoseconds - RECENT_NS
-        talking = [x.id for x in heard.speakers if Time.from_msg(x.last_heard).nanoseconds > lately]
-        if talking and self._id not in talking:
-            self._id = talking[-1]
+        talking = {
+            x.id: x for x in heard.speakers if Time.from_msg(x.last_heard).nanoseconds > lately
+        }
         # A silent track turns with the head too, so one word is enough to turn all the way.
         speaker = next((x for x in heard.speakers if x.id == self._id), None)
+        if talking and self._id not in talking and not (speaker and abs(self._speed) > PROBING):
+            speaker = max(talking.values(), key=lambda x: x.confidence)
+            self._id = speaker.id
         speed = 0.0
         if speaker and (heard.motion_compensated or speaker.id in talking):
             speed = GAIN * speaker.azimuth * (abs(speaker.azimuth) > CLOSE)

@@ -33,6 +33,11 @@ class Detection:
         """Whether it is heard now, and not just remembered."""
         return self.sounding >= 0.4
 
+    @property
+    def clear(self) -> bool:
+        """Whether it is too strong to be an echo, even while the head turns."""
+        return self.sounding >= 0.8 and self.confidence >= 0.7
+
     def starts(self, threshold: float) -> bool:
         """Whether it is enough to start a track, or to wake one."""
         return self.confidence >= threshold and self.sounding >= 0.5

@@ -16,6 +16,7 @@ RETURN_GATE_DEG = 18.0  # a talker may shift during a pause
 WALK_ON_UPDATES = 25
 SURE_SIDE = 0.97  # from which it is not looked for on the other
 TWIN_DEG, TWIN_SPEED = 5.0, 0.5  # tracks that only cross differ in speed
+RETURN_ODDS = 2.5  # the most for a side after a pause: it may be somebody at the mirror image
 # During a brisk turn:
 UNLIKE_SPEECH = 0.35  # by which a detection may fall short of its track's speech probability
 TURNING_GATE_DEG = 5.0
@@ -84,13 +85,15 @@ class Source:
             and abs(mine.speed - theirs.speed) <= TWIN_SPEED
         )
 
-    def expects(self, detection: Detection) -> bool:
+    def expects(self, detection: Detection, now: int) -> bool:
         """A stricter test than `cost`, for a turn: it must sound alike, and from the very place."""
         bearing = self.bearing
         if self.id and detection.speech < self.speech.value - UNLIKE_SPEECH:
             return False
         unsure = bearing.side < SURE_SIDE
         if self.id and unsure and abs(bearing.turned) < TELLING_DEG:
+            return False
+        if self.id and (unsure or not self.active(now)) and not detection.clear:
             return False
         places = [bearing.azimuth] + [bearing.other] * unsure
         apart = min(abs(fold(x) - fold(detection.azimuth)) for x in places)
@@ -128,7 +131,7 @@ class Source:
 
     def correct(self, detection: Detection, now: int) -> None:
         """Take in the detection that was matched to it."""
-        self.clear += detection.sounding >= 0.8 and detection.confidence >= 0.6
+        self.clear += detection.clear
         if self.active(now):
             self.bearing.correct(detection, self._ahead(detection))
         else:
@@ -160,6 +163,7 @@ class Source:
     def _restart(self, detection: Detection, now: int, before: Bearing | None = None) -> None:
         self._second_opinion, self._described, self._descriptions = 0.0, 0, 0
         known = before.odds_ahead(detection) if before and before.proven else 0.0
+        known = min(max(known, -RETURN_ODDS), RETURN_ODDS)
         self.bearing = Bearing(detection, self._ahead(detection) + known, proven=bool(known))
         self.confidence, self.level_db = detection.confidence, detection.level_db
         self.since = self.heard = self.seen = now

@@ -36,7 +36,7 @@ class Tracker:
         self.config, self._doubt, self._describing = config, doubt, describing
         self._sources: list[Source] = []
         self._last_id = 0
-        self._servo = ServoFilter()
+        self._servo, self._shaken = ServoFilter(), 0  # the last update in which it was
         self._yaw: float | None = None
 
     def forget(self) -> None:
@@ -69,14 +69,14 @@ class Tracker:
     def update(self, detections: list[Detection], now: int, turn: float = 0.0) -> None:
         """Take in update number `now`, counted from 1, in which the head turned by `turn`."""
         detections, shaken = self._servo.clean(detections, turn), self._servo.shaken
-        threshold = self.config.threshold
+        threshold, self._shaken = self.config.threshold, now if shaken else self._shaken
         self._sources = [source for source in self._sources if self._lives(source, now)]
         for source in self._sources:
             if source.active(now):
                 source.bearing.predict()
         costs = [
             [
-                s.cost(d, now, threshold) if not shaken or s.expects(d) else math.inf
+                s.cost(d, now, threshold) if not shaken or s.expects(d, now) else math.inf
                 for d in detections
             ]
             for s in self._sources
@@ -116,7 +116,8 @@ class Tracker:
         if not source.id:
             return now - source.seen <= 1
         recent = (now - source.heard - source.paused) * UPDATE_SECONDS <= self.config.track_lifetime
-        return recent and (source.hits >= CONFIRM_UPDATES or now - source.seen <= COAST_UPDATES)
+        coasted = now - max(source.seen, self._shaken)
+        return recent and (source.hits >= CONFIRM_UPDATES or coasted <= COAST_UPDATES)
 
     def _report(self, source: Source, now: int) -> Track:
         bearing, classes = source.bearing, source.distance.value

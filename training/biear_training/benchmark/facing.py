@@ -119,7 +119,7 @@ def seconds_to_face(talk: Talk, told: bool) -> list[float]:
             )
         misses = np.reshape(_drive(node, talk, config), (-1, TURN_CHUNKS)) > TOLERANCE_DEG
     ends = (np.flatnonzero(np.append(True, turn))[-1] for turn in misses)
-    return [end * SECONDS if end < TURN_CHUNKS else math.inf for end in ends]
+    return [int(end) * SECONDS if end < TURN_CHUNKS else math.inf for end in ends]
 
 
 def _drive(node: Any, talk: Talk, config: BodyConfig) -> list[float]:

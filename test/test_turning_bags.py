@@ -1,0 +1,131 @@
+"""A robot that turns and talks, in bags."""
+
+import json
+import math
+
+import numpy as np
+import pytest
+from rosbags.typesys import Stores, get_typestore
+
+from biear_ros.bags.reading import open_bag
+from biear_ros.bags.writing import new_bag
+from biear_ros.cli.main import main
+from biear_ros.config import read_parameter_file
+from biear_ros.heads.sofa import read_head
+from scenery import ROOT, generic
+
+TYPES = get_typestore(Stores.ROS2_JAZZY).types
+
+
+def rewritten(source, path, change):
+    """`change` gives the (topic, delay in ns, message) that stand for a JointState."""
+    with open_bag(source) as old, new_bag(path) as new:
+        names = ["/audio/audio_stamped", "/audio/audio_info", "/joint_states", "/robot_speaking"]
+        for topic, time, message in old.messages([*names, "/truth"]):
+            for name, delay, x in change(message) if topic == names[2] else [(topic, 0, message)]:
+                new.write(name, time + delay, x)
+    return path
+
+
+def odometry(header, yaw):
+    def make(name, *values):
+        return TYPES[f"geometry_msgs/msg/{name}"](*values)
+
+    turned = make("Quaternion", 0.0, 0.0, math.sin(yaw / 2), math.cos(yaw / 2))
+    pose, zero = make("Pose", make("Point", 0.0, 0.0, 0.0), turned), make("Vector3", 0.0, 0.0, 0.0)
+    return TYPES["nav_msgs/msg/Odometry"](
+        header,
+        "base_link",
+        make("PoseWithCovariance", pose, np.zeros(36)),
+        make("TwistWithCovariance", make("Twist", zero, zero), np.zeros(36)),
+    )
+
+
+def evaluate(biear, bag, folder, *options):
+    status, _, errors = biear("evaluate", bag, "--output", folder, *options)
+    assert status == 0, errors
+    return json.loads((folder / "metrics.json").read_text())
+
+
+def test_evaluate_honours_the_joint_and_the_flag(biear, turning_bag, tmp_path):
+    told = evaluate(biear, turning_bag, tmp_path, "--joint", "head_yaw")
+    assert (told["motion_compensated_seconds"], told["self_speech_seconds"]) == (12, 3.1)
+    assert told["heard"]["speakers"]["tracks"] == 1
+    untold = evaluate(biear, turning_bag, tmp_path, "--robot-speaking-topic", "")
+    assert told["f1"] > max(untold["f1"] + 0.15, 0.9)
+    assert "--joint" in untold["warnings"][0]
+
+
+def test_a_late_reversed_neck_on_a_turning_base_is_the_same_turn(biear, turning_bag, tmp_path):
+    def split(state):
+        yaw = state.position[0]
+        state.name, state.position = ["wheel", "neck"], np.array([9.0, yaw])
+        base = odometry(state.header, 2 * yaw + 3)  # it wraps
+        return [("/r1/joint_states", 200_000_000, state), ("/r1/odom", 0, base)]
+
+    def azimuths(bag, *options):
+        lines = map(json.loads, biear("localize", bag, "--jsonl", *options)[1].splitlines())
+        return [x["azimuth_deg"] for line in lines for x in line["speakers"]]
+
+    bag = rewritten(turning_bag, tmp_path / "bag", split)
+    both = azimuths(bag, "--joint", "neck", "--joint-sign", -1, "--odometry-topic", "odom")
+    assert len(both) > 100
+    assert both == pytest.approx(azimuths(turning_bag, "--joint", "head_yaw"), abs=0.2)
+
+
+@pytest.mark.parametrize(
+    ("options", "remedy"),
+    [
+        (["--joint", "neck"], "Choose from: head_yaw"),
+        (["--joint", "head_yaw", "--joint-topic", "x"], "Choose from /joint_states"),
+        (["--odometry-topic", "odom"], "Record it too"),
+        (["--robot-speaking-topic", "tts"], "Choose from /robot_speaking"),
+        (["--joint-sign", 2], "1 or -1"),
+    ],
+)
+def test_what_the_bag_lacks_is_named(biear, turning_bag, options, remedy):
+    status, _, errors = biear("localize", turning_bag, *options)
+    assert status == 2
+    assert remedy in errors
+
+
+def test_other_nodes_joints_are_no_typo_of_ours(tmp_path):
+    path = tmp_path / "robot.yaml"
+    path.write_text("/**:\n  ros__parameters: {joints: [a], odom_topic: odom, joint: neck}\n")
+    assert read_parameter_file(path).joint == "neck"
+
+
+@pytest.fixture(scope="module")
+def steps(tmp_path_factory):
+    """From 0° to 285°, so the loudspeaker is never between 0° and 75°."""
+    bag = tmp_path_factory.mktemp("steps") / "bag"
+    options = ["--data", ROOT / "demo/voices", "--scene", "calibration", "--seconds", 48]
+    assert main(["simulate", *map(str, options), "--output", str(bag)]) == 0
+    return bag
+
+
+@pytest.mark.parametrize("offset", [0, 40])
+def test_a_head_is_calibrated_wherever_the_loudspeaker_stood(biear, steps, tmp_path, offset):
+    def shift(state):
+        state.position = state.position + math.radians(offset)
+        return [("/joint_states", 0, state)]
+
+    bag, head = rewritten(steps, tmp_path / "bag", shift), tmp_path / "head.sofa"
+    status, output, _ = biear("calibrate", bag, "--joint", "head_yaw", "--output", head)
+    assert status == 0
+    assert float(output.split("is at ")[1].split("°")[0]) == pytest.approx(offset, abs=3)
+    hole = output.split("angle: ")[1].replace("°", "").strip(".\n").split(" to ")
+    assert list(map(float, hole)) == pytest.approx([0, 75], abs=3)
+    assert np.abs(read_head(head).delays - generic().delays)[180:].mean() < 4e-5
+
+
+def test_calibration_names_what_is_wrong(biear, steps, turning_bag, tmp_path):
+    for bag, options, remedy in (
+        (steps, [], "--joint"),
+        (steps, ["--joint", "head_yaw", "--joint-sign", -1], "turns the other way"),
+        (turning_bag, ["--joint", "head_yaw"], "resting angles"),
+    ):
+        status, _, errors = biear("calibrate", bag, *options, "--output", tmp_path / "head.sofa")
+        assert status == 2
+        assert remedy in errors
+    assert not list(tmp_path.iterdir())
