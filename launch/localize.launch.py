@@ -43,7 +43,7 @@ def _hearing(launch: Launch, frame: str, clock: dict[str, bool]) -> list[Node]:
     given, config = launch.given, launch.config
     channels = launch.numbers("channels", int) or config.channels
     shared = {**clock, "frame_id": frame, **({"channels": channels} if channels else {})}
-    settings = {**launch.texts, **shared}
+    settings: dict[str, object] = {**launch.texts, **shared}
     if given["device"] and given["source"] != "microphone":
         raise BiearError("device is the microphone's. Add source:=microphone.")
     if given["source"] == "topic":

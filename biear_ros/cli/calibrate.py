@@ -86,7 +86,8 @@ def _from_bag(arguments: argparse.Namespace, config: StreamConfig) -> Calibratio
         raise BiearError(f"For a bag such as {path}, name what turns: --joint or --odometry-topic.")
     if place is not None and not abs(place) <= 360:
         raise BiearError("--loudspeaker-deg must be within ±360.")
-    yaw, found, problem = Yaw(config.yaw_parts), [], ""
+    yaw, problem = Yaw(config.yaw_parts), ""
+    found: list[tuple[int, Array]] = []
     for angle, audio in steps.steps(read_packets(path, config), config.channels, yaw):
         if wrong := fault(audio) or "The audio is silent." * bool(audio.std(axis=1).max() < 1e-6):
             problem = wrong

@@ -40,8 +40,8 @@ def judge(packets: Iterable[Packet], config: ListenerConfig, seconds: float) -> 
         yield Finding("PROBLEM", f"{listener.time:.1f} s are too few to judge. Record five.")
         return
     pcm, intake = packet.format, listener.intake
-    stream = f"{pcm.channels} channels at {pcm.sample_rate} Hz"
-    yield Finding("ok", f"Judged the first {listener.time:.0f} s, of {stream}.")
+    kind = f"{pcm.channels} channels at {pcm.sample_rate} Hz"
+    yield Finding("ok", f"Judged the first {listener.time:.0f} s, of {kind}.")
     levels = f"At their loudest, left has {loudest[0]:.0f} dBFS and right {loudest[1]:.0f}."
     faults = Counter(update.problem for update in updates if update.problem)
     problems = [fault for fault, count in faults.items() if count >= FAULTY_UPDATES]

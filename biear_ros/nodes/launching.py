@@ -39,8 +39,8 @@ class Launch:
     @property
     def recording(self) -> RecordingConfig:
         """What to read in a bag."""
-        names = vars(RecordingConfig())
-        return RecordingConfig(**{x: self.texts.get(x, getattr(self.config, x)) for x in names})
+        values: dict[str, Any] = vars(self.config) | self.texts
+        return RecordingConfig(**{name: values[name] for name in vars(RecordingConfig())})
 
     def flag(self, name: str) -> bool:
         """An argument that is true or false."""

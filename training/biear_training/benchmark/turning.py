@@ -104,7 +104,7 @@ def _right(track: Track | None, azimuth: float) -> bool:
 def figures(trial: Trial, updates: Sequence[Update]) -> dict[str, float]:
     """Each is true or false. A talker who was not found in time has no id to hold."""
     first, last = (_talker(updates[x], trial.azimuths[x]) for x in (START - 1, -1))
-    stop = START + np.count_nonzero(np.diff(trial.yaws)) + np.count_nonzero(trial.speaking)
+    stop = START + int(np.count_nonzero(np.diff(trial.yaws)) + np.count_nonzero(trial.speaking))
     azimuth, settled = trial.azimuths[-1], updates[stop + SETTLE - 1]
     same = next((x for x in settled.speakers if first and x.id == first.id), None)
     known = {x.id for x in updates[START - 1].speakers + updates[START - 1].sounds}
