@@ -156,6 +156,10 @@ def test_the_right_head_is_not_warned_of():
     )
 
 
+def test_a_talker_behind_casts_little_shadow_and_is_not_warned_of():
+    assert not any(update.warnings for update in hear(scene((voice(2, 10), -148), distance=1)))
+
+
 def real_voice(kit, name, seconds=3):
     return np.resize(
         soundfile.read(kit / "speech/librispeech" / name, dtype="float32")[0], seconds * RATE

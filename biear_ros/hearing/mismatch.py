@@ -29,6 +29,7 @@ class MismatchWatch:
         power = np.abs(np.fft.rfft(head.responses, _SIZE)) ** 2
         levels = 10 * np.log10(power[:, 0] / power[:, 1])
         self._shadows = levels[:, _HIGH].mean(axis=1) - levels[:, _LOW].mean(axis=1)
+        self._levels = np.median(levels[:, _USED], axis=1)
         self._blocks: list[Array] = []
         self._too_long: deque[float] = deque(maxlen=6)
         self._unshadowed: deque[bool] = deque(maxlen=6)
@@ -43,7 +44,7 @@ class MismatchWatch:
         self._blocks = []
         if observed is None:
             return ""
-        delay, shadow = observed
+        delay, shadow, level = observed
         head = self._head
         excessive = abs(delay) > 1.25 * head.max_delay + 5e-5
         if abs(delay) > 0.5 * head.max_delay:
@@ -59,7 +60,10 @@ class MismatchWatch:
         alike = np.argsort(np.abs(head.delays - delay))[:6]
         expected = float(np.median(self._shadows[alike]))
         if abs(expected) > 3 and np.isfinite(shadow) and not excessive:
-            self._unshadowed.append(shadow / expected < 0.15)
+            # From behind, pinnae leave the treble no more shadowed than the bass. But both are.
+            behind = np.abs(self._shadows[alike]).min() < 3
+            behind = behind and level / min(self._levels[alike], key=abs) > 0.5
+            self._unshadowed.append(shadow / expected < 0.15 and not behind)
         if abs(expected) < 0.5 and np.isfinite(shadow) and abs(delay) > 0.4 * head.max_delay:
             self._shadowed.append(shadow * np.sign(delay) > 4)
         if sum(self._shadowed) >= QUORUM:
@@ -77,8 +81,8 @@ class MismatchWatch:
         return ""
 
 
-def _observe(audio: Array) -> tuple[float, float] | None:
-    """The dominant delay in seconds and its shadow in decibels, if one source stands out."""
+def _observe(audio: Array) -> tuple[float, float, float] | None:
+    """If one source stands out: its delay in seconds, and its shadow and ILD in decibels."""
     frames = np.lib.stride_tricks.sliding_window_view(audio, _SIZE, axis=1)[:, :: _SIZE // 2]
     left, right = np.fft.rfft(frames * _WINDOW)
     power = np.abs(left) ** 2 + np.abs(right) ** 2
@@ -97,5 +101,6 @@ def _observe(audio: Array) -> tuple[float, float] | None:
     levels = 20 * np.log10((np.abs(left) + 1e-9) / (np.abs(right) + 1e-9))
     high, low = levels[agreeing & _HIGH], levels[agreeing & _LOW]
     # Treble against bass, so that unequal gains cancel.
-    enough = len(high) >= 30 and len(low) >= 6
-    return delay, float(np.median(high) - np.median(low)) if enough else np.nan
+    if len(high) < 30 or len(low) < 6:
+        return delay, np.nan, np.nan
+    return delay, float(np.median(high) - np.median(low)), float(np.median(levels[agreeing]))
