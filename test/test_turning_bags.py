@@ -120,9 +120,17 @@ def test_a_head_is_calibrated_wherever_the_loudspeaker_stood(biear, steps, tmp_p
 
 
 def test_calibration_names_what_is_wrong(biear, steps, turning_bag, tmp_path):
+    def in_degrees(state):
+        state.position = np.degrees(state.position)
+        return [("/joint_states", 0, state)]
+
+    degrees = rewritten(steps, steps.parent / "degrees", in_degrees)
+    backwards = ["--joint", "head_yaw", "--joint-sign", -1]
     for bag, options, remedy in (
+        (degrees, ["--joint", "head_yaw"], "radians"),
+        (steps, [*backwards, "--loudspeaker-deg", 0], "(--joint-sign 1)"),
         (steps, [], "--joint"),
-        (steps, ["--joint", "head_yaw", "--joint-sign", -1], "turns the other way"),
+        (steps, backwards, "turns the other way"),
         (turning_bag, ["--joint", "head_yaw"], "resting angles"),
     ):
         status, _, errors = biear("calibrate", bag, *options, "--output", tmp_path / "head.sofa")

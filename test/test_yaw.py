@@ -45,3 +45,16 @@ def test_a_stray_reading_is_ignored(stray):
 def test_a_reset_of_the_angle_or_the_clock_is_no_turn():
     assert yaw_of((1.0, 120), (1.02, 0), (1.04, 2)).at(1.04) == pytest.approx(122)
     assert yaw_of((60.0, 120), (1.0, 0), (1.02, 2)).at(1.02) == pytest.approx(122)
+
+
+def test_a_clock_that_runs_ahead_later_is_named():
+    yaw = yaw_of((0.9, 0), (1.0, 0), (32.0, 0))
+    assert yaw.at(2) is None
+    assert "ahead" in yaw.problem
+
+
+def test_degrees_that_were_taken_for_radians_are_named():
+    yaw = yaw_of(*((n / 50, np.degrees(min(n, 50) * 1.8)) for n in range(400)))
+    assert yaw.at(2) is None
+    assert "radians" in yaw.problem
+    assert yaw.at(7) is not None

@@ -58,7 +58,8 @@ def body_topics(bag: Bag, config: RecordingConfig, audio: str) -> dict[str, str]
             roles[full[found[0]]] = role
         elif found or role != "robot_speaking" or wanted != RecordingConfig().robot_speaking_topic:
             remedy = f"Choose from {', '.join(every)} with {option}." if every else "Record it too."
-            raise BiearError(f"{bag.path} has no single {kind} topic {wanted}. {remedy}")
+            count = "more than one" if found else "no"
+            raise BiearError(f"{bag.path} has {count} {kind} topic {wanted}. {remedy}")
     if config.joint:
         _check_joint(bag, config, [x for x, role in roles.items() if role == "joint"])
     return roles

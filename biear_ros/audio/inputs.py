@@ -39,8 +39,8 @@ class Recording:
             moves = self.bag.topics(TYPES["joint"], TYPES["odometry"])
             if moves:
                 log.warning(
-                    "The head is taken to be still. If it turns, give --joint or --odometry-topic: "
-                    "the bag has %s.",
+                    "The head is taken to be still. If it turns, set joint or odometry_topic "
+                    "(--joint, --odometry-topic): the bag has %s.",
                     ", ".join(sorted(moves)),
                 )
 
@@ -52,8 +52,6 @@ class Recording:
             packets = bag_packets(self.bag, self.config)
         else:
             packets = file_packets(self.path)
-            if self.config.yaw_parts:
-                log.warning("An audio file has no yaw, so the head is taken to be still.")
         empty = True
         for packet in packets:
             empty = empty and not packet.data

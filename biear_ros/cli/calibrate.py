@@ -14,24 +14,15 @@ from biear_ros.cli.options import add_options, read_options
 from biear_ros.config import RecordingConfig, StreamConfig
 from biear_ros.errors import BiearError
 from biear_ros.heads import steps
-from biear_ros.heads.calibration import (
-    MIN_ANGLES,
-    Calibration,
-    calibrate,
-    covariance,
-    measured_delays,
-    uncovered,
-)
+from biear_ros.heads.calibration import Calibration, calibrate, covariance, uncovered
 from biear_ros.heads.writing import plot, write_sofa
 from biear_ros.hearing.health import fault
-from biear_ros.hearing.yaw import Yaw
 from biear_ros.tables import Row, read_table
 from biear_ros.units import SAMPLE_RATE, Array, wrap
 
 MAX_CLIPS = 2000
 SHORTEST_SECONDS = 0.5
 LONGEST_SECONDS = 60.0  # the rest of a longer clip is not read
-AHEAD_DEG, BEHIND_DEG = 4.0, 135.0  # a loudspeaker is found no more exactly; is suspect
 log = logging.getLogger("biear_ros")
 
 
@@ -39,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command."""
     parser.add_argument(
         "clips",
+        metavar="CLIPS.csv|BAG",
         type=Path,
         help="A CSV with the columns path (relative to it) and azimuth_deg; or, with --joint or "
         "--odometry-topic, a bag of the robot turning in steps before one loudspeaker.",
@@ -63,10 +55,8 @@ def execute(arguments: argparse.Namespace) -> None:
     if is_bag(arguments.clips) or arguments.clips.name == "metadata.yaml":
         result, parts = _from_bag(arguments, config), "steps"
     else:
-        result, parts = (
-            _from_table(arguments, replace(config, joint="", odometry_topic="")),
-            "clips",
-        )
+        still = replace(config, joint="", odometry_topic="")
+        result, parts = _from_table(arguments, still), "clips"
     picture = output.with_name(output.name + ".png")  # robot.png might well be a photograph
     write_sofa(result.head, output)
     plot(result, picture)
@@ -81,38 +71,14 @@ def execute(arguments: argparse.Namespace) -> None:
 
 
 def _from_bag(arguments: argparse.Namespace, config: StreamConfig) -> Calibration:
-    path, place = arguments.clips, arguments.loudspeaker_deg
+    path, given = arguments.clips, arguments.loudspeaker_deg
     if not config.yaw_parts:
         raise BiearError(f"For a bag such as {path}, name what turns: --joint or --odometry-topic.")
-    if place is not None and not abs(place) <= 360:
+    if given is not None and not abs(given) <= 360:
         raise BiearError("--loudspeaker-deg must be within ±360.")
-    yaw, problem = Yaw(config.yaw_parts), ""
-    found: list[tuple[int, Array]] = []
-    for angle, audio in steps.steps(read_packets(path, config), config.channels, yaw):
-        if wrong := fault(audio) or "The audio is silent." * bool(audio.std(axis=1).max() < 1e-6):
-            problem = wrong
-        elif len(found) < MAX_CLIPS:
-            found.append((round(angle), covariance(audio.astype(float))))
-    if (count := len({angle % 360 for angle, _ in found})) < MIN_ANGLES:
-        remedy = (
-            problem or yaw.problem or "Turn by 15° at a time, and rest for 2 s or more at each."
-        )
-        raise BiearError(f"{path} has sound at {count} resting angles, and needs a dozen. {remedy}")
-    yaws, covariances = map(np.array, zip(*found, strict=True))
-    if place is None:
-        place = steps.loudspeaker(yaws, measured_delays(covariances))
-        if abs(place) > BEHIND_DEG:
-            raise BiearError(
-                f"The loudspeaker seems to be behind, at {place:+.0f}°. If so, say so with "
-                "--loudspeaker-deg. If not, the joint turns the other way (--joint-sign -1), "
-                "or the ears are swapped (--channels 1,0)."
-            )
-        place = 0.0 if abs(place) <= AHEAD_DEG else place
+    result, place = steps.calibrate_by_turning(path, config, given, str(arguments.output))
+    if given is None:
         print(f"At a yaw of 0, the loudspeaker is at {place:+.0f}°. --loudspeaker-deg sets that.")
-    result = calibrate(wrap(place - yaws), covariances, str(arguments.output))
-    if len(left_out := yaws[~result.used]):
-        listed = ", ".join(f"{x:+.0f}°" for x in np.unique(left_out))
-        log.warning("Steps that did not hear the loudspeaker were left out, at yaws of %s.", listed)
     return result
 
 

@@ -6,6 +6,8 @@ from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
+from tqdm.contrib.logging import logging_redirect_tqdm
+
 from biear_ros.audio.inputs import Recording, open_recording
 from biear_ros.bags.writing import MAKER, new_bag
 from biear_ros.cli.options import add_listening, chunked, read_options, read_prompts
@@ -63,6 +65,7 @@ def execute(arguments: argparse.Namespace) -> None:
     if predictions and arguments.output.resolve().is_relative_to(predictions.resolve()):
         raise BiearError("The bag needs a folder of its own. Use --predictions OUTPUT/predictions.")
     with ExitStack() as stack:
+        stack.enter_context(logging_redirect_tqdm())
         warnings = stack.enter_context(outcome.noted_warnings())
         recording = stack.enter_context(open_recording(arguments.input, config))
         truth = outcome.find_truth(recording, arguments.truth, arguments.truth_topic)

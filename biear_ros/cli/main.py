@@ -12,7 +12,10 @@ COMMANDS = {
     "localize": (localize, "Find the speakers in a recording, or the sounds that prompts name."),
     "evaluate": (evaluate, "Score what is heard in a bag against the truth, and write a report."),
     "simulate": (simulate, "Write a bag of simulated audio, with its truth."),
-    "calibrate": (calibrate, "Make a SOFA head from clips recorded at known angles."),
+    "calibrate": (
+        calibrate,
+        "Make a SOFA head from clips at known angles, or from a turning robot.",
+    ),
     "export": (export, "Write the ONNX twin that makes a checkpoint of yours fast."),
     "save-clap": (save_clap, "Save the prompts' model to a folder, for use without internet."),
 }

@@ -89,5 +89,7 @@ def execute(arguments: argparse.Namespace) -> None:
         progress = tqdm(scenes, total=count, unit="scene", leave=False, disable=None)
         record(bag, progress, list(cast.events)[:count])
     print(f"Wrote {updates * UPDATE_SECONDS:g} s to {arguments.output}.")
-    if robot.speed or arguments.scene == "calibration":
+    if arguments.scene == "calibration":
+        print(f"Its head turns in steps: give it to `biear calibrate` with --joint {JOINT}.")
+    elif robot.speed:
         print(f"Its head turns, so read it with --joint {JOINT}.")

@@ -9,6 +9,7 @@ import time
 
 import rclpy
 from geometry_msgs.msg import Twist, TwistStamped
+from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from rclpy.time import Time
@@ -27,7 +28,8 @@ class TurnToSpeaker(Node):
 
     def __init__(self) -> None:
         super().__init__("turn_to_speaker")
-        self._fastest = self.declare_parameter("max_speed", 2.0).value
+        any_number = ParameterDescriptor(dynamic_typing=True)  # so that 1 does as well as 1.0
+        self._fastest = abs(self.declare_parameter("max_speed", 2.0, any_number).value)
         self._stamped = self.declare_parameter("stamped", False).value
         self._output = self.create_publisher(TwistStamped if self._stamped else Twist, "cmd_vel", 1)
         self._id, self._speed, self._told = 0, 0.0, 0.0

@@ -105,6 +105,12 @@ def uncovered(azimuths: Array) -> list[tuple[float, float]]:
     return [(wrap(x), wrap(x + gap)) for x, gap in stretches if gap > WIDE_DEG]
 
 
+def enough(azimuths: Array) -> bool:
+    """Whether a head can be made from clips at these angles."""
+    count = len(np.unique(azimuths.round() % 360))
+    return count >= MIN_ANGLES and widest_gap(azimuths) <= MAX_GAP_DEG
+
+
 def _judge(azimuths: Array, delays: Array) -> tuple[Array, Array]:
     """The delay that each clip's label calls for, and whether its own agrees."""
     radians = np.radians(azimuths)
@@ -134,7 +140,7 @@ def _judge(azimuths: Array, delays: Array) -> tuple[Array, Array]:
 
 
 def _check_coverage(azimuths: Array, subject: str) -> None:
-    if len(np.unique(azimuths.round() % 360)) < MIN_ANGLES or widest_gap(azimuths) > MAX_GAP_DEG:
+    if not enough(azimuths):
         raise BiearError(
             f"{subject} cover too few angles. Record a dozen or more, in degrees, all round "
             "the head or at least from -90 to 90."

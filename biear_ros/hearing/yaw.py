@@ -12,7 +12,9 @@ COAST_SECONDS = 0.1  # past the latest reading, the head is taken to turn on for
 SPEED_SECONDS = 0.04  # the least time over which that speed is measured
 CLOSEST_SECONDS = 0.004  # between the readings that are kept
 LEAP_DEG, FASTEST = 20.0, 720.0  # a larger step, beyond degrees a second, is a reset and no turn
+RESETS, RESETS_SECONDS = 4, 5.0  # so many within this time are no resets, but the wrong unit
 REWIND_SECONDS = 1.0
+AHEAD_SECONDS = 1.0  # more than readings ever lead their audio
 MAX_READINGS = 100_000  # that wait for their audio
 
 
@@ -45,6 +47,7 @@ class Angle:
     def __init__(self) -> None:
         self._readings: deque[tuple[float, float]] = deque(maxlen=MAX_READINGS)
         self._offset = 0.0
+        self._leaps: deque[float] = deque(maxlen=RESETS)
 
     def add(self, seconds: float, degrees: float) -> None:
         """One that is out of order is ignored, unless its clock has been set back."""
@@ -58,8 +61,10 @@ class Angle:
             step = wrap(degrees - before)
             if seconds < then or abs(step) > LEAP_DEG + FASTEST * (seconds - then):
                 self._offset, step = self._offset - step, 0.0
+                self._leaps.append(seconds)
             if seconds < then:
                 self._readings.clear()
+                self._leaps.clear()
             degrees = before + step
         self._readings.append((seconds, degrees))
 
@@ -68,7 +73,7 @@ class Angle:
         readings = self._readings
         while len(readings) > 2 and readings[1][0] < seconds - 2 * STALE_SECONDS:
             readings.popleft()
-        if not readings:
+        if not readings or self._wild(seconds):
             return None
         if seconds <= readings[0][0]:
             return readings[0][1] if readings[0][0] - seconds <= STALE_SECONDS else None
@@ -90,6 +95,11 @@ class Angle:
         """Why `at` does not know."""
         if not self._readings:
             return "has no readings"
-        if self._readings[0][0] > seconds:
+        if self._wild(seconds):
+            return "leaps again and again, as degrees do where radians are due"
+        if self._readings[0][0] > seconds or self._readings[-1][0] > seconds + AHEAD_SECONDS:
             return "is stamped ahead of the audio"
-        return "is late, or stamped behind the audio"
+        return "has stopped giving numbers, is late, or is stamped behind the audio"
+
+    def _wild(self, seconds: float) -> bool:
+        return len(self._leaps) == RESETS and seconds - self._leaps[0] < RESETS_SECONDS

@@ -48,8 +48,11 @@ class BodyTopics:
 
     def silence(self) -> str:
         """The yaw's topics that have no publisher, in words."""
-        return " ".join(
-            f"Nothing publishes {KINDS[role].__name__} on {topic}. Check {role}_topic."
-            for role, topic in self._topics.items()
-            if role != "robot_speaking" and not offered(self._node, topic, {body.TYPES[role]})
-        )
+        graph, causes = self._node.get_topic_names_and_types(), []
+        for role, topic in self._topics.items():
+            kind = body.TYPES[role]
+            if role != "robot_speaking" and not offered(self._node, topic, {kind}):
+                others = [x for x, types in graph if kind in types and x != topic]
+                remedy = f"Set {role}_topic to {' or '.join(others)}." if others else ""
+                causes.append(f"Nothing publishes {KINDS[role].__name__} on {topic}. {remedy}")
+        return " ".join(cause.strip() for cause in causes)

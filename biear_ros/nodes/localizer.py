@@ -163,7 +163,9 @@ class Localizer(LifecycleNode):
         self._pace.note(received_ns)
         self._vitals.note(update, received_ns)
         for warning in update.warnings:
-            self.get_logger().warning(warning)
+            of_yaw = self._listener and warning == self._listener.yaw.problem
+            cause = self._vitals.missing_yaw() if of_yaw else ""
+            self.get_logger().warning(f"{warning} {cause}".strip())
 
     def _explain(self, audio: AudioInput) -> None:
         if not audio.flowing:

@@ -1,13 +1,15 @@
 """The player node: publishes an audio file or a bag as audio_capture would."""
 
+import logging
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
-from biear_ros.audio.inputs import read_packets, rechunk
+from biear_ros.audio.inputs import open_recording, rechunk
 from biear_ros.audio.pcm import Packet
 from biear_ros.config import RecordingConfig, setting
 from biear_ros.errors import BiearError
@@ -16,7 +18,7 @@ from biear_ros.nodes import parameters
 from biear_ros.nodes.audio_output import AudioOutput
 from biear_ros.nodes.audio_topics import DEFAULT_TOPICS
 from biear_ros.nodes.body_output import BodyOutput
-from biear_ros.nodes.running import spin
+from biear_ros.nodes.running import RosLog, spin
 
 SETTLE_SECONDS = 0.5  # after the first subscriber appears, and after the last chunk
 
@@ -41,8 +43,8 @@ class Player(Node):
         self._config = config = parameters.read(self, PlayerConfig)
         if not config.path:
             raise BiearError("Nothing to play. Set the parameter `path` to an audio file or a bag.")
-        packets = read_packets(Path(config.path).expanduser(), config)
-        self._packets = rechunk(packets, config.chunk_ms / 1000)
+        logging.getLogger("biear_ros").addHandler(RosLog(self))
+        self._packets = rechunk(_read(config), config.chunk_ms / 1000)
         self._next: Packet | None = next(self._packets)
         self._output = AudioOutput(self, config.topic, self._next.format)
         self._body = BodyOutput(self, config)
@@ -82,6 +84,12 @@ class Player(Node):
         if elapsed > self._played + SETTLE_SECONDS * self._config.speed:
             self.get_logger().info(f"Played {self._played:.1f} s.")
             self.finished = True
+
+
+def _read(config: PlayerConfig) -> Iterator[Packet]:
+    with open_recording(Path(config.path).expanduser(), config) as recording:
+        recording.suggest_yaw()
+        yield from recording.packets()
 
 
 def main() -> int:

@@ -22,7 +22,7 @@ DROPPING = (
     "`biear doctor` says whether this computer can keep up."
 )
 LOSING = "Audio is being lost before it gets here. Check the driver's overruns, and the network."
-YAW_REMEDY = "Publish it five times a second or more, stamped by the audio's clock."
+YAW_REMEDY = "Publish radians five times a second or more, stamped by the audio's clock."
 STUCK_SECONDS = 60.0
 STUCK = "robot_speaking has been true for over a minute, so nothing is heard. Publish false."
 
@@ -50,10 +50,14 @@ class Vitals:
         statuses = {"input": self._input(), "timing": self._timing(), "filters": self._filters()}
         return statuses | ({"motion": self._motion()} if self._listener.yaw.parts else {})
 
+    def missing_yaw(self) -> str:
+        """The topics and the joint that are not there, in words."""
+        return f"{self._audio.body_topics.silence()} {self._audio.body.missing_joint()}".strip()
+
     def _motion(self) -> Status:
         audio, known = self._audio, [x.motion_compensated for x in self._updates]
         values = {"compensated_percent": 100.0 * sum(known) / max(len(known), 1)}
-        if cause := audio.body_topics.silence() or audio.body.missing_joint():
+        if cause := self.missing_yaw():
             return Status("WARN", f"{cause} The head is taken to be still.", values)
         if not known or not audio.flowing:
             return Status("STALE", "No audio has been heard lately.", {})
