@@ -198,4 +198,5 @@ def _meant_for_us(key: object) -> bool:
     common = vars(BodyConfig())  # other nodes have such names as `joints` and `odom_topic`
     distinctive = vars(NodeConfig()).keys() - common - {"self_speech_tail"}
     typo = difflib.get_close_matches(str(key), distinctive, cutoff=0.8)
-    return key in vars(NodeConfig()) or bool(typo)
+    shuffled = sorted(str(key)) in map(sorted, distinctive)  # in a short name, that is far off
+    return key in vars(NodeConfig()) or bool(typo) or shuffled

@@ -75,7 +75,7 @@ def test_a_node_that_stopped_early_has_missed_the_rest(biear, simulated, evaluat
 
 
 def test_the_live_node_agrees(robot, simulated, evaluated, tmp_path):
-    robot.start(use_sim_time=True)
+    robot.start(use_sim_time=True, robot_speaking_topic="player/robot_speaking")
     evaluator = robot.start("evaluator", path=str(simulated), output=str(tmp_path))
     robot.until(lambda: evaluator.poll() is not None)
     assert evaluator.returncode == 0, robot.log

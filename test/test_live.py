@@ -139,7 +139,7 @@ def test_diagnostics_name_each_fault(robot, two_talkers):
     assert float(robot.status("localizer: timing")["load_percent"]) > 0
     assert float(robot.status("localizer: timing")["latency_ms"]) > 0
     stream(np.where(two_talkers > 0.1, np.float32(np.nan), two_talkers), "WARN", "NaN")
-    stream(np.clip(100 * two_talkers, -1, 1), "WARN", "clipping")
+    stream(np.clip(6 * two_talkers, -1, 1), "WARN", "clipping")
     stream(two_talkers * np.float32([1, 0]), "ERROR", "right channel is silent")
     robot.until(lambda: robot.status("localizer: input")["level"] == "STALE")
     assert int(robot.status("localizer: input")["damaged_samples"]) > 0

@@ -92,9 +92,10 @@ class Evaluator(Node):
         if message.prompt_status == SpeakerArray.BEHIND:
             log.warning("The prompts fell behind, so targets came late. Lower `speed`.")
         if self._due is None:
-            self._answered = now
             loading = message.prompt_status == SpeakerArray.LOADING
             connected = self._output.subscribed and self._body.subscribed
+            if connected or loading:
+                self._answered = now
             if connected and not loading and {*self._labels} <= {*message.prompts}:
                 self._due = now + SETTLE_SECONDS
         elif len(message.q.left) and self._waiting:  # else it only tells the status
