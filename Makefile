@@ -12,7 +12,7 @@ test: setup
 	  || { cat .workspace/other.log; false; }
 	$(RUN) ruff check . && ruff format --check .
 	$(RUN) mypy
-	$(RUN) ROS_PYTHON_CHECK_FIELDS=1 pytest
+	$(RUN) ROS_PYTHON_CHECK_FIELDS=1 OMP_NUM_THREADS=1 pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 setup:
 	@bash tools/setup.sh

@@ -36,9 +36,10 @@ if [[ ! -e .venv/installed || $(<.venv/installed) != "$wanted" ]]; then
     # ROS's message libraries are compiled against the distribution's NumPy.
     also=(colcon-common-extensions "numpy==$(python3 -c 'import numpy; print(numpy.__version__)')")
   fi
-  .venv/bin/pip install --quiet "${also[@]}" -r tools/requirements-dev.txt -e ".[train]" >.workspace/pip.log 2>&1 ||
+  .venv/bin/pip install --quiet --no-compile "${also[@]}" -r tools/requirements-dev.txt -e ".[train]" >.workspace/pip.log 2>&1 ||
     fail "$(tail -n 20 .workspace/pip.log)"
   [[ $ros != wheels ]] || .venv/bin/python tools/mend_wheels.py
+  .venv/bin/python -m compileall -qq .venv/lib >/dev/null 2>&1 &  # while colcon builds
   echo "$wanted" >.venv/installed
 fi
 
@@ -62,3 +63,4 @@ colcon --log-base .workspace/log build --paths "${packages[@]}" --symlink-instal
   echo 'export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST ROS_DOMAIN_ID=${ROS_DOMAIN_ID:-87}'
   echo '[[ $ROS_DISTRO != humble ]] || export ROS_LOCALHOST_ONLY=1'
 } >>.workspace/env.sh
+wait
