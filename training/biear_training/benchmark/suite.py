@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+import soundfile
 
 from biear_ros.cli.main import main as biear
 from biear_ros.heads.calibration import calibrate, covariance
@@ -15,7 +16,7 @@ from biear_ros.simulation import machines
 from biear_ros.simulation.recording import JOINT
 from biear_ros.simulation.rooms import random_room
 from biear_ros.simulation.scenes import Source
-from biear_ros.units import UPDATE_SAMPLES, Array
+from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, Array
 from biear_training.benchmark.cases import Cases, Generator, Maker, stage, told
 from biear_training.corpus import excerpt
 
@@ -49,7 +50,8 @@ def suite(cases: Cases, scratch: Path) -> dict[str, Case]:
     own = cases.simulated(cases.heads, (1, 2, 3))
     narrow, wide = (cases.simulated([f"pair:{metres}"], (1, 2)) for metres in (0.08, 0.2))
     calibrated = cache(lambda head: _calibrated(cases, head, scratch))
-    turned = cache(lambda head: _turned(cases, head, scratch))
+    turned = cache(lambda head: _turned(cases, head, _bursts(scratch), scratch))
+    spoken = cache(lambda head: _turned(cases, head, cases.corpus.folder, scratch))
     synthetic = [lambda _, samples: np.zeros(samples), machines.hiss, machines.hum]
     return {
         "anechoic": Case(
@@ -68,6 +70,7 @@ def suite(cases: Cases, scratch: Path) -> dict[str, Case]:
         ),
         "calibrated_head": Case(told(own, calibrated), (*DIRECTION, "wrong_side")),
         "turned_head": Case(told(own, turned), (*DIRECTION, "wrong_side")),
+        "turned_head_speech": Case(told(own, spoken), (*DIRECTION, "wrong_side")),
         "pair_8cm": Case(narrow, (*FOLDED, "warned"), True),
         "pair_20cm": Case(wide, (*FOLDED, "warned"), True),
         "generic_on_8cm": Case(told(narrow, lambda _: "generic"), ("folded_f1", "warned")),
@@ -113,11 +116,20 @@ def _calibrated(cases: Cases, head: str, scratch: Path) -> str:
     return str(path)
 
 
-def _turned(cases: Cases, head: str, scratch: Path) -> str:
+def _bursts(scratch: Path) -> Path:
+    """A folder of white noise that is 150 ms on and 150 ms off."""
+    (folder := scratch / "bursts").mkdir(exist_ok=True)
+    gate = np.tile(np.repeat([0.1, 0], round(0.15 * SAMPLE_RATE)), 40)
+    noise = gate * np.random.default_rng(0).standard_normal(len(gate))
+    soundfile.write(folder / "bursts.wav", noise, SAMPLE_RATE)
+    return folder
+
+
+def _turned(cases: Cases, head: str, sounds: Path, scratch: Path) -> str:
     """The same from the commands themselves: a minute's bag of the head turning in steps."""
-    bag, path = (scratch / f"{Path(head).stem}_turned{x}" for x in ("", ".sofa"))
+    bag, path = (scratch / f"{Path(head).stem}_{sounds.name}{x}" for x in ("", ".sofa"))
     scene = ["--scene", "calibration", "--responses", head, "--t60", "0.45"]
-    voice = ["--data", str(cases.corpus.folder), "--split", cases.corpus.split]
+    voice = ["--data", str(sounds), "--split", cases.corpus.split]
     with redirect_stdout(None):
         biear(["simulate", *scene, *voice, f"--seed={cases.heads.index(head)}", f"--output={bag}"])
         biear(["calibrate", str(bag), "--joint", JOINT, f"--output={path}"])
