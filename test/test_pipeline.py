@@ -17,6 +17,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from biear_ros.schema import build
 from biear_training import index
+from biear_training.journal import Journal
 from biear_training.loop import Trainer
 from biear_training.recipe import Recipe
 from scenery import RATE, voice
@@ -57,6 +58,14 @@ def test_a_killed_run_ends_with_the_same_weights(data, tmp_path):
     torch.testing.assert_close(weights(killed), weights(tmp_path / "whole"), atol=0, rtol=0)
     board = EventAccumulator(str(killed / "tensorboard")).Reload()
     assert [event.step for event in board.Scalars("val")] == [4, 8, 12, 16, 20, 24]
+
+
+def test_tensorboard_keeps_the_order_of_quick_validations(tmp_path):
+    journal = Journal(tmp_path, 0, writes=True)
+    for step in range(1, 121):
+        journal.add({"step": step, "val": 1 / step})
+    board = EventAccumulator(str(tmp_path / "tensorboard")).Reload()
+    assert [event.step for event in board.Scalars("val")] == list(range(1, 121))
 
 
 def test_two_processes_learn_what_one_does(data, tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 import math
+import time
 from pathlib import Path
 
 from tqdm import tqdm
@@ -39,7 +40,10 @@ class Journal:
         tqdm.write(json.dumps(self.entries[-1]))
         with atomic(self._path) as scratch:
             scratch.write_text("".join(json.dumps(entry) + "\n" for entry in self.entries))
-        step = int(figures["step"])
-        with SummaryWriter(self._path.parent / "tensorboard", purge_step=step) as board:
+        step, folder = int(figures["step"]), self._path.parent / "tensorboard"
+        with SummaryWriter(folder, purge_step=step, filename_suffix=".new") as board:
             for name in figures.keys() - {"step"}:
                 board.add_scalar(name, figures[name], step)
+        # Files are read in the order of their names, which the writer dates only to the second.
+        for path in sorted(folder.glob("*.new")):
+            path.rename(folder / f"events.out.tfevents.{time.time_ns()}")
