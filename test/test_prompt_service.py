@@ -29,12 +29,18 @@ def await_status(robot, status):
     return robot.messages[-1]
 
 
-def best(robot, audio):
-    """Play the scene until there is a target, and give its prompt and rough azimuth."""
-    for _ in range(20):
-        if targets := robot.play(audio)[-1].targets:
-            return targets[0].prompt, round(math.degrees(targets[0].source.azimuth), -1)
-    return None
+def await_target(robot, audio, prompt, degrees):
+    """Play the scene until this is the best target.
+
+    It plays faster than real time, so on a busy machine one track is judged long before its rival.
+    """
+    for _ in range(40):
+        targets = robot.play(audio)[-1].targets
+        assert {target.prompt for target in targets} <= {prompt}
+        found = [round(math.degrees(target.source.azimuth), -1) for target in targets]
+        if found[:1] == [degrees]:
+            return
+    pytest.fail(f"{prompt} is at {found}, not at {degrees}")
 
 
 def worker(process):
@@ -51,11 +57,11 @@ def test_changing_the_prompt_moves_the_target(robot, clap, talker_and_siren):
     assert loading[0].prompt_status == SpeakerArray.LOADING
     assert loading[-1].speakers
     await_status(robot, SpeakerArray.READY)
-    assert best(robot, talker_and_siren) == (WOMAN, 50)
+    await_target(robot, talker_and_siren, WOMAN, 50)
     assert ask(robot, text=SIREN).success
-    assert best(robot, talker_and_siren) == (SIREN, -40)
+    await_target(robot, talker_and_siren, SIREN, -40)
     assert ask(robot, cue=siren(1).tolist(), cue_sample_rate=RATE, label="сирена").success
-    assert best(robot, talker_and_siren) == ("сирена", -40)
+    await_target(robot, talker_and_siren, "сирена", -40)
     assert ask(robot).prompts == []
     last = robot.play(talker_and_siren)[-1]
     assert (last.targets, last.prompts, last.prompt_status) == ([], [], SpeakerArray.NONE)
