@@ -35,6 +35,7 @@ rclpy.spin(node)
 # One in every ten seconds, and for how many chunks.
 FAULTS = {"drop": 20, "double": 20, "burst": 50, "nan": 5, "cut": 1, "dead": 150, "unplug": 250}
 PATIENCE_SECONDS = 60
+PROMPT = "a baby crying"
 
 
 class Driver:
@@ -62,6 +63,8 @@ class Driver:
         """And note the answers so far."""
         time.sleep(max(until_ns - time.time_ns(), 0) / 1e9)
         for _, message, _, received in self._inbox.take(0):
+            if message.prompt_status == SpeakerArray.FAILED:
+                raise BiearError(message.detail)
             if len(message.q.left):
                 captured, sent = self.owed.popleft()
                 stamp = message.header.stamp.sec * 10**9 + message.header.stamp.nanosec
@@ -87,8 +90,11 @@ class Driver:
             yield
 
 
-def measure(seconds: int, faults: bool) -> dict[str, float]:
-    """Load and memory count from the end of the first tenth of the time."""
+def measure(seconds: int, faults: bool, engine: str | None = None) -> dict[str, float]:
+    """Load and memory count from the end of the first tenth of the time.
+
+    With an `engine` a prompt is set, and its process counts too.
+    """
     os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST")
     os.environ.setdefault("ROS_DOMAIN_ID", "87")
     namespace, chunks = f"/benchmark_{os.getpid()}", busy_room()
@@ -100,6 +106,7 @@ def measure(seconds: int, faults: bool) -> dict[str, float]:
 
         def start(subscribers: int, *command: str | Path) -> int:
             options = ["--ros-args", "-r", f"__ns:={namespace}", "--log-level", "error"]
+            options += ["-p", f"prompt:={PROMPT}", "-p", f"prompt_engine:={engine}"] * bool(engine)
             process = stack.enter_context(subprocess.Popen([*command, *options]))
             stack.callback(process.kill)
             deadline = time.monotonic() + PATIENCE_SECONDS
@@ -116,9 +123,9 @@ def measure(seconds: int, faults: bool) -> dict[str, float]:
         readings = []
         for count in (10 * seconds, 90 * seconds):
             deque(itertools.islice(playing, count), 0)
-            readings.append([time.monotonic(), _spent(ours), _spent(bare), memory_mb(ours)])
+            readings.append([time.monotonic(), _spent(ours), _spent(bare), _memory(ours)])
         driver.wait(time.time_ns() + 10**9)
-        if np.isnan(peak := memory_mb(ours, "VmHWM")):
+        if np.isnan(peak := _memory(ours, "VmHWM")):
             raise BiearError("The localizer has crashed.")
     elapsed, our_time, bare_time, _ = np.diff(readings, axis=0)[0]
     return {
@@ -135,6 +142,15 @@ def measure(seconds: int, faults: bool) -> dict[str, float]:
     }
 
 
+def _family(pid: int) -> list[int]:
+    tasks = Path(f"/proc/{pid}/task").glob("*/children")
+    return [pid, *(int(child) for task in tasks for child in task.read_text().split())]
+
+
+def _memory(pid: int, field: str = "VmRSS") -> float:
+    return sum(memory_mb(x, field) for x in _family(pid))
+
+
 def _spent(pid: int) -> float:
-    fields = Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    stats = (Path(f"/proc/{x}/stat").read_text().rsplit(")", 1)[1].split() for x in _family(pid))
+    return sum(int(fields[11]) + int(fields[12]) for fields in stats) / os.sysconf("SC_CLK_TCK")

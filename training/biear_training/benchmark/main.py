@@ -41,6 +41,7 @@ def main(argv: list[str] | None = None) -> int:
     node = commands.add_parser("node", help="the localizer over DDS, in real time; it needs ROS")
     node.add_argument("--minutes", type=int, default=2, help="(default: 2)")
     node.add_argument("--faults", action="store_true", help="damage the stream every 10 s")
+    node.add_argument("--engine", choices=ENGINES, help="set a prompt, for this engine")
     node.set_defaults(command=_node)
     fuzz = commands.add_parser("fuzz", help="10,000 random chunkings, formats and corruptions")
     fuzz.set_defaults(command=_fuzz)
@@ -173,7 +174,7 @@ def _node(arguments: argparse.Namespace) -> None:
     except ImportError as error:
         raise BiearError(f"{error}. Source ROS 2 and the workspace first.") from error
 
-    _figures(measure(60 * _minutes(arguments), arguments.faults))
+    _figures(measure(60 * _minutes(arguments), arguments.faults, arguments.engine))
 
 
 def _fuzz(arguments: argparse.Namespace) -> None:
