@@ -19,6 +19,24 @@ _LOW, _HIGH = _USED & (_HERTZ < 800), _USED & (_HERTZ > 2000)
 _FINE = 8
 UPDATES = 5  # that make one observation
 QUORUM = 4  # of the last six telling observations
+LEAST_SHARE = 0.3  # of all so far: in days of audio, some six in a row are unlucky
+
+
+class _Objections:
+    """Telling observations of one kind. Those that suit the head are zero."""
+
+    def __init__(self) -> None:
+        self.recent: deque[float] = deque(maxlen=6)
+        self._all = self._against = 0
+
+    def append(self, objection: float) -> None:
+        self.recent.append(objection)
+        self._all += 1
+        self._against += bool(objection)
+
+    def reach(self, quorum: int) -> bool:
+        lasting = self._against >= LEAST_SHARE * self._all
+        return lasting and sum(map(bool, self.recent)) >= quorum
 
 
 class MismatchWatch:
@@ -31,9 +49,7 @@ class MismatchWatch:
         self._shadows = levels[:, _HIGH].mean(axis=1) - levels[:, _LOW].mean(axis=1)
         self._levels = np.median(levels[:, _USED], axis=1)
         self._blocks: list[Array] = []
-        self._too_long: deque[float] = deque(maxlen=6)
-        self._unshadowed: deque[bool] = deque(maxlen=6)
-        self._shadowed: deque[bool] = deque(maxlen=6)
+        self._too_long, self._unshadowed, self._shadowed = (_Objections() for _ in range(3))
 
     def check(self, audio: Array) -> str:
         """Take in another update [2, samples]; the answer is a warning, or nothing."""
@@ -49,8 +65,8 @@ class MismatchWatch:
         excessive = abs(delay) > 1.25 * head.max_delay + 5e-5
         if abs(delay) > 0.5 * head.max_delay:
             self._too_long.append(abs(delay) if excessive else 0.0)
-        if np.count_nonzero(self._too_long) >= self.delay_quorum:
-            longest = np.median([x for x in self._too_long if x])
+        if self._too_long.reach(self.delay_quorum):
+            longest = np.median([x for x in self._too_long.recent if x])
             return (
                 f"Sound reaches one microphone {longest * 1e3:.2f} ms before the other, but the "
                 f"head {head.name} allows {head.max_delay * 1e3:.2f} ms, so the angles are wrong. "
@@ -66,13 +82,13 @@ class MismatchWatch:
             self._unshadowed.append(shadow / expected < 0.15 and not behind)
         if abs(expected) < 0.5 and np.isfinite(shadow) and abs(delay) > 0.4 * head.max_delay:
             self._shadowed.append(shadow * np.sign(delay) > 4)
-        if sum(self._shadowed) >= QUORUM:
+        if self._shadowed.reach(QUORUM):
             return (
                 "Delayed sound is much quieter at the far microphone, so something stands between "
                 f"them, and the angles for the head {head.name} are probably wrong. pair:METRES "
                 "is for bare microphones: use generic, or measure the head with `biear calibrate`."
             )
-        if sum(self._unshadowed) > QUORUM:
+        if self._unshadowed.reach(QUORUM + 1):
             return (
                 f"Delayed sound is no quieter at the far microphone, as it would be on the head "
                 f"{head.name}, so the angles are probably wrong. For bare microphones set the "
