@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from biear_training.benchmark.speed import children
 from scenery import RATE, siren
 
 pytest.importorskip("biear_ros.msg", reason="needs the ROS 2 workspace: run `make test`")
@@ -44,8 +45,7 @@ def await_target(robot, audio, prompt, degrees):
 
 
 def worker(process):
-    tasks = Path(f"/proc/{process.pid}/task").glob("*/children")
-    [pid] = [int(pid) for task in tasks for pid in task.read_text().split()]
+    [pid] = children(process.pid)
     return pid
 
 

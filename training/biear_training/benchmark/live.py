@@ -21,7 +21,7 @@ from biear_ros.errors import BiearError
 from biear_ros.nodes.audio_output import AudioOutput
 from biear_ros.nodes.inbox import Inbox
 from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES
-from biear_training.benchmark.speed import CHUNK_NS, FLOATS, busy_room, memory_mb
+from biear_training.benchmark.speed import CHUNK_NS, FLOATS, busy_room, children, memory_mb
 
 BARE = """
 import rclpy
@@ -106,7 +106,6 @@ def measure(seconds: int, faults: bool, engine: str | None = None) -> dict[str, 
 
         def start(subscribers: int, *command: str | Path) -> int:
             options = ["--ros-args", "-r", f"__ns:={namespace}", "--log-level", "error"]
-            options += ["-p", f"prompt:={PROMPT}", "-p", f"prompt_engine:={engine}"] * bool(engine)
             process = stack.enter_context(subprocess.Popen([*command, *options]))
             stack.callback(process.kill)
             deadline = time.monotonic() + PATIENCE_SECONDS
@@ -118,7 +117,9 @@ def measure(seconds: int, faults: bool, engine: str | None = None) -> dict[str, 
 
         bare = start(1, sys.executable, "-c", BARE)
         started = time.time_ns()
-        ours = start(2, Path(get_package_prefix("biear_ros"), "lib", "biear_ros", "localizer"))
+        localizer = Path(get_package_prefix("biear_ros"), "lib", "biear_ros", "localizer")
+        prompt = ["--ros-args", "-p", f"prompt:={PROMPT}", "-p", f"prompt_engine:={engine}", "--"]
+        ours = start(2, localizer, *(prompt if engine else []))
         playing = driver.play(chunks, faults)
         readings = []
         for count in (10 * seconds, 90 * seconds):
@@ -142,15 +143,11 @@ def measure(seconds: int, faults: bool, engine: str | None = None) -> dict[str, 
     }
 
 
-def _family(pid: int) -> list[int]:
-    tasks = Path(f"/proc/{pid}/task").glob("*/children")
-    return [pid, *(int(child) for task in tasks for child in task.read_text().split())]
-
-
 def _memory(pid: int, field: str = "VmRSS") -> float:
-    return sum(memory_mb(x, field) for x in _family(pid))
+    return sum(memory_mb(x, field) for x in (pid, *children(pid)))
 
 
 def _spent(pid: int) -> float:
-    stats = (Path(f"/proc/{x}/stat").read_text().rsplit(")", 1)[1].split() for x in _family(pid))
+    family = (pid, *children(pid))
+    stats = (Path(f"/proc/{x}/stat").read_text().rsplit(")", 1)[1].split() for x in family)
     return sum(int(fields[11]) + int(fields[12]) for fields in stats) / os.sysconf("SC_CLK_TCK")

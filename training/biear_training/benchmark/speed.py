@@ -38,6 +38,12 @@ def memory_mb(process: int | str, field: str = "VmRSS") -> float:
     return int(rest.split()[0]) / 1024 if rest else np.nan
 
 
+def children(pid: int) -> list[int]:
+    """The processes that this one has started."""
+    tasks = Path(f"/proc/{pid}/task").glob("*/children")
+    return [int(child) for task in tasks for child in task.read_text().split()]
+
+
 def measure(config: ListenerConfig, minutes: int) -> dict[str, float]:
     """Push that, over and over, as stamped packets."""
     chunks = [chunk.tobytes() for chunk in busy_room()]
