@@ -15,6 +15,8 @@ find_package(std_msgs REQUIRED)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
   msg/Event.msg
+  msg/Position.msg
+  msg/PositionArray.msg
   msg/QTrajectory.msg
   msg/Speaker.msg
   msg/SpeakerArray.msg

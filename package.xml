@@ -3,7 +3,7 @@
 <package format="3">
   <name>biear_ros</name>
   <version>0.1.0</version>
-  <description>Hearing for robots with two microphones: where the speakers are.</description>
+  <description>Hearing for robots with two microphones or a small array: where the speakers are.</description>
   <maintainer email="maintainers@users.noreply.biearros.example">biear_ros maintainers</maintainer>
   <license>Apache-2.0</license>
 

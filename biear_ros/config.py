@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from biear_ros.errors import BiearError
 from biear_ros.schema import OR_WHOLE_NUMBER, build, read_yaml
+from biear_ros.units import MAX_MICROPHONES
 
 CLAP_HUB_NAME = "laion/clap-htsat-fused"
 ENGINES = ("open_vocabulary", "selecttsl")
@@ -33,13 +34,14 @@ class Settings:
     def __post_init__(self) -> None:
         for item in fields(self):
             value, limits = getattr(self, item.name), item.metadata["limits"]
-            pair = isinstance(item.default, tuple) and limits
-            if pair and value and (len(value) != 2 or value[0] == value[1]):
+            listed = isinstance(item.default, tuple) and limits
+            if listed and value and not 2 <= len(value) == len(set(value)) <= MAX_MICROPHONES:
                 raise BiearError(
-                    f"{item.name} needs two different numbers, left then right, such as 0,1."
+                    f"{item.name} needs two different numbers, left then right, such as 0,1. "
+                    f"An array takes up to {MAX_MICROPHONES}."
                 )
             if limits and not all(
-                limits[0] <= x <= limits[1] for x in (value if pair else [value])
+                limits[0] <= x <= limits[1] for x in (value if listed else [value])
             ):
                 raise BiearError(
                     f"{item.name} must be from {limits[0]} to {limits[1]}, not {value}."
@@ -53,10 +55,13 @@ class ListenerConfig(Settings):
     head: str = setting(
         "generic",
         "What carries the microphones: generic (a human-like head), pair:METRES (two bare "
-        "microphones), or a SOFA file or folder. A wrong head gives wrong angles.",
+        "microphones), array:NAME or array:FILE.csv (more of them), or a SOFA file or folder. "
+        "A wrong head gives wrong angles.",
     )
     head_receivers: tuple[int, ...] = setting(
-        (), "The left and right receiver of a SOFA file that has more than two.", (0, 1023)
+        (),
+        "The receivers to use, of a SOFA file that has more than two. Two are left and right.",
+        (0, 1023),
     )
     model: str = setting(
         "default",
@@ -64,7 +69,7 @@ class ListenerConfig(Settings):
     )
     describer: str = setting(
         "default",
-        "default, or the path of the small model that gives speech probability and distance.",
+        "default, or the path of the small model that tells speech from other sound.",
     )
     separator: str = setting(
         "default", "default, or the path of the model that gives each track its own audio."
@@ -72,12 +77,17 @@ class ListenerConfig(Settings):
     channels: tuple[int, ...] = setting(
         (),
         "The left and right channel, counted from 0. Needed with more than two; "
-        "1,0 mends swapped ears.",
+        "1,0 mends swapped ears. An array knows its own, unless one is given for each microphone.",
         (0, 254),
     )
     mounting_yaw_deg: float = setting(
         0.0, "Where the head faces in the output frame, positive to the left.", (-360, 360)
     )
+    head_x_m: float = setting(
+        0.0, "How far the microphones are ahead of the base's origin.", (-10, 10)
+    )
+    head_y_m: float = setting(0.0, "How far they are to the left of it.", (-10, 10))
+    room: str = setting("", "A file from biear calibrate-room, for better distances in that room.")
     threshold: float = setting(
         0.55,
         "Confidence that starts a track. Lower finds fainter talkers, and more echoes.",
@@ -138,7 +148,9 @@ class BodyConfig(Settings):
     joint_topic: str = setting("joint_states", "The JointState topic of that joint.")
     joint_sign: int = setting(1, "-1 if that joint's position grows as the head turns right.")
     odometry_topic: str = setting(
-        "", "An Odometry topic, such as odom, if the base turns. Its yaw is added to the joint's."
+        "",
+        "An Odometry topic, such as odom, if the base turns or drives. Its yaw is added to the "
+        "joint's, and driving gives positions.",
     )
     robot_speaking_topic: str = setting(
         "robot_speaking", "A Bool topic that is true while the robot speaks; empty for none."

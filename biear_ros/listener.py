@@ -3,14 +3,21 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from biear_ros.analysis.distance_estimator import DistanceEstimator
 from biear_ros.analysis.prompts.prompt import Prompt, distinct
 from biear_ros.analysis.prompts.prompt_list import listed_prompts
 from biear_ros.analysis.prompts.selector import Selector
 from biear_ros.analysis.track_classifier import TrackClassifier
-from biear_ros.config import BodyConfig, ListenerConfig
+from biear_ros.config import ListenerConfig
+from biear_ros.errors import BiearError
+from biear_ros.heads.array import MicArray
+from biear_ros.heads.head import Head
+from biear_ros.heads.pairs import ears_of
 from biear_ros.ingest.checks import InputChecks
-from biear_ros.ingest.intake import Intake
+from biear_ros.ingest.intake import intake_for
+from biear_ros.localization.array_localizer import ArrayLocalizer
 from biear_ros.localization.localizer import Localizer
+from biear_ros.localization.onsets import OnsetMeter
 from biear_ros.models.card import stored_generic_head
 from biear_ros.separation.stage import SeparationStage, Wanted
 from biear_ros.tracking.tracker import Tracker
@@ -25,24 +32,28 @@ class Listener:
     Bad settings and bad audio raise BiearError.
 
     A `live` listener works on prompts in a process of its own, and never waits for it.
-    `intake`, `yaw`, `checks`, `selector` and `retune` are for our own programs.
+    `config`, `intake`, `yaw`, `checks`, `distances`, `selector` and `retune` are for our own
+    programs.
     """
 
     def __init__(self, config: ListenerConfig | None = None, *, live: bool = False) -> None:
         self._config = config = config or ListenerConfig()
-        yaw_parts = config.yaw_parts if isinstance(config, BodyConfig) else ()
-        self.intake = Intake(config.channels, yaw_parts, config.self_speech_tail)
+        self.intake = intake_for(config)
+        microphones = self.intake.microphones
         self.yaw = self.intake.yaw
-        self._localizer = Localizer(config)
-        head = self._localizer.head
+        head = self._arrange(microphones if isinstance(microphones, MicArray) else None)
         self.checks = InputChecks(head)
         self._tracker = Tracker(config, head)
-        self._classifier = TrackClassifier(config, head)
         head = head or stored_generic_head()
-        self.selector = Selector(config, head, live)
+        self.selector = Selector(config, ears_of(head)[0], live)
         self._separation = SeparationStage(config, head)
         if prompts := listed_prompts(config):
             self.set_prompts(prompts)
+
+    @property
+    def config(self) -> ListenerConfig:
+        """The present settings."""
+        return self._config
 
     @property
     def time(self) -> float:
@@ -95,6 +106,14 @@ class Listener:
         """
         self.yaw.add("yaw", time, yaw_deg)
 
+    def add_odometry(self, time: float, x_m: float, y_m: float, yaw_deg: float) -> None:
+        """Where the base stands at a time of the audio, and how it faces, as `add_yaw` takes it.
+
+        If a neck turns too, `add_yaw` then gives the neck's angle on the base.
+        """
+        self.yaw.add("odometry", time, yaw_deg)
+        self.yaw.base.add(time, x_m, y_m, yaw_deg)
+
     def push(
         self, samples: Array, sample_rate: int = SAMPLE_RATE, *, robot_speaking: bool = False
     ) -> list[Update]:
@@ -111,14 +130,34 @@ class Listener:
         stages = (self.intake, self.checks, self._localizer, self._tracker, self._classifier)
         for stage in (*stages, self.selector, self._separation):
             stage.reset()
+        if self.distances:
+            self.distances.reset()
+
+    def _arrange(self, array: MicArray | None) -> Head | MicArray | None:
+        """Make the stages that depend on which microphones work, and give their head."""
+        config, self._array = self._config, array
+        self._localizer = ArrayLocalizer(config, array) if array else Localizer(config)
+        head = self._localizer.head
+        if config.room and not head:
+            raise BiearError("A sector model gives its own distance classes. Leave `room` unset.")
+        self._onsets = OnsetMeter.of(head)
+        self._classifier = TrackClassifier(config, head)
+        self.distances = DistanceEstimator(config, ears_of(head)[0]) if head else None
+        return head
 
     def _update(self, block: Block) -> Update:
         """The pipeline. docs/architecture.md describes each of its stages."""
         usable, warnings = self.checks.check(block)
+        if (array := self.checks.array) and array is not self._array:
+            self._tracker.use(self._arrange(array))
+            self._separation.use(array)
         known = self._tracker.predict(block)
         block, detections, q = self._localizer.locate(block, usable, known)
-        self._tracker.update(block, detections)
+        onsets = self._onsets.measure(block.audio) if self._onsets and block.pose else None
+        self._tracker.update(block, detections, onsets)
         self._classifier.classify(block, self._tracker.states)
+        if self.distances:
+            self.distances.estimate(block, self._tracker.states)
         tracks = self._tracker.report(block)
         if problem := self.checks.problem:  # Tracks from before it was named may be wrong too.
             tracks = []

@@ -91,6 +91,25 @@ class Maker:
             q=self._trajectory(update, clock, with_q),
         )
 
+    def position_array(self, update: Update, clock: Clock, odometry_frame: str) -> Any:
+        """The distances and positions of one update."""
+        positions = []
+        for track in (*update.speakers, *update.sounds):
+            x, y = track.position_m or (math.nan, math.nan)
+            positions.append(
+                self.kind("Position")(
+                    id=track.id,
+                    distance=track.distance_m,
+                    distance_spread=track.distance_spread,
+                    has_position=track.position_m is not None,
+                    x=x,
+                    y=y,
+                    covariance=np.array(track.position_covariance or [math.nan] * 4),
+                )
+            )
+        header = self.header(clock(update.time), odometry_frame)
+        return self.kind("PositionArray")(header=header, positions=positions)
+
     def utterance(self, utterance: Utterance, clock: Clock, frame_id: str) -> Any:
         """The message for one utterance."""
         return self.kind("Utterance")(
@@ -143,7 +162,7 @@ class Maker:
             azimuth=math.radians(track.azimuth_deg),
             azimuth_stddev=math.radians(track.azimuth_stddev_deg),
             mirror_azimuth=math.radians(track.mirror_azimuth_deg),
-            elevation=math.nan,
+            elevation=math.radians(track.elevation_deg),
             active_since=self.time(clock(track.active_since)),
             last_heard=self.time(clock(track.last_heard)),
             distance_class=DISTANCES.index(track.distance_class),
@@ -204,6 +223,7 @@ def _track(speaker: Any) -> Track:
         azimuth_deg=wrap(math.degrees(speaker.azimuth)),
         azimuth_stddev_deg=math.degrees(speaker.azimuth_stddev),
         mirror_azimuth_deg=math.degrees(speaker.mirror_azimuth),
+        elevation_deg=math.degrees(speaker.elevation),
         active_since=_seconds(speaker.active_since),
         last_heard=_seconds(speaker.last_heard),
         distance_class=DISTANCES[distance if distance < len(DISTANCES) else 0],

@@ -81,6 +81,8 @@ def _convert(hint: Any, value: Any, name: str) -> Any:
             raise BiearError(f"{name} must be {_KINDS[str]} or {_KINDS[int]}, not {value!r}.")
         return str(value)
     options = get_args(hint)
+    if type(None) in options:
+        return None if value is None else _convert(options[0], value, name)
     if get_origin(hint) is Literal:
         if (word := str(value).lower()) not in options:
             raise BiearError(f"{name} must be one of {', '.join(options)}, not {value!r}.")

@@ -30,6 +30,10 @@ class Row:
             raise BiearError(f"{self.place}: {column} is empty. Fill it in, or delete the row.")
         return self.cells[column]
 
+    def path(self, folder: Path) -> Path:
+        """The file in the column `path`, which may be relative to a folder."""
+        return folder / Path(self.text("path").replace("\\", "/")).expanduser()
+
     def choice(self, column: str, choices: tuple[str, ...]) -> str:
         """One of some words in lower case. The cell may have it in any case."""
         if (word := normalize("NFKC", self.text(column)).lower()) not in choices:

@@ -1,11 +1,24 @@
 """What passes between the listener's stages, and what it reports."""
 
-from dataclasses import dataclass
-from typing import Literal
+import math
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
-from biear_ros.units import UPDATE_SECONDS, Array
+import numpy as np
 
+from biear_ros.units import UPDATE_SAMPLES, UPDATE_SECONDS, Array
+
+ONSET_SINES = np.linspace(-1, 1, 801)
 PromptStatus = Literal["none", "loading", "ready", "behind", "failed"]
+
+
+class Pose(NamedTuple):
+    """Where the base or the head stands in the odometry's frame, in metres, and how it faces."""
+
+    x: float
+    y: float
+    yaw_deg: float
+    resets: int = 0  # Poses with different counts are in different frames.
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -13,7 +26,7 @@ class Block:
     """The 100 ms of audio that make one update, and what the robot did meanwhile."""
 
     number: int  # counts the updates, from 1
-    audio: Array  # [2 ears, UPDATE_SAMPLES] at 16 kHz
+    audio: Array  # [2 ears or an array's microphones, UPDATE_SAMPLES] at 16 kHz
     clipped_seconds: float = 0.0  # spent at full scale, as the mean of the ears
     damaged: int = 0  # samples that were NaN or infinite, and are now zero
     self_speech: bool = False  # the robot spoke, or had just done so, and `audio` is silenced
@@ -21,6 +34,10 @@ class Block:
     evidence_yaw: float | None = None  # the same a little earlier, where the detections belong
     turn: float = 0.0  # the change of `evidence_yaw` since the block before
     yaw_problem: str = ""  # why a yaw that is expected is not known
+    pose: Pose | None = None  # of the head at the block's end, if odometry tells it
+    # An array's channels that are no microphones, and the number of channels that came in all.
+    spare: Array = field(default_factory=lambda: np.zeros((0, UPDATE_SAMPLES), np.float32))
+    channel_count: int = 2
 
     @property
     def time(self) -> float:
@@ -38,8 +55,10 @@ class Detection:
     confidence: float  # the probability that a source has sounded here within a second
     sounding: float  # the probability that it sounds right now
     speech: float
-    distance: Array  # the probability of each class
     level_db: float
+    elevation: float = math.nan
+    has_mirror: bool = True  # An array that is no line has no front-back mirror image.
+    distance: Array | None = None  # the probability of each class, from the paper's model
 
     @property
     def sounds(self) -> bool:
@@ -54,6 +73,14 @@ class Detection:
     def starts(self, threshold: float) -> bool:
         """Whether it is enough to start a track, or to wake one."""
         return self.confidence >= threshold and self.sounding >= 0.5
+
+
+class Onsets(NamedTuple):
+    """The steered response of some pairs to the steepest onsets in some audio."""
+
+    responses: Array  # [pairs, ONSET_SINES of the lateral angle]; a perfect fit gives `weight`
+    weight: float
+    axes: Array  # [pairs, 3]: unit vectors to the left of each pair
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,7 +99,13 @@ class Track:
     active_since: float
     last_heard: float
     distance_class: str  # 0.5m, 1m, 2m, 3m, far or unknown
-    distance_confidence: float
+    distance_confidence: float  # the probability that the class is right
+    elevation_deg: float = math.nan  # positive above the microphones; only an array hears it
+    distance_m: float = math.nan
+    distance_spread: float = math.nan  # the standard deviation of the natural log of `distance_m`
+    # Once the base has driven past it: x and y in the odometry's frame, and xx, xy, yx and yy.
+    position_m: tuple[float, float] | None = None
+    position_covariance: tuple[float, float, float, float] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,27 +3,38 @@
 /**/localizer:
   ros__parameters:
     # What carries the microphones: generic (a human-like head), pair:METRES (two bare
-    # microphones), or a SOFA file or folder. A wrong head gives wrong angles.
+    # microphones), array:NAME or array:FILE.csv (more of them), or a SOFA file or folder. A
+    # wrong head gives wrong angles.
     head: "generic"
 
-    # The left and right receiver of a SOFA file that has more than two. From 0 to 1023.
+    # The receivers to use, of a SOFA file that has more than two. Two are left and right. From
+    # 0 to 1023.
     # head_receivers: [0, 1]
 
     # default, paper (BiEAR as published, for the KU100 head), or the path of a checkpoint.
     model: "default"
 
-    # default, or the path of the small model that gives speech probability and distance.
+    # default, or the path of the small model that tells speech from other sound.
     describer: "default"
 
     # default, or the path of the model that gives each track its own audio.
     separator: "default"
 
     # The left and right channel, counted from 0. Needed with more than two; 1,0 mends swapped
-    # ears. From 0 to 254.
+    # ears. An array knows its own, unless one is given for each microphone. From 0 to 254.
     # channels: [0, 1]
 
     # Where the head faces in the output frame, positive to the left. From -360 to 360.
     mounting_yaw_deg: 0.0
+
+    # How far the microphones are ahead of the base's origin. From -10 to 10.
+    head_x_m: 0.0
+
+    # How far they are to the left of it. From -10 to 10.
+    head_y_m: 0.0
+
+    # A file from biear calibrate-room, for better distances in that room.
+    room: ""
 
     # Confidence that starts a track. Lower finds fainter talkers, and more echoes. From 0.05 to
     # 0.99.
@@ -79,7 +90,8 @@
     # -1 if that joint's position grows as the head turns right.
     joint_sign: 1
 
-    # An Odometry topic, such as odom, if the base turns. Its yaw is added to the joint's.
+    # An Odometry topic, such as odom, if the base turns or drives. Its yaw is added to the
+    # joint's, and driving gives positions.
     odometry_topic: ""
 
     # A Bool topic that is true while the robot speaks; empty for none.

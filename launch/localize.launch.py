@@ -10,15 +10,17 @@ from biear_ros.errors import BiearError
 from biear_ros.nodes.body_output import followers_settings
 from biear_ros.nodes.launching import FILE, LISTENING, Arguments, Launch, describe
 
+BASE_FRAMES = ("base_link", "base_footprint")
 ARGUMENTS: Arguments = {
     "source": ("topic", "topic, microphone, or the path of an audio file or a bag to play once"),
     "device": ("", "For the microphone: a name that biear doctor lists, or a part of one"),
-    "channels": ("", "The left and right channel, such as 1,0"),
+    "channels": ("", "The left and right channel, such as 1,0; an array knows its own"),
     **LISTENING,
     "prompts": ("", "More sounds to find, as a list: ['a dog barking', 'a knock | threshold=0.7']"),
     "focus": ("", "Whose audio focus/audio carries: talker (the default), an id, or a label"),
     "hri_voices": ("false", "true to publish the voices of REP-155; it needs hri_msgs"),
     "frame_id": ("", "The frame of every azimuth; by default head_link"),
+    "mounting_yaw_deg": ("", "Where the head or the array faces in that frame"),
     **FILE,
     "namespace": ("", "The namespace of the nodes and their topics"),
     "use_sim_time": ("", "true to take time from /clock"),
@@ -48,6 +50,7 @@ def _hearing(launch: Launch, frame: str, clock: dict[str, bool]) -> list[Node]:
     channels = launch.numbers("channels", int) or config.channels
     shared = {**clock, "frame_id": frame, **({"channels": channels} if channels else {})}
     settings: dict[str, object] = {**launch.texts, **shared}
+    settings |= _mounting(launch)
     prompts = launch.prompts()
     if given["prompts"]:
         settings["prompts"] = prompts or ("",)  # ROS cannot pass an empty list.
@@ -60,10 +63,14 @@ def _hearing(launch: Launch, frame: str, clock: dict[str, bool]) -> list[Node]:
     if given["source"] == "microphone":
         topic = given["audio_topic"] or config.audio_topic or "audio/audio_stamped"
         device = {"device": given["device"]} if given["device"] else {}
-        chosen = {"audio_topic": topic, "channels": (0, 1)}  # the microphone has picked the two
+        head: dict[str, object] = {"head": given["head"] or config.head}
+        head |= {"head_receivers": config.head_receivers} if config.head_receivers else {}
+        chosen: dict[str, object] = {"audio_topic": topic}
+        if channels:  # The microphone has picked these.
+            chosen["channels"] = tuple(range(len(channels)))
         return [
             launch.node("localizer", {**settings, **chosen}, *launch.files),
-            launch.node("microphone", {**shared, **device, "topic": topic}, *launch.files),
+            launch.node("microphone", {**shared, **device, **head, "topic": topic}, *launch.files),
         ]
     if not Path(given["source"]).expanduser().exists():
         raise BiearError(
@@ -77,6 +84,17 @@ def _hearing(launch: Launch, frame: str, clock: dict[str, bool]) -> list[Node]:
         launch.node("localizer", settings, *launch.files),
         launch.node("player", {**recording, **clock, "path": given["source"], "topic": played}),
     ]
+
+
+def _mounting(launch: Launch) -> dict[str, object]:
+    """A transform from the base also tells the localizer where on the base its head is."""
+    settings: dict[str, object] = {}
+    if yaw := launch.numbers("mounting_yaw_deg", float):
+        settings["mounting_yaw_deg"] = yaw[0]
+    x, y, *_ = (*launch.numbers("head_pose", float), 0.0, 0.0)
+    if (x or y) and launch.given["parent_frame"].rsplit("/", 1)[-1] in BASE_FRAMES:
+        settings |= {"head_x_m": x, "head_y_m": y}
+    return settings
 
 
 def _transform(launch: Launch, frame: str) -> list[Node]:

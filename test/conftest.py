@@ -73,6 +73,16 @@ def turning_bag(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def driving_bag(tmp_path_factory):
+    """One talker for 12 s, and a base that drives past them with a pair of 15 cm."""
+    bag = tmp_path_factory.mktemp("bags") / "driving"
+    options = ["--data", ROOT / "demo/voices", "--seconds", 12, "--talkers", 1, "--output", bag]
+    options += ["--responses", "pair:0.15", "--drive-speed", 0.3]
+    assert main(["simulate", *map(str, options)]) == 0
+    return bag
+
+
+@pytest.fixture(scope="session")
 def evaluated(simulated):
     """The folder of its report, which also holds the predictions."""
     folder = simulated.parent / "report"

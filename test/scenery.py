@@ -50,6 +50,18 @@ def scene(*sources, head=None, room=OFFICE, distance=1.5):
     return audio.T.astype(np.float32)
 
 
+def array_scene(array, *sources, elevation=0.0, distance=1.5):
+    """The same in all of an array's channels. Those that are no microphones are silent."""
+    rng, samples = np.random.default_rng(0), len(sources[0][0])
+    heard = 1e-4 * rng.standard_normal((len(array.channels), samples))
+    for signal, azimuth in sources:
+        path = np.broadcast_to(np.array(azimuth, float), samples // 1600)
+        heard += render(Source(signal, path, distance, elevation=elevation), array, OFFICE, rng)
+    audio = np.zeros((samples, array.channel_count or len(array.channels)), np.float32)
+    audio[:, array.channels] = heard.T
+    return audio
+
+
 def hear(audio, rate=RATE, **settings):
     listener = Listener(ListenerConfig(**settings))
     return listener.push(audio, rate) + listener.flush()

@@ -1,4 +1,4 @@
-"""What is said of one track: its share of the sound, its side, its kind and its distance."""
+"""What is said of one track: its share of the sound, its side and its kind."""
 
 import numpy as np
 import pytest
@@ -48,8 +48,8 @@ def test_the_mask_takes_an_interferer_out_of_a_tracks_features():
 def test_a_voice_from_elsewhere_does_not_make_a_noise_speech():
     noise = np.random.default_rng(0).normal(0, 0.02, 2 * RATE)
     describer = describer_of(scene((voice(1, 2), 50), (noise, -40)), generic())
-    assert describer.describe(50, [-40])[0] > 0.9
-    assert describer.describe(-40, [50])[0] < 0.1
+    assert describer.describe(50, [-40]) > 0.9
+    assert describer.describe(-40, [50]) < 0.1
 
 
 def classified(monkeypatch, said):
@@ -59,12 +59,12 @@ def classified(monkeypatch, said):
 
     def describe(*_):
         asked.append(number)
-        return said[number - 1], np.full(5, 0.2)
+        return said[number - 1]
 
     monkeypatch.setattr(Describer, "describe", describe)
     for number, speech in enumerate(said, 1):
         block = Block(number=number, audio=np.zeros((2, 1600), np.float32))
-        tracker.update(block, [Detection(20, 1, 2, 0.95, 1, speech, np.full(5, 0.2), -30)])
+        tracker.update(block, [Detection(20, 1, 2, 0.95, 1, speech, -30)])
         classifier.classify(block, tracker.states)
         probabilities += [track.speech_probability for track in tracker.report(block)]
     return np.array(probabilities), asked

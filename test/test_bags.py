@@ -11,7 +11,7 @@ from rosbags.rosbag2 import CompressionMode, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from bagging import CHUNK_NS, START_NS, write_bag
-from biear_ros import BiearError
+from biear_ros import BiearError, ListenerConfig
 from biear_ros.audio.pcm import Packet, PcmFormat
 from biear_ros.bags.reading import open_bag
 from biear_ros.bags.types import DESCRIBED_STAMPED, PLAIN, typestore
@@ -182,7 +182,9 @@ def test_time_from_the_first_sample_counts_lost_audio_alone(stamps, seconds):
         Packet(block.tobytes(), PcmFormat("F32LE", RATE, 2), round(stamp * 1e9))
         for block, stamp in zip(np.split(SECOND, 10), stamps, strict=False)
     ]
-    assert [moment.seconds for moment in moments(packets, ())] == pytest.approx(seconds)
+    assert [moment.seconds for moment in moments(packets, ListenerConfig())] == pytest.approx(
+        seconds
+    )
 
 
 @pytest.mark.parametrize("defined", [True, False])

@@ -61,11 +61,8 @@ def test_the_describers_onnx_file_matches_its_checkpoint(two_talkers):
     extractor = directional_features.DirectionalFeatures(generic(), spatial=bool(model.cells))
     features = extractor(window, 50, [-30])
     logits = model(*(torch.from_numpy(x)[None] for x in features))[0].detach()
-    speech, classes = describer.describe(50, [-30])
-    assert [speech, *classes] == pytest.approx(
-        [logits[0].sigmoid().item(), *logits[1:].softmax(0)[1:].tolist()], abs=1e-3
-    )
-    assert speech > 0.8
+    assert describer.logits(50, [-30]) == pytest.approx(logits.tolist(), abs=4e-3)
+    assert describer.describe(50, [-30]) > 0.8
 
 
 def test_export_gives_a_checkpoint_its_fast_twin(biear, tmp_path):
@@ -155,7 +152,7 @@ def rewritten(path, **changes):
         (lambda path: path.write_bytes(DEFAULT_CHECKPOINT.read_bytes()[:99999]), "damaged"),
         (lambda path: save_file({"a": torch.ones(1)}, path), "not a biear_ros checkpoint"),
         (rewritten, "do not fit"),
-        (lambda path: rewritten(path, version=3), "Upgrade"),
+        (lambda path: rewritten(path, version=4), "Upgrade"),
     ],
 )
 def test_a_wrong_checkpoint_is_named(write, cause, tmp_path, two_talkers):

@@ -51,7 +51,8 @@ def test_the_same_bag_twice_gives_the_same_files(biear, simulated, evaluated, tm
 
 def test_ros_reads_the_predictions(evaluated):
     with Reader(evaluated / "predictions") as reader:
-        read = [deserialize_message(bytes(raw), SpeakerArray) for *_, raw in reader.messages()]
+        stored = reader.messages(reader.topics["/speakers"].connections)
+        read = [deserialize_message(bytes(raw), SpeakerArray) for *_, raw in stored]
     ours = messages(evaluated / "predictions", "/speakers")
     assert len(read) == 120
     assert repr(read_update(read[40]).speakers) == repr(read_update(ours[40][2]).speakers) != "()"

@@ -15,8 +15,9 @@ import soundfile
 
 from biear_ros import BiearError
 from biear_ros.audio.capture import Capture
+from biear_ros.heads.array_loading import load_array
 from biear_training.benchmark.fuzz import encode
-from scenery import RATE
+from scenery import RATE, array_scene, voice
 
 pytestmark = pytest.mark.skipif(not find_library("portaudio"), reason="needs libportaudio2")
 
@@ -55,6 +56,14 @@ def test_a_name_that_is_not_one_devices_gets_the_list(fakemic, name, cause):
     fakemic(np.zeros((RATE, 2)))
     with pytest.raises(BiearError, match=cause):
         record(name, (), 0)
+
+
+def test_the_doctor_records_all_channels_of_an_array(biear, fakemic):
+    fakemic(array_scene(load_array("array:respeaker_usb"), (voice(1, 3), -120)))
+    status, output, _ = biear(
+        "doctor", "--device", "mic2", "--seconds", 2, "--head", "array:respeaker_usb"
+    )
+    assert (status, "of 6 channels" in output, "Speech came from -1" in output) == (0, True, True)
 
 
 def test_the_doctor_judges_a_device(biear, fakemic, two_talkers):

@@ -29,10 +29,11 @@ def at(azimuth):
 
 def test_a_base_that_tilts_keeps_its_yaw():
     body = Body(BodyConfig(odometry_topic="odom"))
-    header = SimpleNamespace(stamp=SimpleNamespace(sec=1, nanosec=0))
+    header = SimpleNamespace(stamp=SimpleNamespace(sec=1, nanosec=0), frame_id="odom")
     for yaw_pitch_roll in ([10, 0, 0], [50, 20, -15]):
         x, y, z, w = Rotation.from_euler("ZYX", yaw_pitch_roll, degrees=True).as_quat()
-        pose = SimpleNamespace(orientation=SimpleNamespace(x=x, y=y, z=z, w=w))
+        place = SimpleNamespace(x=0, y=0)
+        pose = SimpleNamespace(orientation=SimpleNamespace(x=x, y=y, z=z, w=w), position=place)
         body.note("odometry", SimpleNamespace(header=header, pose=SimpleNamespace(pose=pose)), 0)
     readings = body.with_readings(Packet(b"", PcmFormat("S16LE", RATE, 2))).yaws
     assert [reading.degrees for reading in readings] == pytest.approx([0, 40])
@@ -58,7 +59,7 @@ def test_a_track_is_described_against_the_others_and_not_against_itself(monkeypa
 
     def describe(_, azimuth, interferers):
         asked.add((round(azimuth), *map(round, interferers)))
-        return 0.9, np.full(5, 0.2)
+        return 0.9
 
     monkeypatch.setattr(Describer, "describe", describe)
     tracker, classifier = (x(ListenerConfig(), generic()) for x in (Tracker, TrackClassifier))

@@ -11,6 +11,8 @@ from biear_ros.analysis.prompts.evidence import Evidence, Match, targets
 from biear_ros.analysis.prompts.scheduler import Job, Scheduler
 from biear_ros.analysis.prompts.segment import History
 from biear_ros.analysis.prompts.sounds import Sound, Sounds
+from biear_ros.heads.pairs import BothEars
+from scenery import generic
 
 PROMPT = Prompt("a dog")
 
@@ -26,7 +28,7 @@ def sound(id_, since, heard, **more):
 
 def backlog():
     """Ten seconds without a scorer: a talker throughout, and a knock in update 20."""
-    scheduler, history = Scheduler(), History(0)
+    scheduler, history = Scheduler(), History(0, BothEars(generic()))
     for now in range(1, 101):
         sounds = [sound(1, 1, now), *[sound(2, 20, 21)] * (21 <= now <= 30)]
         history.add(np.full((2, 1600), now), [x.track for x in sounds])

@@ -16,6 +16,7 @@ import pytest
 import soundfile
 import torch
 from safetensors.torch import load_file
+from scipy.special import softmax
 
 import biear_ros
 from biear_ros import BiearError, Listener, ListenerConfig, Prompt, Track, Update
@@ -112,7 +113,7 @@ def test_the_describer_gives_the_releases_numbers(released, expected, clip):
     describer = Describer(ListenerConfig(describer=str(path)), head)
     for block in Intake(()).push(clip, RATE):
         describer.hear(block)
-    answer = np.hstack(describer.describe(50, [-30]))
+    answer = [describer.describe(50, [-30]), *softmax(describer.logits(50, [-30])[1:])[1:]]
     np.testing.assert_allclose(answer, expected["describer/answer"], atol=1e-4)
 
 

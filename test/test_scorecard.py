@@ -10,8 +10,8 @@ import pytest
 from biear_ros import BiearError, Target, Track, Update
 from biear_ros.bags.reading import open_bag
 from biear_ros.bags.writing import MAKER, new_bag
-from biear_ros.evaluation.log import ROW
 from biear_ros.evaluation.metrics import Score, Truth
+from biear_ros.evaluation.rows import ROW
 from biear_ros.evaluation.scorecard import Scorecard
 from biear_ros.evaluation.truth_table import TruthTable
 from biear_ros.evaluation.truth_topic import TruthTopic

@@ -136,11 +136,11 @@ def test_the_onnx_stream_equals_the_checkpoint_on_the_whole_clip(two_talkers):
     from biear_training.training.separator_losses import spectra_of
 
     audio = np.vstack([np.zeros((1600, 2), np.float32), two_talkers[:14400]]).T.copy()
-    stream = separator.SourceStream(separator.Separator(ListenerConfig(), generic()), 50)
+    stream = separator.SourceStream(separator.Separator(ListenerConfig(), generic()), (50, 0))
     frames, pieces = None, []
     for block in np.hsplit(audio, 10):
         frames = separator.Frames(block, frames)
-        pieces.append(stream.step(frames, 50, [-30], 1.0))
+        pieces.append(stream.step(frames, (50, 0), [(-30, 0)], 1.0))
 
     model, _ = load_checkpoint(SEPARATOR_CHECKPOINT)
     spectra = spectra_of(torch.from_numpy(audio)[:, None])

@@ -138,7 +138,7 @@ def test_a_written_head_comes_back_also_under_an_old_version(tmp_path):
         file.attrs["Version"], file.attrs["SOFAConventionsVersion"] = b"0.6", b"0.4"
     assert_same(read_head(tmp_path), sphere(0.15), tolerance=0.05)
     with h5py.File(tmp_path / "head.sofa", "r+") as file:
-        file.attrs["BiearHeadVersion"] = b"2"
+        file.attrs["BiearHeadVersion"] = b"3"
     with pytest.raises(BiearError, match="later release"):
         read_head(tmp_path)
 

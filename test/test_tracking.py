@@ -18,7 +18,7 @@ from scenery import generic
 
 
 def at(azimuth, side=1.0, confidence=0.95, **others):
-    detection = Detection(wrap(azimuth), side, 2.0, confidence, 1.0, 1.0, np.full(5, 0.2), -30.0)
+    detection = Detection(wrap(azimuth), side, 2.0, confidence, 1.0, 1.0, -30.0)
     return replace(detection, **others)
 
 

@@ -152,7 +152,7 @@ def test_checkpoints_of_other_sizes_save_export_and_listen(tmp_path, two_talkers
     describer = Describer(ListenerConfig(describer=str(paths["describer"])), generic())
     for block in Intake(()).push(two_talkers[:4800], RATE):
         describer.hear(block)
-    assert 0 < describer.describe(50, [])[0] < 1
+    assert 0 < describer.describe(50, []) < 1
 
     in_pytorch = hear(two_talkers[:4800], model=str(paths["model"]))
     export(paths["model"])

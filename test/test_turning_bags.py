@@ -12,7 +12,7 @@ from biear_ros.audio.pcm import nanoseconds
 from biear_ros.bags.reading import open_bag
 from biear_ros.bags.writing import new_bag
 from biear_ros.cli.main import main
-from biear_ros.config import StreamConfig, read_parameter_file
+from biear_ros.config import ListenerConfig, StreamConfig, read_parameter_file
 from biear_ros.evaluation.evaluate import find_truth
 from biear_ros.heads.sofa import read_head
 from biear_ros.ingest.recordings import open_recording
@@ -178,7 +178,9 @@ def test_transfer_turns_truth_in_the_rooms_frame_with_the_head(turning_bag, tmp_
         for message in old.messages(["/audio/audio_stamped", "/audio/audio_info", "/joint_states"]):
             new.write(*message)
     with open_recording(silent, StreamConfig(joint="head_yaw")) as recording:
-        parts = labelled.from_recording(recording, find_truth(recording, table, ""), (), tmp_path)
+        parts = labelled.from_recording(
+            recording, find_truth(recording, table, ""), ListenerConfig(), tmp_path
+        )
     azimuths = np.concatenate([part.rows["azimuth"] for part in parts.values()])
     assert azimuths[0] == pytest.approx(40, abs=1)
     assert np.ptp(azimuths) > 30

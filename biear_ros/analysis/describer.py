@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import expit
 
 from biear_ros.analysis import exact_fit
 from biear_ros.analysis.directional_features import SIZE, STEP, DirectionalFeatures, cells
@@ -25,7 +25,7 @@ _SILENCE = cells(np.zeros((2, _OVERLAP + _UPDATES * UPDATE_SAMPLES), np.float32)
 
 
 class Describer:
-    """Keeps a window of audio, and says what the source in any direction is."""
+    """Keeps a window of audio, and says whether the source in any direction is speech."""
 
     def __init__(self, config: ListenerConfig, head: Head) -> None:
         default = config.describer == "default"
@@ -58,15 +58,15 @@ class Describer:
         self._unread.append(block.audio)
         self._yaws.append(self._yaws[-1] + block.turn)
 
-    def describe(self, azimuth: float, interferers: list[float]) -> tuple[float, Array]:
-        """The probability of speech, and that of each distance class.
+    def describe(self, azimuth: float, interferers: list[float]) -> float:
+        """The probability that the source in this direction is speech."""
+        return float(expit(self.logits(azimuth, interferers)[0]))
 
-        What the classes lack of one is the probability that there is no room to judge by.
-        """
+    def logits(self, azimuth: float, interferers: list[float]) -> Array:
+        """The network's whole answer. Its distance classes serve only its training."""
         features = self._features(self._window(), azimuth, interferers)
         inputs = {name: x[None] for name, x in zip(DESCRIBER_INPUTS, features, strict=True)}
-        logits = self._session.run(None, inputs)[0][0].astype(np.float64)
-        return float(expit(logits[0])), softmax(logits[1:])[1:]
+        return self._session.run(None, inputs)[0][0].astype(np.float64)
 
     def odds_ahead(self, azimuth: float) -> float:
         """The log-odds of analysis.exact_fit, or 0 where it cannot know."""

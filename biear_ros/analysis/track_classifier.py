@@ -1,10 +1,13 @@
-"""The stage that gives each track its speech probability and its distance."""
+"""The stage that gives each track its speech probability."""
 
 import math
+from dataclasses import replace
 
 from biear_ros.analysis.describer import Describer
 from biear_ros.config import ListenerConfig
+from biear_ros.heads.array import MicArray
 from biear_ros.heads.head import Head
+from biear_ros.heads.pairs import BothEars, Direction, ears_of, separation
 from biear_ros.tracking.track_state import TrackState
 from biear_ros.types import Block
 
@@ -22,22 +25,23 @@ UNSURE_SIDE = 0.9
 class TrackClassifier:
     """Without a head there is no describer, and a track is what its detections say."""
 
-    def __init__(self, config: ListenerConfig, head: Head | None) -> None:
-        self._describer = Describer(config, head) if head else None
+    def __init__(self, config: ListenerConfig, head: Head | MicArray | None) -> None:
+        pairs = ears_of(head) if head else []
+        self._describers = {ears: Describer(config, ears.head) for ears in pairs}
         # For each track, this holds its segment's start, its descriptions and the last one's time.
         self._history: dict[int, tuple[int, int, int]] = {}
 
     def reset(self) -> None:
         """Forget all audio so far."""
-        if self._describer:
-            self._describer.reset()
+        for describer in self._describers.values():
+            describer.reset()
 
     def classify(self, block: Block, states: list[TrackState]) -> None:
         """Update those tracks that are due."""
-        if self._describer:
-            self._describer.hear(block)
+        for ears, describer in self._describers.items():
+            describer.hear(replace(block, audio=block.audio[list(ears.ears)]))
         now = block.number
-        turned = bool(self._describer and self._describer.turned)
+        turned = any(describer.turned for describer in self._describers.values())
         self._history = {x.id: self._history.get(x.id, (0, 0, 0)) for x in states if x.id}
         for state in states:
             if not state.id or block.self_speech:
@@ -50,25 +54,22 @@ class TrackClassifier:
                 continue
             waited = not established or now - last >= _wait(state)
             if not count or (state.heard == now and waited):
-                others = [x.bearing.azimuth for x in states if x is not state and x.active(now)]
-                self._describe(state, others, now, turned)
+                others = [x.direction for x in states if x is not state and x.active(now)]
+                self._describe(state, others, now)
                 self._history[state.id] = (state.since, count + 1, now)
 
-    def _describe(
-        self, state: TrackState, interferers: list[float], now: int, turned: bool
-    ) -> None:
-        detection, azimuth = state.detection, state.bearing.azimuth
-        odds, distance = _odds(detection.speech), detection.distance
-        if self._describer:
-            described, distance = self._describer.describe(azimuth, interferers)
+    def _describe(self, state: TrackState, interferers: list[Direction], now: int) -> None:
+        detection, odds = state.detection, _odds(state.detection.speech)
+        if self._describers:
+            ears = max(self._describers, key=lambda x: separation(x, state.direction, interferers))
+            describer, azimuth = self._describers[ears], ears.azimuth(*state.direction)
+            described = describer.describe(azimuth, [ears.azimuth(*x) for x in interferers])
             odds += DESCRIBER_SHARE * (_odds(described) - odds)
-            unsure = detection.side < UNSURE_SIDE
-            state.exact_fit_odds = self._describer.odds_ahead(azimuth) if unsure else 0.0
+            unsure = detection.side < UNSURE_SIDE and isinstance(ears, BothEars)
+            state.exact_fit_odds = describer.odds_ahead(azimuth) if unsure else 0.0
         weight = min((now - state.since + 1) / FULL_WEIGHT_UPDATES, 1) * detection.confidence
         odds += HYSTERESIS if state.speech_odds.value > 0 else -HYSTERESIS
         state.speech_odds.add(odds, weight)
-        if not turned:
-            state.distance.add(distance, weight)
 
 
 def _wait(state: TrackState) -> int:

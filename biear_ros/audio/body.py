@@ -39,10 +39,13 @@ class Body:
             self.speaking = bool(message.data)
             self._spoke |= self.speaking
             return
-        radians = self._joint(message) if role == "joint" else self._odometry(message)
-        if math.isfinite(radians):
-            stamp = nanoseconds(message.header.stamp) or arrival_ns
-            self._readings.append(Reading(role, stamp, math.degrees(radians)))
+        stamp = nanoseconds(message.header.stamp) or arrival_ns
+        if role == "joint":
+            reading = Reading(role, stamp, math.degrees(self._joint(message)))
+        else:
+            reading = self._odometry(message, stamp)
+        if math.isfinite(reading.degrees):
+            self._readings.append(reading)
 
     def spoke(self) -> bool:
         """Whether the robot has spoken since the last call."""
@@ -68,9 +71,12 @@ class Body:
         self.joints.update(positions if len(self.joints) < MAX_NAMES else positions.keys() & {name})
         return self._config.joint_sign * float(positions.get(name, math.nan))
 
-    def _odometry(self, odometry: Any) -> float:
-        q = odometry.pose.pose.orientation
+    def _odometry(self, odometry: Any, stamp: int) -> Reading:
+        """Its angle is counted from the first one, and its pose is the odometry's own."""
+        q, place = odometry.pose.pose.orientation, odometry.pose.pose.position
         yaw = math.atan2(2 * (q.w * q.z + q.x * q.y), q.w * q.w + q.x * q.x - q.y * q.y - q.z * q.z)
         if self._first_odometry is None and math.isfinite(yaw):
             self._first_odometry = yaw
-        return yaw - (self._first_odometry or 0.0)
+        turned = math.degrees(yaw - (self._first_odometry or 0.0))
+        base = (place.x, place.y, math.degrees(yaw))
+        return Reading("odometry", stamp, turned, base, odometry.header.frame_id)

@@ -22,7 +22,7 @@ OPENING_SECONDS, STALL_SECONDS = 15.0, 1.0
 
 
 class Capture:
-    """Two channels of a device in 16 bits, stamped with the system's time of capture."""
+    """Some channels of a device in 16 bits, stamped with the system's time of capture."""
 
     def __init__(self, device: str, channels: tuple[int, ...], sample_rate: int) -> None:
         self.name, self._channels = device or "the default microphone", channels or (0, 1)
@@ -53,7 +53,8 @@ class Capture:
             line, self._buffer = self._buffer.split(b"\n", 1)
             if "error" in (opened := json.loads(line)):
                 raise BiearError(opened["error"])
-            self.name, self.format = opened["name"], PcmFormat("S16LE", opened["rate"], 2)
+            self.name = opened["name"]
+            self.format = PcmFormat("S16LE", opened["rate"], len(self._channels))
         packets = []
         while self.format and len(self._buffer) >= CHUNK_HEAD.size:
             stamp, overrun, size = CHUNK_HEAD.unpack_from(self._buffer)

@@ -54,7 +54,8 @@ def _record(name: str, channels: int, rate: int) -> None:
     if device["max_input_channels"] < channels:
         raise BiearError(
             f"{device['name']!r} has {device['max_input_channels']} channel(s), and {channels} "
-            "are needed. Use a stereo microphone, or choose other `channels`."
+            "are needed. Use a stereo microphone, or choose other `channels`. An array may "
+            "need its firmware for raw channels."
         )
     origin, frames_so_far, overrun = Origin(), 0, False
     chunks: queue.Queue[bytes] = queue.Queue(10)

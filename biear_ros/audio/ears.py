@@ -17,11 +17,14 @@ def choose_ears(count: int, channels: tuple[int, ...]) -> tuple[int, ...]:
             f"The audio has {count} channels, and the limit is {MAX_CHANNELS}. Keep only the two "
             "microphones. If it is an array, check that its shape is [frames, channels]."
         )
-    if count == 2 and max(channels, default=0) >= count:
+    if count == 2 and len(channels) <= 2 and max(channels, default=0) >= count:
         raise BiearError("The audio has 2 channels, so `channels` must be 0,1 or 1,0.")
+    if len(channels) > 2 and max(channels) >= count:
+        raise BiearError(f"The audio has {count} channels, so `channels` must be below {count}.")
     if max(channels, default=0) >= count or (count > 2 and not channels):
         raise BiearError(
-            f"The audio has {count} channels. Choose the left and right raw microphone, from 0 to "
+            f"The audio has {count} channels. To use all its microphones, set the head to "
+            "array:NAME or array:FILE.csv. Or choose the left and right raw microphone, from 0 to "
             f"{count - 1}, with the setting `channels` (--channels LEFT,RIGHT). An array's channel "
             "0 is often processed, and will not do. `biear doctor --guided` finds the two."
         )

@@ -106,6 +106,8 @@ class Reading(NamedTuple):
     part: str
     stamp_ns: int
     degrees: float
+    base: tuple[float, float, float] | None = None  # odometry's own x, y and yaw in degrees
+    frame: str = ""  # of those
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ STAMPED, PLAIN, INFO = (AUDIO + name for name in ("AudioDataStamped", "AudioData
 DESCRIBED_STAMPED, DESCRIBED = AUDIO + "AudioStamped", AUDIO + "Audio"
 WITH_STAMPS, WITHOUT_STAMPS = (STAMPED, DESCRIBED_STAMPED), (PLAIN, DESCRIBED)
 SPEAKERS = "biear_ros/msg/SpeakerArray"
+POSITIONS = "biear_ros/msg/PositionArray"
 
 # These repeat msg/, which a wheel does not include. A test keeps the two the same.
 DEFINITIONS = {
@@ -32,6 +33,9 @@ DEFINITIONS = {
         uint8 LOADING=1; uint8 READY=2; uint8 BEHIND=3; uint8 FAILED=4; std_msgs/Header header
         uint8 status; string detail; bool motion_compensated; Speaker[] speakers; Speaker[] sounds
         TargetTrack[] targets; string[] prompts; uint8 prompt_status; QTrajectory q""",
+    "biear_ros/msg/Position": """uint32 id; float32 distance; float32 distance_spread
+        bool has_position; float64 x; float64 y; float64[4] covariance""",
+    POSITIONS: "std_msgs/Header header; Position[] positions",
 }
 OTHER_DEFINITIONS = {
     PLAIN: """float32[] float32_data; int32[] int32_data; int16[] int16_data; int8[] int8_data

@@ -10,13 +10,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from biear_ros.errors import BiearError
+from biear_ros.heads.array import MicArray
 from biear_ros.heads.head import FREQUENCIES, TAPS, Head, ear_delays, minimum_phase
 from biear_ros.heads.interpolation import MAX_GAP_DEG, delay_shapes, gaps, interpolate, widest_gap
 from biear_ros.units import SAMPLE_RATE, Array, fold, wrap
 
 MIN_ANGLES = 7
 WIDE_DEG = 25.0
-_FRAME = 256
+FRAME = 256
 _FINE = 16
 _MAX_DELAY = 48  # Sound travels about a metre in this many samples.
 
@@ -25,7 +26,7 @@ _MAX_DELAY = 48  # Sound travels about a metre in this many samples.
 class Calibration:
     """A head, and for each clip the delay that was measured and whether it was used."""
 
-    head: Head
+    head: Head | MicArray
     azimuths: Array
     delays: Array  # seconds by which the left ear leads
     expected: Array  # the same, as the other clips predict it from the label
@@ -33,10 +34,10 @@ class Calibration:
 
 
 def covariance(audio: Array) -> Array:
-    """The ears' covariance [bins, 2, 2] in a clip [2, samples], with onsets counting most."""
-    frames = np.lib.stride_tricks.sliding_window_view(audio, _FRAME, axis=1)[:, :: _FRAME // 4]
-    spectra = np.fft.rfft((frames - frames.mean(axis=-1, keepdims=True)) * np.hanning(_FRAME))
-    power = _smooth((np.abs(spectra) ** 2).sum(axis=0).T, 5).T + 1e-20
+    """The covariance [bins, ears, ears] of a clip [ears, samples], with onsets counting most."""
+    frames = np.lib.stride_tricks.sliding_window_view(audio, FRAME, axis=1)[:, :: FRAME // 4]
+    spectra = np.fft.rfft((frames - frames.mean(axis=-1, keepdims=True)) * np.hanning(FRAME))
+    power = smooth((np.abs(spectra) ** 2).sum(axis=0).T, 5).T + 1e-20
     # At an onset, the direct sound has arrived and its reflections have not.
     before = np.zeros_like(power)
     level = power[:12].mean(axis=0)
@@ -52,32 +53,32 @@ def covariance(audio: Array) -> Array:
 
 def calibrate(azimuths: Array, covariances: Array, name: str) -> Calibration:
     """A head from each clip's label in degrees and its `covariance`."""
-    _check_coverage(azimuths, "The clips")
+    check_coverage(azimuths, "The clips")
     delays = measured_delays(covariances)
     expected, used = _judge(azimuths, delays)
-    _check_coverage(azimuths[used], "The clips that agree with their labels")
+    check_coverage(azimuths[used], "The clips that agree with their labels")
     angles, angle_of = np.unique(azimuths[used].round(2) % 360, return_inverse=True)
     merging = angle_of == np.arange(len(angles))[:, None]
     merging = merging / merging.sum(axis=1, keepdims=True)
     matrices, delay = np.tensordot(merging, covariances[used], 1), merging @ delays[used]
 
-    hertz = np.fft.rfftfreq(_FRAME, 1 / SAMPLE_RATE)
+    hertz = np.fft.rfftfreq(FRAME, 1 / SAMPLE_RATE)
     turn = np.exp(1j * np.pi * np.outer(delay, hertz)[..., None] * [1, -1])
     turning = turn[..., :, None] * turn[..., None, :].conj()
     spacing = np.minimum(gaps(angles), 45)
     solid_angle = (spacing + np.roll(spacing, 1)) * (np.abs(np.cos(np.radians(angles))) + 0.05)
-    diffuse = _smooth(np.tensordot(solid_angle / solid_angle.sum(), matrices, 1), 5)
+    diffuse = smooth(np.tensordot(solid_angle / solid_angle.sum(), matrices, 1), 5)
     # With the ITD removed, the head's response is smooth over frequency and the room's is not.
     matrices, diffuse = (
-        _smooth((x / turning).swapaxes(0, 1), 7).swapaxes(0, 1) for x in (matrices, diffuse)
+        smooth((x / turning).swapaxes(0, 1), 7).swapaxes(0, 1) for x in (matrices, diffuse)
     )
     diffuse = diffuse + 1e-3 * np.eye(2)
     share = np.linalg.eigvals(np.linalg.solve(diffuse, matrices)).real.min(axis=-1)
     direct = np.linalg.eigh(matrices - share[..., None, None] * diffuse)[1][..., -1]
-    direct = direct[:, :: _FRAME // TAPS]
+    direct = direct[:, :: FRAME // TAPS]
 
     # In a band with little direct sound, only the clip's ITD is used.
-    trust = np.clip((1 - share[:, :: _FRAME // TAPS]) * 8, 0, 1) * np.minimum(FREQUENCIES / 150, 1)
+    trust = np.clip((1 - share[:, :: FRAME // TAPS]) * 8, 0, 1) * np.minimum(FREQUENCIES / 150, 1)
     magnitude = np.maximum(np.abs(direct), 0.03).swapaxes(1, 2) ** trust[:, None]
     phase = np.angle(
         trust * np.exp(1j * np.angle(direct[..., 0] * direct[..., 1].conj())) + 1 - trust
@@ -94,7 +95,7 @@ def measured_delays(covariances: Array) -> Array:
     """The interaural time difference (ITD) of each clip: seconds by which the left ear leads."""
     cross, lags = covariances[..., 0, 1], np.arange(-_MAX_DELAY * _FINE, _MAX_DELAY * _FINE + 1)
     emphasis = np.minimum(np.arange(cross.shape[-1]) / 20, 1)
-    correlation = np.fft.irfft(cross.conj() * emphasis, _FRAME * _FINE)[:, lags]
+    correlation = np.fft.irfft(cross.conj() * emphasis, FRAME * _FINE)[:, lags]
     return lags[correlation.argmax(axis=1)] / _FINE / SAMPLE_RATE
 
 
@@ -139,7 +140,8 @@ def _judge(azimuths: Array, delays: Array) -> tuple[Array, Array]:
     return expected, np.abs(delays - expected) <= tolerance
 
 
-def _check_coverage(azimuths: Array, subject: str) -> None:
+def check_coverage(azimuths: Array, subject: str) -> None:
+    """Refuse angles that are not `enough`."""
     if not enough(azimuths):
         raise BiearError(
             f"{subject} cover too few angles. Record a dozen or more, in degrees, all round "
@@ -147,7 +149,7 @@ def _check_coverage(azimuths: Array, subject: str) -> None:
         )
 
 
-def _smooth(values: Array, width: int) -> Array:
+def smooth(values: Array, width: int) -> Array:
     """A weighted running mean along the first axis."""
     steps = np.arange(len(values))
     kernel = np.maximum(1 - np.abs(steps[:, None] - steps) / (width // 2 + 1), 0)

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from biear_ros.audio.pcm import Packet
+from biear_ros.calibration.array_calibration import calibrate_any, channel_fault
 from biear_ros.calibration.head_calibration import (
     MIN_ANGLES,
     Calibration,
-    calibrate,
     covariance,
     enough,
     measured_delays,
@@ -19,7 +19,6 @@ from biear_ros.calibration.head_calibration import (
 from biear_ros.config import StreamConfig
 from biear_ros.errors import BiearError
 from biear_ros.heads.interpolation import delay_shapes
-from biear_ros.ingest.health import fault
 from biear_ros.ingest.intake import Intake
 from biear_ros.ingest.recordings import read_packets
 from biear_ros.ingest.stream import Stream
@@ -40,7 +39,9 @@ def calibrate_by_turning(
 ) -> tuple[Calibration, float]:
     """The head, and the loudspeaker's azimuth at a yaw of zero, which may be `given`."""
     yaws, covariances = _measure(bag, config)
-    found = loudspeaker(yaws, measured_delays(covariances))
+    # An array has no left ear, so the audio cannot say which way it faces.
+    two_ears = len(config.channels) <= 2
+    found = loudspeaker(yaws, measured_delays(covariances)) if two_ears else given or 0.0
     place = given if given is not None else found if abs(found) > AHEAD_DEG else 0.0
     mistakes = (
         f"the joint turns the other way (--joint-sign {-config.joint_sign}), the ears are swapped "
@@ -56,7 +57,7 @@ def calibrate_by_turning(
     if abs(wrap(found - place)) > DISAGREEING_DEG:
         log.warning("The audio puts the loudspeaker at %+.0f°, and not at %+.0f°.", found, place)
     try:
-        result = calibrate(wrap(place - yaws), covariances, name)
+        result = calibrate_any(wrap(place - yaws), covariances, name, config.channels)
     except BiearError as error:
         raise BiearError(f"The sound in {bag} does not follow its yaw. Maybe {mistakes}") from error
     if len(left_out := wrap(yaws[~result.used])):
@@ -69,7 +70,8 @@ def _measure(bag: Path, config: StreamConfig) -> tuple[Array, Array]:
     intake, problem = Intake(config.channels, config.yaw_parts), ""
     yaws, covariances = [], []
     for angle, audio in islice(rests(read_packets(bag, config), intake), MAX_STEPS):
-        if wrong := fault(audio) or "The audio is silent." * bool(audio.std(axis=1).max() < 1e-6):
+        silent = bool(audio.std(axis=1).max() < 1e-6)
+        if wrong := channel_fault(audio, config.channels) or "The audio is silent." * silent:
             problem = wrong
         else:
             yaws.append(round(angle))

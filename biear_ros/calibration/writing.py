@@ -13,8 +13,10 @@ from biear_ros import __version__
 from biear_ros.calibration.head_calibration import Calibration
 from biear_ros.errors import BiearError
 from biear_ros.files import write_together
+from biear_ros.heads.array import MicArray
 from biear_ros.heads.head import AZIMUTHS, FREQUENCIES, Head
-from biear_ros.heads.sofa import HEAD_VERSION, TALKING_DISTANCE_M
+from biear_ros.heads.pairs import ears_of
+from biear_ros.heads.sofa import ARRAY_VERSION, HEAD_VERSION, TALKING_DISTANCE_M
 from biear_ros.units import SAMPLE_RATE, SPEED_OF_SOUND, wrap
 
 # netCDF-4, and so SOFA, stores a dimension as an HDF5 dimension scale with this name and its size.
@@ -39,13 +41,13 @@ def write_calibration(calibration: Calibration, path: Path) -> Path:
     return picture
 
 
-def write_sofa(head: Head, path: Path) -> None:
+def write_sofa(head: Head | MicArray, path: Path) -> None:
     """Write a head as a SOFA file."""
     write_together({path: _sofa(head)})
 
 
-def _sofa(head: Head) -> bytes:
-    """The convention SimpleFreeFieldHRIR, with a response for every degree."""
+def _sofa(head: Head | MicArray) -> bytes:
+    """The convention SimpleFreeFieldHRIR, or GeneralFIR for an array, with every degree."""
     import h5py
 
     now = datetime.now(timezone.utc).strftime("%Y-%m-%d %H:%M:%S")
@@ -70,20 +72,32 @@ def _sofa(head: Head) -> bytes:
     }
     cartesian = {"Type": "cartesian", "Units": "metre"}
     spherical = {"Type": "spherical", "Units": "degree, degree, metre"}
-    radius = head.max_delay * SPEED_OF_SOUND / 2
+    if isinstance(head, MicArray):
+        receivers = head.positions
+        attributes |= {"SOFAConventions": "GeneralFIR", "BiearHeadVersion": str(ARRAY_VERSION)}
+        attributes["BiearChannels"] = " ".join(map(str, head.channels))
+    else:
+        receivers = np.outer([0.5, -0.5], [0, head.max_delay * SPEED_OF_SOUND, 0])
     sources = np.column_stack([AZIMUTHS, 0 * AZIMUTHS, np.full(360, TALKING_DISTANCE_M)])
     variables = {
         "ListenerPosition": ("IC", [[0, 0, 0]], cartesian),
         "ListenerUp": ("IC", [[0, 0, 1]], {}),
         "ListenerView": ("IC", [[1, 0, 0]], cartesian),
-        "ReceiverPosition": ("RCI", [[[0], [radius], [0]], [[0], [-radius], [0]]], cartesian),
+        "ReceiverPosition": ("RCI", receivers[..., None], cartesian),
         "EmitterPosition": ("ECI", [[[0], [0], [0]]], cartesian),
         "SourcePosition": ("MC", sources, spherical),
         "Data.IR": ("MRN", head.responses, {}),
         "Data.SamplingRate": ("I", [SAMPLE_RATE], {"Units": "hertz"}),
-        "Data.Delay": ("IR", [[0, 0]], {}),
+        "Data.Delay": ("IR", np.zeros((1, len(receivers))), {}),
     }
-    sizes = {"I": 1, "C": 3, "R": 2, "E": 1, "N": head.responses.shape[-1], "M": len(AZIMUTHS)}
+    sizes = {
+        "I": 1,
+        "C": 3,
+        "R": len(receivers),
+        "E": 1,
+        "N": head.responses.shape[-1],
+        "M": len(AZIMUTHS),
+    }
     content = BytesIO()  # HDF5 crashes if a write to disk fails, so the file is made in memory.
     with h5py.File(content, "w", track_order=True) as file:
         _set_attributes(file, attributes)
@@ -110,12 +124,12 @@ def _set_attributes(owner: Any, attributes: dict[str, str]) -> None:
 
 
 def _plot(calibration: Calibration) -> bytes:
-    """A PNG of the delay and the level difference against azimuth."""
+    """A PNG of the delay and the level difference against azimuth. An array shows one pair."""
     from matplotlib.figure import Figure
 
-    head, used = calibration.head, calibration.used
-    order = np.argsort(wrap(AZIMUTHS))
-    degrees, labels = wrap(AZIMUTHS)[order], wrap(calibration.azimuths)
+    ears, used = ears_of(calibration.head)[0], calibration.used
+    degrees, labels = np.sort(wrap(AZIMUTHS)), wrap(calibration.azimuths)
+    head, order = ears.head, np.round([ears.azimuth(x) for x in degrees]).astype(int) % 360
     figure = Figure(figsize=(8, 7), layout="constrained")
     top, bottom = figure.subplots(2, sharex=True)
     top.plot(degrees, head.delays[order] * 1e3, label="calibrated head")

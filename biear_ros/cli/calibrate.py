@@ -10,16 +10,17 @@ import soxr
 
 from biear_ros.audio.ears import choose_ears
 from biear_ros.calibration import turn_calibration
-from biear_ros.calibration.head_calibration import Calibration, calibrate, covariance, uncovered
+from biear_ros.calibration.array_calibration import calibrate_any, channel_fault
+from biear_ros.calibration.head_calibration import Calibration, covariance, uncovered
 from biear_ros.calibration.writing import check_replaceable, write_calibration
 from biear_ros.cli.options import add_options, read_options
 from biear_ros.cli.running import say
 from biear_ros.config import RecordingConfig, StreamConfig
 from biear_ros.errors import BiearError
-from biear_ros.ingest.health import fault
+from biear_ros.heads.array import MicArray
 from biear_ros.ingest.recordings import is_bag, read_packets
 from biear_ros.tables import Row, read_table
-from biear_ros.units import SAMPLE_RATE, Array, wrap
+from biear_ros.units import MAX_MICROPHONES, SAMPLE_RATE, Array, wrap
 
 MAX_CLIPS = 2000
 SHORTEST_SECONDS = 0.5
@@ -66,7 +67,11 @@ def execute(arguments: argparse.Namespace) -> None:
         print(f"Not covered, and so estimated, going left from each first angle: {listed}.")
     else:
         print("The whole circle is covered.")
-    if result.head.symmetric:
+    if isinstance(result.head, MicArray):
+        listed = ", ".join(map(str, result.head.channels))
+        line = " They are in a line, so front and back will be ambiguous." * result.head.symmetric
+        print(f"It is an array of the channels {listed}, and remembers them.{line}")
+    elif result.head.symmetric:
         print(f"The {parts} cover one half of the circle, so front and back will be ambiguous.")
 
 
@@ -77,9 +82,11 @@ def _from_bag(arguments: argparse.Namespace, config: StreamConfig) -> Calibratio
     if given is not None and not abs(given) <= 360:
         raise BiearError("--loudspeaker-deg must be within ±360.")
     result, place = turn_calibration.calibrate_by_turning(
-        path, config, given, str(arguments.output)
+        path, _with_channels(config, path), given, str(arguments.output)
     )
-    if given is None:
+    if given is None and isinstance(result.head, MicArray):
+        print("At a yaw of 0, the loudspeaker is taken to be ahead. --loudspeaker-deg sets that.")
+    elif given is None:
         print(f"At a yaw of 0, the loudspeaker is at {place:+.0f}°. --loudspeaker-deg sets that.")
     return result
 
@@ -89,8 +96,10 @@ def _from_table(arguments: argparse.Namespace, config: StreamConfig) -> Calibrat
     if len(rows) > MAX_CLIPS:
         raise BiearError(f"{arguments.clips} lists over {MAX_CLIPS} clips. A few dozen are enough.")
     azimuths = np.array([_azimuth(row) for row in rows])
+    if rows:
+        config = _with_channels(config, rows[0].path(arguments.clips.parent), rows[0].place + ": ")
     covariances = np.array([covariance(_clip(row, arguments.clips.parent, config)) for row in rows])
-    result = calibrate(azimuths, covariances, str(arguments.output))
+    result = calibrate_any(azimuths, covariances, str(arguments.output), config.channels)
     for index in np.flatnonzero(~result.used):
         log.warning(
             "%s: %s disagrees with its label of %g° and was left out. The left ear leads by "
@@ -104,6 +113,17 @@ def _from_table(arguments: argparse.Namespace, config: StreamConfig) -> Calibrat
     return result
 
 
+def _with_channels(config: StreamConfig, recording: Path, place: str = "") -> StreamConfig:
+    """Unless some are chosen, all channels of a recording are microphones."""
+    try:
+        count = next(read_packets(recording, config)).format.channels
+    except BiearError as error:
+        raise BiearError(f"{place}{error}") from error
+    if config.channels or not 2 < count <= MAX_MICROPHONES:
+        return config
+    return replace(config, channels=tuple(range(count)))
+
+
 def _azimuth(row: Row) -> float:
     degrees = row.number("azimuth_deg")
     if abs(degrees) > 360:
@@ -112,7 +132,7 @@ def _azimuth(row: Row) -> float:
 
 
 def _clip(row: Row, folder: Path, config: StreamConfig) -> Array:
-    path = folder / Path(row.text("path").replace("\\", "/")).expanduser()
+    path = row.path(folder)
     try:
         blocks, seconds = [], 0.0
         for packet in read_packets(path, config):
@@ -132,7 +152,7 @@ def _clip(row: Row, folder: Path, config: StreamConfig) -> Array:
         ):
             raise BiearError(f"{path} is silent, damaged or under half a second. Record it again.")
         # Straight ahead, and only there, a perfectly symmetric head gives identical channels.
-        if (problem := fault(audio)) and (
+        if (problem := channel_fault(audio, config.channels)) and (
             row.number("azimuth_deg") % 180 or not audio.any(axis=1).all()
         ):
             raise BiearError(problem)

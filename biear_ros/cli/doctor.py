@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from biear_ros.audio.capture import Capture
@@ -13,7 +14,9 @@ from biear_ros.cli.options import add_options, read_options
 from biear_ros.config import StreamConfig
 from biear_ros.doctor import guided, installation, sound
 from biear_ros.doctor.finding import Finding
+from biear_ros.doctor.orientation import orientation
 from biear_ros.errors import BiearError
+from biear_ros.heads.array_loading import device_channels, load_array
 from biear_ros.ingest.recordings import read_packets, rechunk
 from biear_ros.listener import Listener
 from biear_ros.units import UPDATE_SECONDS
@@ -34,8 +37,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--guided",
         action="store_true",
-        help="Find `channels` and `head`: talk from the left, and then from ahead. "
-        "A recording has one talk in each half.",
+        help="Find `channels` and `head`, or how an array is mounted: talk from the left, and then "
+        "from ahead. A recording has one talk in each half.",
     )
     add_options(parser)
 
@@ -70,37 +73,47 @@ def _or_its_refusal(findings: Iterator[Finding]) -> Iterator[Finding]:
 
 
 def _speed(config: StreamConfig) -> Iterator[Finding]:
-    yield from installation.speed(Listener(replace(config, channels=())))
+    yield from installation.speed(Listener(config))
 
 
 def _audio(arguments: argparse.Namespace, config: StreamConfig) -> Iterator[Finding]:
+    is_array = load_array(config.head, config.head_receivers, config.channels) is not None
+    judge = partial(orientation, config) if is_array else guided.settings
     if arguments.input and arguments.guided:
-        yield from guided.replay(read_packets(arguments.input, config))
+        yield from guided.replay(read_packets(arguments.input, config), judge)
     elif arguments.guided:
-        yield from _guided(arguments.device or "", config, arguments.seconds)
+        yield from _guided(arguments.device or "", config, arguments.seconds, judge)
     elif arguments.input:
         packets = rechunk(read_packets(arguments.input, config), UPDATE_SECONDS)
         yield from sound.check_sound(packets, config, arguments.seconds)
     elif arguments.device is None:
         yield Finding("note", "None was judged. Add --device NAME, or a file.")
     else:
-        with closing(Capture(arguments.device, config.channels, config.sample_rate)) as capture:
+        channels = device_channels(config.head, config.head_receivers, config.channels)
+        picked = replace(config, channels=tuple(range(len(config.channels))))
+        with closing(Capture(arguments.device, channels, config.sample_rate)) as capture:
             packets = _recorded(capture)
             next(packets)
             yield Finding("note", f"Recording for {arguments.seconds:g} s. Talk from one side.")
-            yield from sound.check_sound(packets, replace(config, channels=()), arguments.seconds)
+            yield from sound.check_sound(packets, picked, arguments.seconds)
 
 
-def _guided(device: str, config: StreamConfig, seconds: float) -> Iterator[Finding]:
+def _guided(
+    device: str, config: StreamConfig, seconds: float, judge: guided.Judge
+) -> Iterator[Finding]:
     count = max(config.channel_count or choose(device)["max_input_channels"], 2)
     if count > guided.MAX_CHANNELS and not config.channel_count:
         # A sound server offers far more channels than its microphone has.
         yield Finding("note", "Two channels are recorded. For more, add --channel-count.")
         count = 2
+    count = max(
+        count,
+        1 + max(device_channels(config.head, config.head_receivers, config.channels), default=0),
+    )
     with closing(Capture(device, tuple(range(count)), config.sample_rate)) as capture:
-        packets = (replace(x, format=replace(x.format, channels=count)) for x in _recorded(capture))
+        packets = _recorded(capture)
         next(packets)
-        yield from guided.guide(packets, seconds)
+        yield from guided.guide(packets, seconds, judge)
 
 
 def _recorded(capture: Capture) -> Iterator[Packet]:

@@ -27,7 +27,7 @@ log = logging.getLogger("biear_ros")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command."""
-    parser.add_argument("input", type=Path, help="A bag, a stereo audio file, or - for a pipe.")
+    parser.add_argument("input", type=Path, help="A bag, an audio file, or - for a pipe.")
     parser.add_argument(
         "--output", type=Path, required=True, metavar="DIR", help="For metrics.json and index.html."
     )
@@ -44,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--predictions",
         type=Path,
         metavar="BAG",
-        help="Also write `speakers` as a new bag.",
+        help="Also write `speakers` and `positions` as a new bag.",
     )
     parser.add_argument(
         "--no-prompts",
@@ -64,8 +64,8 @@ def add_truth(parser: argparse.ArgumentParser) -> None:
         "--truth",
         type=Path,
         metavar="FILE",
-        help="A CSV table with start,end,id and azimuth_deg or room_azimuth_deg, or another bag. "
-        "[the bag's own]",
+        help="A CSV table with start,end,id and azimuth_deg, room_azimuth_deg or x_m,y_m; "
+        "or another bag. [the bag's own]",
     )
     parser.add_argument(
         "--truth-topic", default="", metavar="TOPIC", help="A SpeakerArray topic. [truth]"
@@ -119,7 +119,7 @@ def _listened(
         labels = [prompt.label for prompt in listener.prompts]
         heard, written = Log(labels), 0
         frame_id = getattr(config, "frame_id", NodeConfig().frame_id)
-        updates = replay.listened(chain(first, packets), listener, config.channels)
+        updates = replay.listened(chain(first, packets), listener)
         for moment, update in with_progress(updates, recording.seconds):
             heard.add(moment, update)
             if clips:
@@ -129,6 +129,8 @@ def _listened(
                 written = max(written, moment.arrival_ns)
                 message = MAKER.speaker_array(update, clock, frame_id, True, labels)
                 bag.write("/speakers", written, message)
+                positions = MAKER.position_array(update, clock, listener.yaw.base.frame)
+                bag.write("/positions", written, positions)
     return heard
 
 
@@ -140,11 +142,13 @@ def _recorded(recording: Recording, wanted: str, config: StreamConfig) -> tuple[
             "leave out --recorded to listen to the audio."
         )
     heard = Log()
-    messages = replay.recorded(recording, topic, config.channels)
+    messages = replay.recorded(recording, topic, config)
     for moment, message in with_progress(messages, recording.seconds):
         heard.add_message(moment, message)
     assert recording.bag
-    events = replay.recorded_events(recording.bag, replay.events_topic(topic))
+    for message in replay.recorded_positions(recording.bag, replay.beside(topic, "positions")):
+        heard.add_position_message(message)
+    events = replay.recorded_events(recording.bag, replay.beside(topic, "events"))
     if events is None:
         heard.events = None
     else:

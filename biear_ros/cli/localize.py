@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ UPDATES_PER_LINE = 5
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command."""
-    parser.add_argument("input", type=Path, help="A stereo audio file, a bag, or - for a pipe.")
+    parser.add_argument("input", type=Path, help="An audio file, a bag, or - for a pipe.")
     parser.add_argument(
         "--jsonl", action="store_true", help="Print every update as a line of JSON."
     )
@@ -82,11 +83,20 @@ def describe(track: Track) -> str:
     if track.front_back_ambiguous and _whole(track.mirror_azimuth_deg) != azimuth:
         other = f" (or {_whole(track.mirror_azimuth_deg):+d}°)"
     distance = "" if track.distance_class == "unknown" else f" {track.distance_class}"
-    return f"#{track.id} {azimuth:+4d}°{other}{distance}"
+    if not math.isnan(track.elevation_deg):
+        other += (
+            f" {abs(track.elevation_deg):.0f}° {'down' if track.elevation_deg < -0.5 else 'up'}"
+        )
+    place = " at ({:.1f}, {:.1f})".format(*track.position_m) if track.position_m else ""
+    return f"#{track.id} {azimuth:+4d}°{other}{distance}{place}"
 
 
 def _whole(degrees: float) -> int:
     return int(wrap(round(degrees)))
+
+
+def _rounded(value: float, decimals: int) -> float | None:
+    return None if math.isnan(value) else round(value, decimals)
 
 
 def _record(update: Update) -> dict[str, Any]:
@@ -97,7 +107,10 @@ def _record(update: Update) -> dict[str, Any]:
             "active": track.active,
             "confidence": round(track.confidence, 2),
             "front_back_ambiguous": track.front_back_ambiguous,
+            "elevation_deg": _rounded(track.elevation_deg, 1),
             "distance_class": track.distance_class,
+            "distance_m": _rounded(track.distance_m, 2),
+            "position_m": track.position_m and [round(x, 2) for x in track.position_m],
             "speech_probability": round(track.speech_probability, 2),
         }
 

@@ -15,13 +15,14 @@ COMMANDS = {
     "evaluate": "Score what is heard in a bag against the truth, and write a report.",
     "simulate": "Write a bag of simulated audio, with its truth.",
     "calibrate": "Make a SOFA head from clips at known angles, or from a turning robot.",
+    "calibrate-room": "Learn a room from talk at known distances, for better distances in it.",
     "export": "Write the ONNX twin that makes a checkpoint of yours fast.",
     "save-clap": "Save the prompts' model to a folder, for use without internet or PyTorch.",
 }
 
 
 def main(argv: list[str] | None = None) -> int:
-    """Hearing for robots with two microphones."""
+    """Hearing for robots with two microphones, or a small array."""
     return run("biear", lambda: _execute(argv))
 
 

@@ -33,7 +33,7 @@ def add_options(parser: argparse.ArgumentParser, only: Collection[str] = ()) -> 
         parser.add_argument(
             "--" + setting.name.replace("_", "-"),
             type=indices if pair else type(setting.default),
-            metavar="L,R" if pair else setting.name.split("_")[-1].upper(),
+            metavar="N,N" if pair else setting.name.split("_")[-1].upper(),
             help=setting.metadata["meaning"] + (f" [{setting.default}]" if setting.default else ""),
         )
 

@@ -12,8 +12,13 @@ from biear_ros.config import ListenerConfig
 from biear_ros.errors import BiearError
 from biear_ros.units import UPDATE_SECONDS
 
-LIMITS = {"seconds": (1, 86_400), "seed": (0, 2**32), "snr_db": (-10, 80), "t60": (0, 1.5)}
+LIMITS: dict[str, tuple[float, float]] = {
+    "seconds": (1, 86_400),
+    "seed": (0, 2**32),
+    "snr_db": (-10, 80),
+}
 LIMITS |= {"turn_speed": (0, 360), "servo_db": (-80, 20), "self_speech_db": (-20, 40)}
+LIMITS |= {"t60": (0, 1.5), "drive_speed": (0, 2), "odometry_error": (-0.2, 0.2)}
 MAX_TALKERS = 6
 
 
@@ -26,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--responses",
         default="generic",
         metavar="HEAD",
-        help="A SOFA file of a head or a room, generic, or pair:METRES. [generic]",
+        help="A SOFA file of a head or a room, generic, pair:METRES, or array:NAME. [generic]",
     )
     add("--seconds", type=float, default=60.0, metavar="N", help="[60]")
     add(
@@ -54,18 +59,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--servo-db", type=float, default=-10.0, metavar="DB", help="Its noise over a source. [-10]"
     )
+    add(
+        "--drive-speed",
+        type=float,
+        default=0.0,
+        metavar="M",
+        help="The base drives 2 m back and forth, at so many metres a second, with odom. [0]",
+    )
+    add(
+        "--odometry-error",
+        type=float,
+        default=0.02,
+        metavar="SHARE",
+        help="Of its odometry. [0.02]",
+    )
     add("--self-speech-db", type=float, metavar="DB", help="The robot speaks, this much louder.")
     add("--split", choices=("train", "val", "test"), default="test", help="Of the data. [test]")
     add("--seed", type=int, default=0, help="The same seed gives the same bag. [0]")
-    add("--head-receivers", type=indices, default=(), metavar="L,R", help="Of a SOFA file.")
+    add("--head-receivers", type=indices, default=(), metavar="N,N", help="Of a SOFA file.")
 
 
 def execute(arguments: argparse.Namespace) -> None:
     """Write the bag."""
     from biear_ros.bags.writing import new_bag
     from biear_ros.simulation.episodes import EPISODE, Cast, Robot, calibration, episodes
-    from biear_ros.simulation.recording import JOINT, record
-    from biear_ros.simulation.stages import open_stage
+    from biear_ros.simulation.recording import JOINT, ODOMETRY, record
+    from biear_ros.simulation.stages import Measured, open_stage
 
     for name, (low, high) in LIMITS.items():
         if (value := getattr(arguments, name)) is not None and not low <= value <= high:
@@ -79,18 +98,28 @@ def execute(arguments: argparse.Namespace) -> None:
 
     rng = np.random.default_rng(arguments.seed)
     stage = open_stage(arguments.responses, receivers, t60, moving, rng)
+    if arguments.drive_speed and (isinstance(stage, Measured) or arguments.scene == "calibration"):
+        raise BiearError(
+            "A base drives only in a simulated room, and not while it calibrates. "
+            "With a SOFA file, add --t60 0.35."
+        )
     cast = Cast.read(arguments.data, arguments.split, prompted, rng)
     updates = round(arguments.seconds / UPDATE_SECONDS)
-    robot = Robot(arguments.turn_speed, arguments.servo_db, arguments.self_speech_db)
+    robot = Robot(
+        *(arguments.turn_speed, arguments.servo_db, arguments.self_speech_db),
+        *(arguments.drive_speed, arguments.odometry_error),
+    )
     scenes = episodes(stage, cast, updates, talkers, moving, arguments.snr_db, rng, robot)
     if arguments.scene == "calibration":
         scenes = calibration(stage, cast, updates, arguments.snr_db, rng, robot)
     count = -(-updates // EPISODE)
     with new_bag(arguments.output) as bag:
         progress = tqdm(scenes, total=count, unit="scene", leave=False, disable=None)
-        record(bag, progress, list(cast.events)[:count])
+        record(bag, progress, list(cast.events)[:count], stage)
     say(f"Wrote {updates * UPDATE_SECONDS:g} s to {arguments.output}.")
     if arguments.scene == "calibration":
         print(f"Its head turns in steps: give it to `biear calibrate` with --joint {JOINT}.")
     elif robot.speed:
         print(f"Its head turns, so read it with --joint {JOINT}.")
+    if robot.drive_speed:
+        print(f"Its base drives, so read it with --odometry-topic {ODOMETRY}.")

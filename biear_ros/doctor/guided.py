@@ -5,7 +5,7 @@ delay of the second is their distance from front to back.
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -30,6 +30,7 @@ WALKING_SECONDS = 4.0
 SQUARE_DEG = 15.0  # People stand this far from where they are asked to.
 SHADOW_DB = 3.0
 HUMAN_DELAYS = (5.5e-4, 8.5e-4)  # seconds, for a talker at the side
+Judge = Callable[[Array, Array], Iterator[Finding]]  # It takes the two talks.
 PLACES = ("at the robot's left side", "straight ahead of it")
 
 
@@ -66,7 +67,7 @@ class Ears:
         return "generic" if self.side.shadow_db > SHADOW_DB else f"pair:{self.spacing:.3f}"
 
 
-def guide(packets: Iterator[Packet], seconds: float) -> Iterator[Finding]:
+def guide(packets: Iterator[Packet], seconds: float, judge: Judge) -> Iterator[Finding]:
     """Tell a person where to talk, while a device records."""
     talks = []
     for place in PLACES:
@@ -76,15 +77,15 @@ def guide(packets: Iterator[Packet], seconds: float) -> Iterator[Finding]:
         _read(packets, WALKING_SECONDS)
         yield Finding("note", f"Talk for {seconds:g} s, from now.")
         talks.append(_read(packets, seconds))
-    yield from settings(*talks)
+    yield from judge(*talks)
 
 
-def replay(packets: Iterable[Packet]) -> Iterator[Finding]:
+def replay(packets: Iterable[Packet], judge: Judge) -> Iterator[Finding]:
     """The same from a recording whose first half is from the left, and its second from ahead."""
     audio = _read(packets, MAX_SECONDS + 1)
     if audio.shape[1] > MAX_SECONDS * SAMPLE_RATE:
         raise BiearError(f"The guided check takes at most {MAX_SECONDS} s. Record ten.")
-    yield from settings(*np.array_split(audio, 2, axis=1))
+    yield from judge(*np.array_split(audio, 2, axis=1))
 
 
 def settings(side: Array, ahead: Array) -> Iterator[Finding]:

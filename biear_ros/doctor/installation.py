@@ -13,9 +13,11 @@ from biear_ros.audio.devices import inputs
 from biear_ros.config import ListenerConfig
 from biear_ros.doctor.finding import Finding
 from biear_ros.errors import INSTALL_TORCH, BiearError
+from biear_ros.heads.array import MicArray
+from biear_ros.heads.presets import PRESETS, presets_for
 from biear_ros.listener import Listener
 from biear_ros.models import clap_files, clap_folder
-from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, UPDATE_SECONDS
+from biear_ros.units import SAMPLE_RATE, SPEED_OF_SOUND, UPDATE_SAMPLES, UPDATE_SECONDS
 
 SPEED_UPDATES = 30
 BUSY, TOO_BUSY = 0.4, 0.8  # shares of real time; the node and more talkers take the rest
@@ -84,6 +86,11 @@ def devices() -> Iterator[Finding]:
             yield Finding("ok", f"{device['name']!r}, up to {channels} channels.")
         else:
             yield Finding("note", f"{device['name']!r} is mono, and cannot be used.")
+        for name in presets_for(device["name"]):
+            preset = PRESETS[name]
+            advice = f"If it is the {preset.title}, set head:=array:{name} (--head array:{name})."
+            too_few = channels < preset.first_channel + len(preset.positions)
+            yield Finding("note", f"{advice} {preset.remedy}" if too_few else advice)
     if not found:
         yield Finding("note", "None can record. Plug one in, and be in the group `audio`.")
 
@@ -93,7 +100,15 @@ def speed(listener: Listener) -> Iterator[Finding]:
     noise = np.random.default_rng(0).normal(0, 0.03, (2, SPEED_UPDATES * UPDATE_SAMPLES))
     turn = np.arange(noise.shape[1]) // (SAMPLE_RATE // 8) % 2
     first, second = noise[0] * turn, noise[1] * (1 - turn)
-    audio = np.stack([first + np.roll(second, 3), np.roll(first, 5) + second], axis=1)
+    microphones = listener.intake.microphones
+    if isinstance(microphones, MicArray):
+        channels = microphones.channels
+        leads = microphones.positions[:, :2] * SAMPLE_RATE / SPEED_OF_SOUND
+    else:
+        channels, leads = microphones or (0, 1), np.array([[0, -3], [-5, 0]])
+    audio = np.random.default_rng(1).normal(0, 1e-3, (noise.shape[1], max(channels) + 1))
+    for channel, (one, other) in zip(channels, leads.round().astype(int), strict=True):
+        audio[:, channel] += np.roll(first, -one) + np.roll(second, -other)
     start = time.perf_counter()
     listener.push(audio)
     share = (time.perf_counter() - start) / (SPEED_UPDATES * UPDATE_SECONDS)

@@ -28,14 +28,16 @@ def check_sound(
     stream, checks = Stream(listener), listener.checks
     updates: list[Update] = []
     faults: Counter[str] = Counter()
-    loudest, mismatch = np.full(2, -np.inf), ""
+    loudest, mismatch = np.full(1, -np.inf), ""
     for packet in packets:
         meter.add(packet, packet.arrival_ns)
         if new := stream.push(packet):
             updates += new
             loudest = np.maximum(loudest, checks.health.levels_db)
-            faults[checks.health.problem] += len(new)
-            mismatch = checks.mismatch or mismatch  # The latest verdict has the most evidence.
+            faults.update(dict.fromkeys([checks.health.problem, *checks.left_out], len(new)))
+            mismatch = (
+                checks.watch.problem or checks.mismatch or mismatch
+            )  # The latest verdict has the most evidence.
         if listener.time >= seconds:
             break
     if listener.time < LEAST_SECONDS:
@@ -47,6 +49,10 @@ def check_sound(
 
     problems = [fault for fault, count in faults.items() if fault and count >= FAULTY_UPDATES]
     levels = f"At their loudest, left has {loudest[0]:.0f} dBFS and right {loudest[1]:.0f}."
+    if checks.array:
+        by_channel = sorted(zip(checks.array.channels, loudest, strict=True))
+        listed = ", ".join(f"{level:.0f} ({channel})" for channel, level in by_channel)
+        levels = f"At their loudest, the channels have these dBFS: {listed}."
     if loudest.max() < SILENT_DB:
         problems.append(MUTED)
     elif loudest.max() < QUIET_DB:
@@ -72,16 +78,17 @@ def check_sound(
     if not problems:
         yield Finding("ok", levels)
         yield Finding("ok", "No clipping, and no sign of faulty wiring or of a wrong head.")
-        yield _heard(updates)
+        yield _heard(updates, bool(checks.array))
 
 
-def _heard(updates: list[Update]) -> Finding:
+def _heard(updates: list[Update], array: bool) -> Finding:
     last = {x.id: x.azimuth_deg for update in updates for x in update.speakers if x.active}
     if not last:
         return Finding(
             "note", "Nobody was heard. To check the wiring and the head, talk from one side."
         )
     where = ", ".join(f"{azimuth:+.0f}°" for azimuth in list(last.values())[:6])
-    return Finding(
-        "ok", f"Speech came from {where}. If positive is not the robot's left, set channels to 1,0."
-    )
+    remedy = "If positive is not the robot's left, set channels to 1,0."
+    if array:
+        remedy = "If it did not, --guided finds how the array is mounted."
+    return Finding("ok", f"Speech came from {where}. {remedy}")

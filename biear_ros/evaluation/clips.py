@@ -12,6 +12,8 @@ import numpy as np
 from biear_ros.config import ListenerConfig
 from biear_ros.dsp.stft import hann, stft
 from biear_ros.evaluation.timeline import Moment
+from biear_ros.heads.array import MicArray
+from biear_ros.heads.array_loading import load_array
 from biear_ros.heads.head import Head
 from biear_ros.heads.loading import load_head
 from biear_ros.localization.balance import ChannelBalance
@@ -111,7 +113,8 @@ class Clips:
             self._consider(self._open.pop(min(self._open)))
         turns = [*self._alone.values(), *self._overlapping.values()]
         config = self._config
-        head = load_head(config.head, config.head_receivers, stored_generic_head())
+        array = load_array(config.head, config.head_receivers, config.channels)
+        head = array or load_head(config.head, config.head_receivers, stored_generic_head())
         clips = []
         for turn in turns:
             if utterances := list(_utterances(turn, config, head)):
@@ -129,7 +132,7 @@ class Clips:
             del kept[min(reversed(kept), key=lambda id_: kept[id_].merit)]
 
 
-def _utterances(turn: _Turn, config: ListenerConfig, head: Head) -> Iterator[Utterance]:
+def _utterances(turn: _Turn, config: ListenerConfig, head: Head | MicArray) -> Iterator[Utterance]:
     """Give the listener's separation stage the turn, as a recording that starts at time zero."""
     stage = SeparationStage(config, head)
     stage.want(Wanted(utterances=True))
@@ -143,17 +146,18 @@ def _utterances(turn: _Turn, config: ListenerConfig, head: Head) -> Iterator[Utt
     yield from stage.update(after, tracks=(), targets=(), everything=False).utterances
 
 
-def _blocks(turn: _Turn, head: Head) -> Iterator[Block]:
+def _blocks(turn: _Turn, head: Head | MicArray) -> Iterator[Block]:
     """The turn's audio, with the channels balanced as the listener balances them."""
-    balance, window = ChannelBalance(head), hann(WINDOW)
+    balance = ChannelBalance(head) if isinstance(head, Head) else None
     for step in turn.steps:
-        if step.talking:
-            balance.learn(stft(np.asarray(step.moment.audio), window, HOP))
+        if balance and step.talking:
+            balance.learn(stft(np.asarray(step.moment.audio), hann(WINDOW), HOP))
     before = None
     for number, step in enumerate(turn.steps, 1):
         audio, yaw = np.asarray(step.moment.audio), step.moment.yaw
         turned = 0.0 if yaw is None or before is None else yaw - before
-        yield balance.corrected(Block(number=number, audio=audio, yaw=yaw, turn=turned))
+        block = Block(number=number, audio=audio, yaw=yaw, turn=turned)
+        yield balance.corrected(block) if balance else block
         before = yaw
 
 

@@ -15,8 +15,10 @@ from biear_ros.config import ListenerConfig
 from biear_ros.errors import BiearError
 from biear_ros.evaluation.clips import Clips
 from biear_ros.evaluation.log import Log
+from biear_ros.evaluation.positions import score_places
 from biear_ros.evaluation.prompt_scores import PromptScore, left_out, score_prompts
 from biear_ros.evaluation.replay import speakers_topic
+from biear_ros.evaluation.rows import PLACE
 from biear_ros.evaluation.scorecard import Scorecard
 from biear_ros.evaluation.truth import TruthSource
 from biear_ros.evaluation.truth_table import TruthTable
@@ -28,7 +30,7 @@ from biear_ros.units import UPDATE_SECONDS, Array, wrap
 VERSION = 1  # of metrics.json
 UNSCORED = (
     *("f1", "precision", "recall", "error_deg", "owed", "misses", "false_reports", "folded_f1"),
-    *("front_back", "by_direction", "by_talkers", "distance", "tracking"),
+    *("front_back", "by_direction", "by_talkers", "distance", "tracking", "metres", "positions"),
 )
 POOR, MUCH_BETTER = 0.3, 0.3  # These are a folded F1, and a gain in it.
 # This text shows that a file belongs to one of our reports.
@@ -64,6 +66,8 @@ def find_truth(recording: Recording, path: Path | None, topic: str = "") -> Trut
         table = TruthTable(path)
         if table.needs_yaw and not (recording.bag and recording.config.yaw_parts):
             raise table.no_yaw()
+        if table.needs_odometry and not (recording.bag and recording.config.odometry_topic):
+            raise table.no_odometry()
         return table
     if path:
         with open_bag(path) as bag:
@@ -104,8 +108,8 @@ def check_report(folder: Path) -> None:
 
 def score(
     heard: Log, truth: TruthSource | None, yaw: float
-) -> tuple[Scorecard | None, dict[str, PromptScore]]:
-    """Score the speakers if there is truth, and each prompt as far as it can be."""
+) -> tuple[Scorecard | None, dict[str, PromptScore], Array]:
+    """Score the speakers if there is truth, and each prompt. The true places come last."""
     seconds, updates = heard.seconds, len(heard.seconds)
     if not updates:
         raise BiearError("The recording is shorter than one update of 0.1 s. Record for longer.")
@@ -119,13 +123,13 @@ def score(
     if heard.unanswered:
         lacking = heard.unanswered * UPDATE_SECONDS
         log.warning("%.1f s have no recorded message, and count as nothing heard.", lacking)
-    true = truth.over(seconds, heard.stamps, heard.yaws) if truth else None
+    true = truth.over(seconds, heard.stamps, heard.yaws, heard.poses) if truth else None
     prompts = score_prompts(heard, true, yaw)
     if true is None:
-        return None, prompts
+        return None, prompts, np.zeros(0, PLACE)
     card = Scorecard(heard.speakers.table, true.speakers, updates, yaw)
     _suspect(card, true.speakers, heard.yaws, yaw)
-    return card, prompts
+    return card, prompts, true.places
 
 
 def _suspect(card: Scorecard, sources: Array, yaws: Array, mounting_yaw: float) -> None:
@@ -166,10 +170,11 @@ def conclude(
     """Write metrics.json and index.html, and sum them up. `about` says what was evaluated."""
     from biear_ros.evaluation.report.page import page
 
-    speakers, prompts = score(heard, truth, about["mounting_yaw_deg"])
+    speakers, prompts, places = score(heard, truth, about["mounting_yaw_deg"])
     metrics = {
         "version": VERSION,
         **(speakers.figures() if speakers else dict.fromkeys(UNSCORED)),
+        **(score_places(speakers, heard.places, places) if speakers else {}),
         "targets": {label: x.targets.figures() for label, x in prompts.items() if x.targets},
         "events": {label: x.event_figures() for label, x in prompts.items()},
         "prompts_left_out": left_out(heard, truth.prompts if truth else []),
@@ -181,9 +186,11 @@ def conclude(
         "warnings": warnings,
     }
     utterances = clips.separated() if clips else None
-    html = page(metrics, heard, speakers, prompts, utterances).encode(errors="replace")
+    html = page(metrics, heard, speakers, prompts, utterances, places).encode(errors="replace")
     write_together({output / "metrics.json": json_bytes(metrics), output / "index.html": html})
     lines = [summary("Speakers", metrics) if speakers else "There is no truth to score against."]
+    if metrics["positions"]:
+        lines.append(_positions_summary(metrics["positions"]))
     for label, events in metrics["events"].items():
         if label in metrics["targets"]:
             lines.append(summary(f"Prompt {label!r}", metrics["targets"][label]))
@@ -203,6 +210,15 @@ def summary(name: str, figures: dict[str, Any]) -> str:
     if figures["folded_f1"] > figures["f1"] + 0.005:
         line += f". With front and back folded, F1 {figures['folded_f1']:.3f}"
     return line + "."
+
+
+def _positions_summary(figures: dict[str, float]) -> str:
+    if not figures["given"]:
+        return "Positions: none was given. They need odometry_topic, and a base that drives."
+    return (
+        "Positions: given in {given:.0%} of the updates, with a median error of "
+        "{median_error_m:.2f} m; {within_ellipse:.0%} within the 95% ellipse.".format(**figures)
+    )
 
 
 def _events_summary(figures: dict[str, Any] | None) -> str:

@@ -11,41 +11,14 @@ from typing import Any
 import numpy as np
 
 from biear_ros.audio.pcm import nanoseconds
+from biear_ros.evaluation.rows import NEAR_NS, PLACE, Rows, at_updates, place_rows
 from biear_ros.evaluation.timeline import Moment
 from biear_ros.messages import DISTANCES, read_update
 from biear_ros.types import Track, Update
 from biear_ros.units import Array
 
-# A row is one source in one update. `distance` is an index into DISTANCES.
-# `required` and `sounds` matter only for true sources.
-_COLUMNS = {
-    "update": "i4",
-    "id": "u4",
-    "azimuth": "f4",
-    "distance": "u1",
-    "required": "?",
-    "sounds": "?",
-}
-ROW = np.dtype(list(_COLUMNS.items()))
 EXCERPT_UPDATES = 20
-NEAR_NS = 150_000_000  # An event's message belongs to an update whose stamp is this near.
 log = logging.getLogger("biear_ros")
-
-
-class Rows:
-    """A growing table of ROW."""
-
-    def __init__(self) -> None:
-        self._bytes = bytearray()
-
-    def add(self, rows: list[tuple[int, int, float, int, bool, bool]]) -> None:
-        """Append some rows."""
-        self._bytes += np.array(rows, ROW).tobytes()
-
-    @property
-    def table(self) -> Array:
-        """All rows so far, as a structured array."""
-        return np.frombuffer(bytes(self._bytes), ROW)
 
 
 @dataclass(frozen=True)
@@ -66,6 +39,8 @@ class Log:
         self._seconds, self._stamps, self._yaws = array("d"), array("q"), array("d")
         self._message_stamps = array("q")  # A node's stamps may differ a little from ours.
         self.speakers, self.sounds = Rows(), Rows()
+        self._places, self._poses = Rows(PLACE), array("d")
+        self._stamped_places, self._place_stamps = Rows(PLACE), array("q")
         self.events: list[Raised] | None = []  # None if they were not recorded
         self.targets = {label: Rows() for label in prompts}
         self.problems: Counter[str] = Counter()
@@ -88,6 +63,22 @@ class Log:
     def yaws(self) -> Array:
         """The head's yaw at each update, in degrees. It is NaN where it is not known."""
         return np.array(self._yaws)
+
+    @property
+    def poses(self) -> Array:
+        """The head's x, y and yaw in the odometry's frame [updates, 3], or NaN."""
+        return np.reshape(self._poses, (-1, 3))
+
+    @property
+    def places(self) -> Array:
+        """The table of PLACE, with the rows of any PositionArray at their nearest updates."""
+        stamped = at_updates(self._stamped_places.table, self._place_stamps, self._message_stamps)
+        return np.concatenate([self._places.table, stamped])
+
+    def add_position_message(self, message: Any) -> None:
+        """Add a PositionArray, at any time. It has the stamp of its SpeakerArray."""
+        self._stamped_places.add(place_rows(message, len(self._place_stamps)))
+        self._place_stamps.append(nanoseconds(message.header.stamp))
 
     def add_message(self, moment: Moment, message: Any) -> None:
         """Add the next update from a SpeakerArray. None stands for a missing message."""
@@ -117,6 +108,7 @@ class Log:
         self._stamps.append(moment.stamp_ns)
         self._message_stamps.append(moment.stamp_ns)
         self._yaws.append(math.nan if moment.yaw is None else moment.yaw)
+        self._poses.extend(moment.pose[:3] if moment.pose else [math.nan] * 3)
         if update is None:
             self.unanswered += 1
             self._recent.clear()
@@ -125,6 +117,7 @@ class Log:
         self.self_speech += update.self_speech
         self._note(self.speakers, update.speakers)
         self._note(self.sounds, update.sounds)
+        self._note_places((*update.speakers, *update.sounds))
         for target in update.targets:
             self._note(self.targets.setdefault(target.prompt, Rows()), [target.source])
         for event in update.events:
@@ -144,6 +137,13 @@ class Log:
         assert self.events is not None
         self.targets.setdefault(event.prompt, Rows())
         self.events.append(event)
+
+    def _note_places(self, tracks: Iterable[Track]) -> None:
+        for track in tracks:
+            if track.active and (track.position_m or track.distance_m > 0):
+                xx, xy, _, yy = track.position_covariance or [math.nan] * 4
+                place = (track.distance_m, *(track.position_m or [math.nan] * 2), xx, xy, yy)
+                self._places.add([(len(self._stamps) - 1, track.id, *place)])
 
     def _note(self, rows: Rows, tracks: Iterable[Track]) -> None:
         now, number = len(self._stamps) - 1, DISTANCES.index

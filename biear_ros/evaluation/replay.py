@@ -6,7 +6,8 @@ from typing import Any
 
 from biear_ros.audio.pcm import Packet, nanoseconds
 from biear_ros.bags.reading import Bag
-from biear_ros.bags.types import SPEAKERS, WITH_STAMPS, WITHOUT_STAMPS
+from biear_ros.bags.types import POSITIONS, SPEAKERS, WITH_STAMPS, WITHOUT_STAMPS
+from biear_ros.config import ListenerConfig
 from biear_ros.errors import BiearError
 from biear_ros.evaluation.timeline import LONGEST_GAP_NS, Moment, Timeline, moments
 from biear_ros.ingest.recordings import Recording
@@ -23,11 +24,9 @@ _TICK_NS = 10**7
 _NEAREST_FIRST = sorted(range(-7, 8), key=abs)
 
 
-def listened(
-    packets: Iterable[Packet], listener: Listener, channels: tuple[int, ...]
-) -> Iterator[tuple[Moment, Update]]:
+def listened(packets: Iterable[Packet], listener: Listener) -> Iterator[tuple[Moment, Update]]:
     """Run the packets through a new listener, and pair each update with its moment."""
-    timeline, stream = Timeline(channels), Stream(listener)
+    timeline, stream = Timeline(listener.config), Stream(listener)
     for packet in packets:
         yield from zip(timeline.push(packet), stream.push(packet), strict=True)
     yield from zip(timeline.flush(), listener.flush(), strict=True)
@@ -49,10 +48,16 @@ def speakers_topic(bag: Bag, wanted: str, usual: str) -> str | None:
     return found[0] if found else None
 
 
-def events_topic(speakers: str) -> str:
-    """Where the node that publishes this topic of speakers publishes its events."""
+def beside(speakers: str, name: str) -> str:
+    """Where the node that publishes this topic of speakers publishes another of its topics."""
     namespace, slash, _ = speakers.rpartition("/")
-    return f"{namespace}{slash}events"
+    return f"{namespace}{slash}{name}"
+
+
+def recorded_positions(bag: Bag, topic: str) -> Iterator[Any]:
+    """The PositionArray messages on a topic, if the bag has it."""
+    if topic in bag.topics(POSITIONS):
+        yield from (message for *_, message in bag.messages([topic]))
 
 
 def recorded_events(bag: Bag, topic: str) -> Iterator[Any] | None:
@@ -63,7 +68,7 @@ def recorded_events(bag: Bag, topic: str) -> Iterator[Any] | None:
 
 
 def recorded(
-    recording: Recording, topic: str, channels: tuple[int, ...]
+    recording: Recording, topic: str, config: ListenerConfig
 ) -> Iterator[tuple[Moment, Any]]:
     """The message that the bag holds for each moment, or None."""
     assert recording.bag
@@ -73,7 +78,7 @@ def recorded(
         if message.status != message.NO_AUDIO
     )
     if recording.bag.topics(*WITH_STAMPS, *WITHOUT_STAMPS):
-        return _beside(moments(recording.packets(), channels), messages)
+        return _beside(moments(recording.packets(), config), messages)
     return _alone(messages)
 
 

@@ -1,5 +1,6 @@
 """Every figure of metrics.json, from the reports and the true sources of a whole replay."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -59,6 +60,11 @@ class Scorecard:
             "tracking": self._tracking(),
         }
 
+    def matches(self) -> Iterator[tuple[Any, Any]]:
+        """Each required true row that was found with front and back folded, and its report."""
+        found = self.required & (self._folded_match >= 0)
+        return zip(self.true[found], self.reports[self._folded_match[found]], strict=True)
+
     def _update(self, rows: Array, first: int, end: int, yaw: float) -> None:
         true, required = self.true["azimuth"][rows].astype(float) - yaw, self.true["required"][rows]
         said = self.reports["azimuth"][first:end].astype(float) - yaw
@@ -108,9 +114,13 @@ class Scorecard:
         counts = np.zeros((len(DISTANCES), len(DISTANCES)), int)
         said = self.reports["distance"][self._folded_match[found]]
         np.add.at(counts, (self.true["distance"][found], said), 1)
+        given = int(counts[:, 1:].sum())
         commonest = np.bincount(self.true["distance"][known], minlength=1).max()
         return {
             "accuracy": ratio(int(counts.trace()), int(known.sum())),
+            "given": ratio(given, int(known.sum())),
+            "exact": ratio(int(counts.trace()), given),
+            "within_one": ratio(int(np.triu(np.tril(counts[1:, 1:], 1), -1).sum()), given),
             "constant_guess": ratio(int(commonest), int(known.sum())),
             "confusions": {
                 true: dict(zip(DISTANCES, row, strict=True))

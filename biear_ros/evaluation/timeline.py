@@ -1,12 +1,13 @@
 """When each update of a recording is, on the bag's clock and from its first sample."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from biear_ros.audio.pcm import Packet
-from biear_ros.ingest.intake import Intake
+from biear_ros.config import ListenerConfig
+from biear_ros.ingest.intake import intake_for
 from biear_ros.ingest.stream import JUMP_NS, Stream
-from biear_ros.types import Block
+from biear_ros.types import Block, Pose
 from biear_ros.units import UPDATE_SECONDS, Array
 
 LONGEST_GAP_NS = 3600 * 10**9  # A longer jump in the stamps means that the clock was set.
@@ -19,8 +20,9 @@ class Moment:
     seconds: float  # counted from the first sample, including any audio that was lost
     stamp_ns: int
     arrival_ns: int
-    audio: Array | None = None  # [2, UPDATE_SAMPLES]
+    audio: Array | None = None  # [microphones, UPDATE_SAMPLES]
     yaw: float | None = None  # of the head, in degrees that do not wrap
+    pose: Pose | None = None
 
     def clock(self, now: float) -> Callable[[float], int]:
         """A function from the listener's times to stamps. This moment is the listener's `now`."""
@@ -30,8 +32,8 @@ class Moment:
 class Timeline:
     """Gives a moment for each update that a listener makes of the same packets."""
 
-    def __init__(self, channels: tuple[int, ...], yaw_parts: Sequence[str] = ()) -> None:
-        self._intake = Intake(channels, yaw_parts)
+    def __init__(self, config: ListenerConfig) -> None:
+        self._intake = intake_for(config)
         self._stream = Stream(self._intake)
         self._arrival_ns = self._stamp_ns = 0
         self._stamped_at = self._lost = 0.0
@@ -54,14 +56,12 @@ class Timeline:
         heard = block.number * UPDATE_SECONDS
         seconds = round(heard + max(self._lost, 0), 4)
         stamp_ns = self._stream.stamp_ns(heard)
-        return Moment(seconds, stamp_ns, self._arrival_ns, block.audio, block.yaw)
+        return Moment(seconds, stamp_ns, self._arrival_ns, block.audio, block.yaw, block.pose)
 
 
-def moments(
-    packets: Iterable[Packet], channels: tuple[int, ...], yaw_parts: Sequence[str] = ()
-) -> Iterator[Moment]:
+def moments(packets: Iterable[Packet], config: ListenerConfig) -> Iterator[Moment]:
     """The moments of a whole recording."""
-    timeline = Timeline(channels, yaw_parts)
+    timeline = Timeline(config)
     for packet in packets:
         yield from timeline.push(packet)
     yield from timeline.flush()

@@ -7,8 +7,8 @@ import numpy as np
 
 from biear_ros.errors import BiearError
 from biear_ros.evaluation.events import Span
-from biear_ros.evaluation.log import ROW
 from biear_ros.evaluation.metrics import END_GRACE, ONSET_GRACE, PAUSE
+from biear_ros.evaluation.rows import ROW
 from biear_ros.units import Array
 
 MAX_SOURCES = 32  # at once
@@ -25,6 +25,7 @@ class Sounding:
     targets: dict[str, Array]  # by prompt
     spans: dict[str, list[Span]]  # when each prompt's sound is there, with or without a direction
     undirected: dict[str, list[Span]]  # those in which it has no direction, and so has no rows
+    places: Array  # a table of PLACE
 
 
 class TruthSource(Protocol):
@@ -33,10 +34,13 @@ class TruthSource(Protocol):
     name: str
     prompts: list[str]
 
-    def over(self, seconds: Array, stamps: Array, yaws: Array | None = None) -> Sounding:
+    def over(
+        self, seconds: Array, stamps: Array, yaws: Array | None = None, poses: Array | None = None
+    ) -> Sounding:
         """Sample the truth at updates that end at these `seconds` and have these `stamps`.
 
-        Truth in the room's frame also needs the head's `yaws`, which are NaN where unknown.
+        Truth in the room's frame also needs the head's `yaws`, and truth in the odometry's frame
+        its `poses`. Both are NaN where unknown.
         """
 
 
@@ -72,10 +76,3 @@ def segments(sounding: Array, updates: int) -> list[Array]:
 def joined(tables: list[Array]) -> Array:
     """Concatenate any number of tables of ROW."""
     return np.concatenate([np.zeros(0, ROW), *tables])
-
-
-def ranges(starts: Array, ends: Array) -> tuple[Array, Array]:
-    """Expand ranges into (the index of the range, the number), for each number in each range."""
-    sizes = np.maximum(ends - starts, 0)
-    owners = np.repeat(np.arange(len(sizes)), sizes)
-    return owners, np.arange(len(owners)) + (starts - (np.cumsum(sizes) - sizes))[owners]

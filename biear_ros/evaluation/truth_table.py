@@ -12,13 +12,14 @@ import numpy as np
 from biear_ros.analysis.prompts.prompt import tidy
 from biear_ros.errors import BiearError
 from biear_ros.evaluation.events import Span
-from biear_ros.evaluation.log import ROW
-from biear_ros.evaluation.truth import MAX_SOURCES, Sounding, ranges, too_many
+from biear_ros.evaluation.rows import PLACE, ROW, ranges
+from biear_ros.evaluation.truth import MAX_SOURCES, Sounding, too_many
 from biear_ros.tables import Row, read_table
 from biear_ros.units import UPDATE_SECONDS, Array, distance_index, wrap
 
 IN_HEAD, IN_ROOM = "azimuth_deg", "room_azimuth_deg"
-COLUMNS, OPTIONAL = ("start", "end", "id", f"{IN_HEAD} or {IN_ROOM}"), ("distance_m", "prompt")
+COLUMNS = ("start", "end", "id", f"{IN_HEAD} or {IN_ROOM} or x_m")
+OPTIONAL = ("distance_m", "prompt")
 SLACK_SECONDS = 0.05  # Two rows of one source may overlap by this much.
 log = logging.getLogger("biear_ros")
 
@@ -30,7 +31,8 @@ class _Span(NamedTuple):
     end: float
     azimuth: float  # NaN for a prompt's sound that has no direction
     in_room: bool  # The azimuth is the one at a yaw of zero.
-    distance: int
+    metres: float  # NaN if it is not given
+    position: tuple[float, float]  # in the odometry's frame; NaN likewise
     place: str
 
 
@@ -43,6 +45,7 @@ class TruthTable:
         self._spans = spans = sorted(map(_span, read_table(path, COLUMNS, optional=OPTIONAL)))
         self.prompts = sorted({span.prompt for span in spans} - {""})
         self.needs_yaw = any(span.in_room for span in spans)
+        self.needs_odometry = any(math.isfinite(span.position[0]) for span in spans)
         for one, other in pairwise(spans):
             if one[:2] == other[:2] and other.start < one.end - SLACK_SECONDS:
                 raise BiearError(
@@ -54,7 +57,9 @@ class TruthTable:
         if (np.arange(len(spans)) - over >= MAX_SOURCES).any():
             raise too_many(str(path))
 
-    def over(self, seconds: Array, stamps: Array, yaws: Array | None = None) -> Sounding:
+    def over(
+        self, seconds: Array, stamps: Array, yaws: Array | None = None, poses: Array | None = None
+    ) -> Sounding:
         """Sample the truth. A row applies to each update whose middle it covers."""
         spans = self._spans
         if late := int((self._starts >= seconds[-1]).sum()):
@@ -63,7 +68,7 @@ class TruthTable:
                 raise BiearError(f"Every row of {self._path} starts after {cause}")
             log.warning("%d rows of %s start after %s", late, self._path, cause)
         ids = {name: n for n, name in enumerate(dict.fromkeys(x.source for x in spans))}
-        table = np.array([(0, ids[x.source], x.azimuth, x.distance, 1, 1) for x in spans], ROW)
+        table = np.array([(0, ids[x.source], x.azimuth, 0, 1, 1) for x in spans], ROW)
         middles = seconds - UPDATE_SECONDS / 2 + 1e-6
         firsts, ends = np.searchsorted(middles, [self._starts, self._ends])
         owners, updates = ranges(firsts, np.where(np.isnan(table["azimuth"]), firsts, ends))
@@ -71,13 +76,20 @@ class TruthTable:
         rows["update"] = updates
         if self.needs_yaw:
             self._turn(rows, np.array([x.in_room for x in spans])[owners], yaws)
+        places = np.zeros(len(rows), PLACE)
+        places["update"], places["id"] = updates, rows["id"]
+        given = np.reshape([(x.metres, *x.position) for x in spans], (-1, 3))[owners]
+        places["metres"], places["x"], places["y"] = given.T
+        if self.needs_odometry:
+            self._sight(rows, places, poses)
+        rows["distance"] = np.where(places["metres"] > 0, 1 + distance_index(places["metres"]), 0)
         numbers = {prompt: n for n, prompt in enumerate(["", *self.prompts])}
         named = np.array([numbers[x.prompt] for x in spans], int)[owners]
         targets = {prompt: rows[named == numbers[prompt]] for prompt in self.prompts}
         rows["required"] &= named == 0
         begun = [x for x in spans if x.prompt and x.start < seconds[-1]]
         undirected = [x for x in begun if math.isnan(x.azimuth)]
-        return Sounding(rows, targets, _by_prompt(begun), _by_prompt(undirected))
+        return Sounding(rows, targets, _by_prompt(begun), _by_prompt(undirected), places)
 
     def no_yaw(self) -> BiearError:
         """The error for rows in the room's frame, if the head's yaw is never known."""
@@ -86,6 +98,24 @@ class TruthTable:
             f"Set joint or odometry_topic (--joint, --odometry-topic). If the head stood still, "
             f"name the column {IN_HEAD}."
         )
+
+    def no_odometry(self) -> BiearError:
+        """The error for rows with a position, if the head's pose is never known."""
+        return BiearError(
+            f"{self._path} has x_m and y_m, which need a bag with the audio and the odometry. "
+            f"Set odometry_topic (--odometry-topic), or give {IN_HEAD} in their place."
+        )
+
+    def _sight(self, rows: Array, places: Array, poses: Array | None) -> None:
+        """Give rows with a position their azimuth and distance, wherever the pose is known."""
+        if poses is None or np.isnan(poses).all():
+            raise self.no_odometry()
+        placed, known = np.isfinite(places["x"]), np.isfinite(poses[:, 0])
+        updates, have = rows["update"][placed], np.flatnonzero(known)
+        x, y, yaw = poses[have[np.minimum(np.searchsorted(have, updates), len(have) - 1)]].T
+        seen = places["x"][placed] - x + 1j * (places["y"][placed] - y)
+        rows["azimuth"][placed] = wrap(np.angle(seen, deg=True) - yaw)
+        rows["required"][placed], places["metres"][placed] = known[updates], np.abs(seen)
 
     def _turn(self, rows: Array, in_room: Array, yaws: Array | None) -> None:
         """Move rows from the room's frame to the head's. Without a yaw, they are not required."""
@@ -119,14 +149,18 @@ def _span(row: Row) -> _Span:
     metres = row.number("distance_m") if row.cells.get("distance_m") else None
     if metres is not None and not 0 < metres < 50:
         raise BiearError(f"{row.place}: distance_m is {metres:g}. Give metres, or leave it empty.")
-    distance = 0 if metres is None else 1 + int(distance_index(metres))
     try:
         prompt = tidy(normalize("NFC", row.cells.get("prompt", "")))
     except BiearError as error:
         raise BiearError(f"{row.place}: {error}") from error
     source = normalize("NFKC", row.text("id")).lstrip("'").casefold().removesuffix(".0")
-    azimuth, in_room = _direction(row, prompt)
-    return _Span(source, prompt, start, end, azimuth, in_room, distance, row.place)
+    position, azimuth, in_room = (math.nan, math.nan), 0.0, False
+    if row.cells.get("x_m") or row.cells.get("y_m"):
+        position = (row.number("x_m"), row.number("y_m"))
+    else:
+        azimuth, in_room = _direction(row, prompt)
+    metres = metres or math.nan
+    return _Span(source, prompt, start, end, azimuth, in_room, metres, position, row.place)
 
 
 def _direction(row: Row, prompt: str) -> tuple[float, bool]:

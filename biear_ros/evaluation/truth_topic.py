@@ -1,4 +1,4 @@
-"""Ground truth from a SpeakerArray topic."""
+"""Ground truth from a SpeakerArray topic, and any PositionArray that is named after it."""
 
 import logging
 import math
@@ -12,8 +12,9 @@ from biear_ros.audio.pcm import nanoseconds
 from biear_ros.bags.reading import Bag
 from biear_ros.errors import BiearError
 from biear_ros.evaluation.events import Span
-from biear_ros.evaluation.log import Rows
-from biear_ros.evaluation.truth import MAX_SOURCES, Sounding, ranges, too_many
+from biear_ros.evaluation.replay import recorded_positions
+from biear_ros.evaluation.rows import PLACE, Rows, at_updates, place_rows, ranges
+from biear_ros.evaluation.truth import MAX_SOURCES, Sounding, too_many
 from biear_ros.messages import DISTANCES
 from biear_ros.units import UPDATE_SECONDS, Array, wrap
 
@@ -46,6 +47,10 @@ class TruthTopic:
                 rows[prompt].add([(index, x.id, math.degrees(x.azimuth), distance, True, x.active)])
             for prompt in message.prompts:
                 rows.setdefault(tidy(prompt), Rows())
+        self._places, self._place_stamps = Rows(PLACE), array("q")
+        for number, message in enumerate(recorded_positions(bag, f"{topic}_positions")):
+            self._places.add(place_rows(message, number))
+            self._place_stamps.append(nanoseconds(message.header.stamp))
         self._stamps = np.array(stamps)
         self._tables = {prompt: x.table for prompt, x in rows.items()}
         self.prompts = sorted(set(rows) - {""})
@@ -54,7 +59,9 @@ class TruthTopic:
         if self._all_sound:
             log.warning("No source on %s is `active`, so each sounds while it is listed.", topic)
 
-    def over(self, seconds: Array, stamps: Array, yaws: Array | None = None) -> Sounding:
+    def over(
+        self, seconds: Array, stamps: Array, yaws: Array | None = None, poses: Array | None = None
+    ) -> Sounding:
         """Sample the truth by the messages' stamps."""
         order = np.argsort(self._stamps, kind="stable")
         ordered = self._stamps[order]
@@ -73,7 +80,8 @@ class TruthTopic:
             targets[prompt] = rows[~nowhere]
             spans[prompt] = _spans(rows, seconds)
             undirected[prompt] = _spans(rows[nowhere], seconds)
-        return Sounding(speakers, targets, spans, undirected)
+        places = at_updates(self._places.table, self._place_stamps, stamps.tolist())
+        return Sounding(speakers, targets, spans, undirected, places)
 
     def _laid(self, table: Array, current: Array, stamps: Array) -> Array:
         speeds = self._speeds(table)

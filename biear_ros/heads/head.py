@@ -21,6 +21,7 @@ class Head:
     responses: Array
     name: str
     generic: bool = False  # It is an average of heads, and so only roughly like the user's.
+    spacing: float = 0.0  # in metres, if it is a bare pair
 
     @classmethod
     def from_spectra(cls, spectra: Array, name: str, generic: bool = False) -> "Head":
@@ -33,6 +34,15 @@ class Head:
     def spectra(self) -> Array:
         """The HRTFs, as `from_spectra` takes them."""
         return np.fft.rfft(self.responses) * delay_phase(np.array(-LEAD))
+
+    def arriving(self, towards: Array) -> Array:
+        """The responses [rays, 2, TAPS] to sound from unit vectors [rays, 3].
+
+        A head is known in the horizontal plane only, so a ray keeps its lateral angle and side.
+        """
+        lateral = np.degrees(np.arcsin(np.clip(towards[:, 1], -1, 1)))
+        degrees = np.round(np.where(towards[:, 0] >= 0, lateral, 180 - lateral)).astype(int)
+        return self.responses[degrees % 360]
 
     @cached_property
     def symmetric(self) -> bool:

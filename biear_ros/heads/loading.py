@@ -13,6 +13,11 @@ def load_head(name: str, receivers: tuple[int, ...], generic: Head) -> Head:
     kind, colon, spacing = name.strip().partition(":")
     if kind.lower() == "generic" and not colon:
         return generic
+    if kind.lower() == "array" or len(receivers) > 2:
+        raise BiearError(
+            f"This works on two microphones, and the head {name!r} is an array. Choose two with "
+            "`channels`, and give pair:METRES, or two head_receivers."
+        )
     if kind.lower() == "pair":
         try:
             metres = float(spacing.replace(",", ".").removesuffix("m"))
@@ -24,6 +29,9 @@ def load_head(name: str, receivers: tuple[int, ...], generic: Head) -> Head:
     path = Path(name).expanduser()
     if not name or not path.exists():
         raise BiearError(
-            f"The head {name!r} does not exist. Give generic, pair:METRES, or a SOFA file's path."
+            f"The head {name!r} does not exist. Give generic, pair:METRES, array:NAME, "
+            "array:FILE.csv, or a SOFA file's path."
         )
+    if path.suffix.lower() == ".csv":
+        raise BiearError(f"The head {name!r} is a table. Give it as array:{name}.")
     return read_head(path, receivers)

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +11,13 @@ import numpy as np
 import soxr
 
 from biear_ros.errors import BiearError
+from biear_ros.heads.array import MicArray
+from biear_ros.heads.array_shell import measured_array
 from biear_ros.heads.head import Head, interaural_delays
 from biear_ros.heads.interpolation import MAX_GAP_DEG, direct_spectra, gaps, interpolate, widest_gap
-from biear_ros.units import SAMPLE_RATE, Array, fold, mirror, wrap
+from biear_ros.units import MAX_MICROPHONES, SAMPLE_RATE, Array, fold, mirror, wrap
 
-HEAD_VERSION = 1  # of the files that `biear calibrate` writes
+HEAD_VERSION, ARRAY_VERSION = 1, 2  # of the files that `biear calibrate` writes
 MAX_SAMPLES = 500_000_000  # in the responses that are needed
 BATCH_SAMPLES = 2_000_000  # Responses are read in batches of about this size, to bound the memory.
 MAX_DELAY_SECONDS = 1.0
@@ -26,7 +28,7 @@ log = logging.getLogger("biear_ros")
 
 @dataclass(frozen=True)
 class Measurements:
-    """Horizontal impulse responses [positions, 2, samples] at 16 kHz, left ear first."""
+    """Horizontal impulse responses [positions, ears, samples] at 16 kHz, the left of two first."""
 
     azimuths: Array
     distances: Array
@@ -47,13 +49,38 @@ class _Positions:
 
 def read_head(path: Path, receivers: tuple[int, ...] = ()) -> Head:
     """The head in a SOFA file, or in a folder of them, at the distance nearest to a talker's."""
-    files = (
-        sorted(p for p in path.iterdir() if p.suffix.lower() == ".sofa")
-        if path.is_dir()
-        else [path]
-    )
-    if not files:
+    return interpolate(*_direct_sound(path, receivers), str(path))
+
+
+def read_array(path: Path, receivers: tuple[int, ...] = ()) -> MicArray | None:
+    """The same of more than two receivers, or None if the file or `receivers` has just two."""
+    with _opened(_files(path)[0]) as file:
+        shape = list(file["Data.IR"].shape) if "Data.IR" in file else []
+        channels = tuple(map(int, file.attrs.get("BiearChannels", b"").split()))
+    every = tuple(range(shape[1] if len(shape) == 3 else 0))
+    if len(receivers or every) <= 2:
+        return None
+    if not receivers and len(every) > MAX_MICROPHONES:
+        raise BiearError(
+            f"{path} has {len(every)} receivers. Choose from 2 to {MAX_MICROPHONES} of them with "
+            "the option head_receivers (--head-receivers 0,1,2,3)."
+        )
+    array = measured_array(*_direct_sound(path, receivers or every), str(path))
+    channels = channels if len(channels) == len(every) else every
+    return replace(array, channels=tuple(channels[x] for x in receivers or every))
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    if not (files := sorted(x for x in path.iterdir() if x.suffix.lower() == ".sofa")):
         raise BiearError(f"The folder {path} holds no .sofa file. Name the head's file itself.")
+    return files
+
+
+def _direct_sound(path: Path, receivers: tuple[int, ...]) -> tuple[Array, Array]:
+    """The azimuths of the ring that is nearest to a talker, and the spectra at them."""
+    files = _files(path)
     planes = [_plane(file, 0.0) for file in files]
     parts = [
         _read(file, plane.only(chosen), receivers, full_length=False)
@@ -61,7 +88,7 @@ def read_head(path: Path, receivers: tuple[int, ...] = ()) -> Head:
         if chosen.any()
     ]
     azimuths = np.concatenate([measured.azimuths for measured, _ in parts])
-    return interpolate(azimuths, np.concatenate([spectra for _, spectra in parts]), str(path))
+    return azimuths, np.concatenate([spectra for _, spectra in parts])
 
 
 def read_measurements(
@@ -96,7 +123,7 @@ def _plane(path: Path, elevation: float) -> _Positions:
             raise BiearError(
                 f"{path} holds no impulse responses (Data.IR). Export it as SimpleFreeFieldHRIR."
             )
-        if int(file.attrs.get("BiearHeadVersion", b"1")) > HEAD_VERSION:
+        if int(file.attrs.get("BiearHeadVersion", b"1")) > ARRAY_VERSION:
             raise BiearError(f"{path} was calibrated by a later release. Upgrade biear_ros.")
         if file["Data.IR"].ndim != 3:
             raise BiearError(
@@ -147,13 +174,15 @@ def _read(
     kept, direct = [], []
     with _opened(path) as file:
         count = file["Data.IR"].shape[1]
-        left, right = _ears(count, receivers, path)
-        for batch in _batches(file, positions.rows, left, right, path):
+        ears = _ears(count, receivers, path)
+        for batch in _batches(file, positions.rows, ears, path):
             direct.append(direct_spectra(batch))
             kept.append(batch if full_length else batch[..., :0].copy())
         places = _cartesian(file, "ReceiverPosition", [0, 0, 0])
-        first_on_right = len(places) == count and places[left, 1] < places[right, 1]
+        first_on_right = len(places) == count and places[ears[0], 1] < places[ears[1], 1]
     azimuths, responses, spectra = positions.azimuths, np.concatenate(kept), np.concatenate(direct)
+    if len(ears) > 2:
+        return Measurements(azimuths, positions.distances, responses), spectra
 
     # Some files swap the ears, and some count azimuth clockwise. The ITDs reveal either mistake.
     leftness = np.sin(np.radians(azimuths))
@@ -184,11 +213,11 @@ def _ears(count: int, receivers: tuple[int, ...], path: Path) -> tuple[int, ...]
     return receivers or (0, 1)
 
 
-def _batches(file: Any, rows: Array, left: int, right: int, path: Path) -> Iterator[Array]:
-    """The two ears' responses in these rows, at 16 kHz and with Data.Delay applied."""
+def _batches(file: Any, rows: Array, ears: tuple[int, ...], path: Path) -> Iterator[Array]:
+    """These receivers' responses in these rows, at 16 kHz and with Data.Delay applied."""
     data = file["Data.IR"]
     count, receivers, length = data.shape
-    if len(rows) * 2 * length > MAX_SAMPLES:
+    if len(rows) * len(ears) * length > MAX_SAMPLES:
         raise BiearError(
             f"The responses that are needed from {path} have over {MAX_SAMPLES:,} samples. "
             "Shorten them."
@@ -197,19 +226,16 @@ def _batches(file: Any, rows: Array, left: int, right: int, path: Path) -> Itera
     if not 8_000 <= rate <= 400_000:
         raise BiearError(f"{path} gives a sampling rate of {rate:g}. It must be in hertz.")
     delays = np.asarray(file.get("Data.Delay", np.zeros((1, receivers)))).reshape(-1, receivers)
-    delays = np.broadcast_to(delays, (count, receivers))[rows][:, [left, right]] / rate
+    delays = np.broadcast_to(delays, (count, receivers))[rows][:, list(ears)] / rate
     delays = delays - delays.min(axis=1, keepdims=True)
     if not delays.max() <= MAX_DELAY_SECONDS:
         raise ValueError("Data.Delay is not a plausible number of samples")
-    both = slice(min(left, right), max(left, right) + 1, abs(left - right))
-    step = max(BATCH_SAMPLES // max(2 * length, 1), 1)
+    step = max(BATCH_SAMPLES // max(len(ears) * length, 1), 1)
     for start in range(0, len(rows), step):
         batch = slice(start, start + step)
-        responses = data[rows[batch], both].astype(np.float64)
+        responses = np.stack([data[rows[batch], ear] for ear in ears], axis=1).astype(np.float64)
         if not np.isfinite(responses).all() or not np.abs(responses).max(axis=-1).all():
             raise BiearError(f"{path} holds silent or NaN responses. Remove those directions.")
-        if left > right:  # HDF5 reads only in rising order.
-            responses = responses[:, ::-1]
         yield _delayed(_resampled(responses, rate), delays[batch], delays.max())
 
 

@@ -26,15 +26,16 @@ DAMAGE = (
     "The audio holds NaN or infinite samples, which are heard as silence. "
     "Check that its sample format is the one that it declares."
 )
-MUTED = "Both channels are digital silence. Unmute the microphone, or raise its gain."
+MUTED = "The channels are digital silence. Unmute the microphone, or raise its gain."
 SIDES = ("left", "right")
 _WINDOW = np.hanning(160)
 
 
 class Health:
-    """Checks each block, and remembers the last second."""
+    """Checks each block, and remembers the last second. An array's microphones are not compared."""
 
-    def __init__(self) -> None:
+    def __init__(self, two_ears: bool = True) -> None:
+        self.two_ears = two_ears
         self._fault = ""
         self._lasted = 0
         self._noisy: int | None = None
@@ -80,12 +81,13 @@ class Health:
             return
         self._counts.append((block.clipped_seconds, block.damaged))
         audio = block.audio
-        powers = _powers(audio).tolist()
+        powers = powers_of(audio).tolist()
         self._blocks.append(audio)
         self._powers.append(powers)
         if max(powers) < AUDIBLE_POWER and self.problem:
             return
-        found = self._noise() or _miswired(audio, *powers) or _saturated(audio, powers)
+        unlike = self._noise() or _miswired(audio, *powers) if self.two_ears else ""
+        found = unlike or _saturated(audio, powers)
         self._lasted = self._lasted + 1 if found else 0
         self._fault = found
 
@@ -122,10 +124,11 @@ class Health:
 
 def fault(audio: Array) -> str:
     """Cause and remedy, if audio [2, samples] cannot come from two working microphones."""
-    return _miswired(audio, *_powers(audio))
+    return _miswired(audio, *powers_of(audio))
 
 
-def _powers(audio: Array) -> Array:
+def powers_of(audio: Array) -> Array:
+    """The variance of each channel."""
     centred = audio - audio.mean(axis=-1, keepdims=True)
     return np.einsum("...t,...t->...", centred, centred) / audio.shape[-1]
 
@@ -138,7 +141,7 @@ def _miswired(audio: Array, left: float, right: float) -> str:
             f"The {'left' if left < right else 'right'} channel is silent. Check its "
             "microphone and mixer level, or choose two live channels with `channels`."
         )
-    if abs(left - right) < 0.01 * left and _powers(audio[0] - audio[1]) < 1e-7 * left:
+    if abs(left - right) < 0.01 * left and powers_of(audio[0] - audio[1]) < 1e-7 * left:
         return IDENTICAL
     return ""
 

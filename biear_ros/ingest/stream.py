@@ -79,8 +79,11 @@ class Stream(Generic[T]):
         self._steady, self._steady_ns = Origin(), 0
 
     def _take_readings(self, packet: Packet) -> None:
-        for part, stamp_ns, degrees in packet.yaws:
-            self._yaw.add(part, stamp_ns / 1e9, degrees)
+        for reading in packet.yaws:
+            self._yaw.add(reading.part, reading.stamp_ns / 1e9, reading.degrees)
+            if reading.base:
+                self._yaw.base.add(reading.stamp_ns / 1e9, *reading.base)
+                self._yaw.base.frame = reading.frame
 
     def _jumps(self, previous: Packet, packet: Packet) -> bool:
         if packet.stamp_ns and previous.stamp_ns:

@@ -1,10 +1,13 @@
 """The head's yaw at any moment of the audio, interpolated from joint and odometry readings."""
 
+import cmath
 import math
 from collections import deque
 from collections.abc import Iterable
 from itertools import pairwise
 
+from biear_ros.ingest.odometry import BasePath
+from biear_ros.types import Pose
 from biear_ros.units import wrap
 
 STALE_SECONDS = 0.25  # A reading says nothing about moments that are further from it than this.
@@ -24,6 +27,7 @@ class Yaw:
 
     def __init__(self, parts: Iterable[str] = ()) -> None:
         self.parts = {name: Angle() for name in parts}
+        self.base = BasePath()
         self.origin = 0.0  # the readings' time at the listener's time zero
         self.problem = ""  # why the last moment that was asked for is not known
 
@@ -40,6 +44,15 @@ class Yaw:
                 return None
             total += degrees
         return total if self.parts else None
+
+    def pose(self, seconds: float, offset_m: tuple[float, float]) -> Pose | None:
+        """The head's pose at a time of the listener, if its offset on the base is this."""
+        now = self.origin + seconds
+        if not (base := self.base.at(now)):
+            return None
+        joints = sum(x.at(now) or 0.0 for name, x in self.parts.items() if name != "odometry")
+        shift = complex(*offset_m) * cmath.rect(1, math.radians(base.yaw_deg))
+        return Pose(base.x + shift.real, base.y + shift.imag, base.yaw_deg + joints, base.resets)
 
 
 class Angle:

@@ -53,18 +53,23 @@ def checkpoint_path(config: ListenerConfig) -> Path:
     return Path(config.model).expanduser()
 
 
-def open_engine(config: ListenerConfig) -> Engine:
-    """The checkpoint decides the back-end. Its exported twin, if it has one, spares PyTorch."""
+def open_engine(config: ListenerConfig, head: Head | None = None) -> Engine:
+    """The checkpoint decides the back-end. Its exported twin, if it has one, spares PyTorch.
+
+    A `head`, such as one pair of an array, takes the place of the one that the settings name.
+    """
     path = checkpoint_path(config)
-    head, backend = None, read_card(path).backend
+    backend = read_card(path).backend
     if backend in ("describer", "selecttsl"):
         raise BiearError(
             f"{path} is a {backend} model, and finds no speakers. Give it as `{backend}`."
         )
+    if backend in ("separator", "fusion", "distance"):
+        raise BiearError(f"{path} is a {backend} model, and finds no speakers. {REMEDY}")
     if backend in BASELINES:
         raise BiearError(f"{path} is a baseline, which only biear-study runs. {REMEDY}")
     if backend == "voting":
-        head = load_head(config.head, config.head_receivers, stored_generic_head(path))
+        head = head or load_head(config.head, config.head_receivers, stored_generic_head(path))
         if config.compute == "cpu":
             if session := open_export(path, config.threads):
                 return OnnxEngine(session, head)

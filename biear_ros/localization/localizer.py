@@ -4,6 +4,7 @@ import numpy as np
 
 from biear_ros.config import ListenerConfig
 from biear_ros.dsp.stft import hann, stft
+from biear_ros.heads.head import Head
 from biear_ros.localization.balance import ChannelBalance
 from biear_ros.localization.engines import checkpoint_path, open_engine
 from biear_ros.localization.peaks import debiased
@@ -18,13 +19,14 @@ _WINDOW = hann(WINDOW)
 class Localizer:
     """`head` is None for a model that has learned its head by heart."""
 
-    def __init__(self, config: ListenerConfig) -> None:
-        self._engine = open_engine(config)
+    def __init__(self, config: ListenerConfig, head: Head | None = None) -> None:
+        self._engine = open_engine(config, head)
         self.head = self._engine.head
         self._bias_deg = read_card(checkpoint_path(config)).voting.generic_bias_deg
         self.balance = ChannelBalance(self.head) if self.head else None
         self._last: tuple[list[Detection], Array]
         self._rest = Rest()
+        self.rested = False  # in the last block
 
     def reset(self) -> None:
         """Forget all audio so far. The channels' balance still holds."""
@@ -38,6 +40,7 @@ class Localizer:
 
         `known` holds the azimuths of the tracks whose side is sure.
         """
+        self.rested = False
         if block.turn:
             self._engine.turn(block.turn, known)
         if not usable or not self.balance:
@@ -47,6 +50,7 @@ class Localizer:
         spectra = stft(block.audio, _WINDOW, HOP)
         block = self.balance.corrected(block)
         if self._rest.rests(spectra, block.turn):
+            self.rested = True
             self._engine.skip(block.audio)
             detections, q = self._last
             return block, detections, np.repeat(q[:, -1:], q.shape[1], axis=1)

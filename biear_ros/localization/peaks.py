@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import expit
 
 from biear_ros.heads.steering import LATERALS
 from biear_ros.models import io
@@ -49,7 +49,6 @@ def detect(lateral: Array, fields: Array, energy: Array) -> list[Detection]:
                 confidence=confidence,
                 sounding=float(expit(mean[io.SOUNDING])),
                 speech=float(expit(mean[io.SPEECH])),
-                distance=softmax(mean[io.DISTANCE]),
                 level_db=float(10 * np.log10(own + 1e-12)),
             )
         )

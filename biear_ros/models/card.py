@@ -2,6 +2,7 @@
 
 A checkpoint is a safetensors file whose metadata has one entry, `biear`, holding a Card as JSON.
 A card of version 1 has no layer sizes. The defaults below are what it means, so they cannot change.
+Version 3 adds the back-ends `fusion` and `distance`.
 """
 
 import json
@@ -17,16 +18,28 @@ from biear_ros.models.selecttsl.config import SelectConfig
 from biear_ros.schema import build
 from biear_ros.units import FRAMES_PER_UPDATE
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_BYTES = 500_000_000
 MAX_SIZE = 2048  # No layer may be wider.
 DEFAULT_CHECKPOINT = Path(__file__).parent.parent / "weights" / "default.safetensors"
 DESCRIBER_CHECKPOINT = DEFAULT_CHECKPOINT.with_stem("describer")
 SEPARATOR_CHECKPOINT = DEFAULT_CHECKPOINT.with_stem("separator")
+FUSION_CHECKPOINT = DEFAULT_CHECKPOINT.with_stem("fusion")
+DISTANCE_CHECKPOINT = DEFAULT_CHECKPOINT.with_stem("distance")
 SELECTTSL_CHECKPOINT = DEFAULT_CHECKPOINT.with_stem("selecttsl")
 REMEDY = "Use a .safetensors file written by biear-train, or the model `default`."
 
-BackEnd = Literal["voting", "sectors", "describer", "separator", "selecttsl", "deepear", "auralnet"]
+BackEnd = Literal[
+    "voting",
+    "sectors",
+    "describer",
+    "separator",
+    "fusion",
+    "distance",
+    "selecttsl",
+    "deepear",
+    "auralnet",
+]
 BASELINES = ("deepear", "auralnet")  # These models are defined in biear_training.
 BY_SECTORS = ("sectors", *BASELINES)
 
@@ -97,6 +110,21 @@ class SeparatorConfig(_Sizes):
 
 
 @dataclass(frozen=True)
+class FusionConfig(_Sizes):
+    """The layer sizes of the network that fuses an array's pairs."""
+
+    width: int = 64  # the convolutions along the azimuth
+    recall: int = 48  # each place's LSTM
+
+
+@dataclass(frozen=True)
+class DistanceConfig(_Sizes):
+    """The distance network's size."""
+
+    width: int = 192
+
+
+@dataclass(frozen=True)
 class Card:
     """All that rebuilds a model, and where its weights came from."""
 
@@ -110,6 +138,8 @@ class Card:
     voting: VotingConfig = field(default_factory=VotingConfig)
     describer: DescriberConfig = field(default_factory=DescriberConfig)
     separator: SeparatorConfig = field(default_factory=SeparatorConfig)
+    fusion: FusionConfig = field(default_factory=FusionConfig)
+    distance: DistanceConfig = field(default_factory=DistanceConfig)
 
 
 def read_card(path: Path) -> Card:

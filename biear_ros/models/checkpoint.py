@@ -11,12 +11,14 @@ from biear_ros.errors import BiearError
 from biear_ros.files import atomic
 from biear_ros.models.card import FORMAT_VERSION, REMEDY, Card, read_card
 from biear_ros.models.describer import Describer
+from biear_ros.models.distance import DistanceNet
+from biear_ros.models.fusion import Fusion
 from biear_ros.models.sectors import SectorBackEnd, SectorModel
 from biear_ros.models.selecttsl.model import SelectTSL
 from biear_ros.models.separator import Separator
 from biear_ros.models.voting import VotingModel
 
-Model = VotingModel | SectorBackEnd | Describer | Separator | SelectTSL
+Model = VotingModel | SectorBackEnd | Describer | Separator | DistanceNet | Fusion | SelectTSL
 
 
 def new_model(card: Card) -> Model:
@@ -25,6 +27,10 @@ def new_model(card: Card) -> Model:
         return Describer(card.describer)
     if card.backend == "separator":
         return Separator(card.separator)
+    if card.backend == "distance":
+        return DistanceNet(card.distance)
+    if card.backend == "fusion":
+        return Fusion(card.fusion)
     if card.backend == "selecttsl":
         return SelectTSL(card.selecttsl)
     if card.backend == "voting":

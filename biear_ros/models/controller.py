@@ -1,6 +1,7 @@
 """BiEAR's neural feedback controller (section 2.3 of the paper), which sets Q from band levels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -12,6 +13,7 @@ from biear_ros.models.card import FrontEndConfig
 Q_MIN, Q_MAX = 0.05, 30.0
 BETA = 0.8
 PROFILES = {"absolute": (2.0, 0.5, 5.0), "relative": (1.0, 0.3, 5.0)}  # ΔQ_base, m_low, m_high
+Layer = Callable[[Tensor], Tensor]
 Step = Callable[[Tensor, Tensor, Tensor], tuple[Tensor, Tensor, Tensor]]
 
 
@@ -35,30 +37,41 @@ class QController(nn.Module):
         self.register_buffer("q_range", q_range, persistent=False)
         self.register_buffer("baseline", torch.tensor(BASELINE_Q).float(), persistent=False)
 
-    def stepper(self) -> Step:
-        """A function from the levels E and the state to the next Q and the new state.
+    def layers(self) -> list[tuple[Tensor, Tensor]]:
+        """Each linear layer's weights [networks, in, out] and biases [networks, 1, out].
 
-        All are [ears or networks, batch, ...]. It runs up to a hundred times a second on small
-        tensors, where each operation's overhead matters, so the networks' weights are stacked.
+        A step runs up to a hundred times a second on small tensors, where each operation's
+        overhead matters, so the networks' weights are stacked.
         """
-        from_input = _stacked(self.grus, "weight_ih", "bias_ih", scale=0.25)  # scales log E
-        from_hidden = _stacked(self.grus, "weight_hh", "bias_hh")
-        first, second, last = (_stacked(self.mlps, f"{n}.weight", f"{n}.bias") for n in (0, 2, 4))
+        return [
+            _stacked(self.grus, "weight_ih", "bias_ih", scale=0.25),  # This scales log E.
+            _stacked(self.grus, "weight_hh", "bias_hh"),
+            *(_stacked(self.mlps, f"{n}.weight", f"{n}.bias") for n in (0, 2, 4)),
+        ]
 
-        def step(level: Tensor, trace: Tensor, hidden: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-            trace = BETA * trace + (1 - BETA) * level
-            heard = torch.log(torch.cat([level, trace], dim=-1) + 1e-4)
-            if self.count == 1:
-                heard = torch.cat(heard.split(1), dim=-1)
-            gates, candidate = from_input(heard).split(2 * self.hidden, dim=-1)
-            own_gates, own_candidate = from_hidden(hidden).split(2 * self.hidden, dim=-1)
-            reset, keep = torch.sigmoid(gates + own_gates).chunk(2, dim=-1)
-            new = torch.tanh(candidate + reset * own_candidate)
-            hidden = new + keep * (hidden - new)
-            delta = torch.tanh(last(silu(second(silu(first(hidden))))))
-            return self.modulate(delta).expand(2, -1, -1), trace, hidden
+    def stepper(self) -> Step:
+        """`step`, with the present weights."""
+        return partial(self.step, [partial(_affine, *layer) for layer in self.layers()])
 
-        return step
+    def step(
+        self, layers: Sequence[Layer], level: Tensor, trace: Tensor, hidden: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """The next Q and the new state, from the levels E and the state.
+
+        All are [ears or networks, batch, ...].
+        """
+        from_input, from_hidden, first, second, last = layers
+        trace = BETA * trace + (1 - BETA) * level
+        heard = torch.log(torch.cat([level, trace], dim=-1) + 1e-4)
+        if self.count == 1:
+            heard = torch.cat(heard.split(1), dim=-1)
+        gates, candidate = from_input(heard).split(2 * self.hidden, dim=-1)
+        own_gates, own_candidate = from_hidden(hidden).split(2 * self.hidden, dim=-1)
+        reset, keep = torch.sigmoid(gates + own_gates).chunk(2, dim=-1)
+        new = torch.tanh(candidate + reset * own_candidate)
+        hidden = new + keep * (hidden - new)
+        delta = torch.tanh(last(silu(second(silu(first(hidden))))))
+        return self.modulate(delta).expand(2, -1, -1), trace, hidden
 
     def modulate(self, delta: Tensor) -> Tensor:
         """Eq. 5 (absolute) or Eq. 6 (relative), for a control signal in [-1, 1]."""
@@ -69,10 +82,14 @@ class QController(nn.Module):
 
 def _stacked(
     networks: nn.ModuleList, weight: str, bias: str, scale: float = 1.0
-) -> Callable[[Tensor], Tensor]:
+) -> tuple[Tensor, Tensor]:
     weights = torch.stack([x.get_parameter(weight).T for x in networks]) * scale
     biases = torch.stack([x.get_parameter(bias)[None] for x in networks])
-    return lambda inputs: inputs @ weights + biases
+    return weights, biases
+
+
+def _affine(weights: Tensor, biases: Tensor, inputs: Tensor) -> Tensor:
+    return inputs @ weights + biases
 
 
 def _mlp(width: int) -> nn.Sequential:

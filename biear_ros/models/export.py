@@ -14,6 +14,8 @@ from biear_ros.heads.steering import BINS, DIRECTIONS, TRAITS
 from biear_ros.models import io
 from biear_ros.models.checkpoint import load_checkpoint
 from biear_ros.models.describer import Describer
+from biear_ros.models.distance import DistanceNet
+from biear_ros.models.fusion import Fusion
 from biear_ros.models.onnx_twin import fingerprint
 from biear_ros.models.separator import Separator
 from biear_ros.models.voting import VotingModel
@@ -48,6 +50,18 @@ class _SeparatorStep(nn.Module):
         return weights, *(state[name] for name in self.names)
 
 
+class _FusionStep(nn.Module):
+    def __init__(self, model: Fusion) -> None:
+        super().__init__()
+        self.model = model
+        self.names = list(model.initial_state(1))
+
+    def forward(self, maps: Tensor, traits: Tensor, *values: Tensor) -> tuple[Tensor, ...]:
+        state = dict(zip(self.names, values, strict=True))
+        fields = self.model(maps, traits, state)
+        return fields, *(state[name] for name in self.names)
+
+
 def export(checkpoint: Path) -> Path:
     """Write the ONNX twin that the listener then prefers, and return its path."""
     import onnx
@@ -62,6 +76,14 @@ def export(checkpoint: Path) -> Path:
         step, state = _SeparatorStep(model), model.initial_state(1)
         shapes = [(FRAMES, 4, CELLS), (1, 2 + io.INTERFERERS, 3, CELLS), (1, io.SEPARATOR_TRAITS)]
         inputs, outputs = list(io.SEPARATOR_INPUTS), ["weights"]
+    elif isinstance(model, Fusion):
+        step, state = _FusionStep(model), model.initial_state(1)
+        directions = (len(io.ARRAY_AZIMUTHS), len(io.ARRAY_ELEVATIONS))
+        shapes = [(1, *directions, io.ARRAY_MAPS), (io.ARRAY_TRAITS,)]
+        inputs, outputs = list(io.FUSION_INPUTS), ["fields"]
+    elif isinstance(model, DistanceNet):
+        step, state, shapes = model, {}, [(io.DISTANCE_FEATURES,)]
+        inputs, outputs = ["cues"], ["outputs"]
     elif isinstance(model, Describer):
         step, state = model, {}
         shapes = [(io.FRAMES, model.frame_features), (io.SUMMARY_FEATURES,)]

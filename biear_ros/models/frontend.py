@@ -1,5 +1,6 @@
 """BiEAR's adaptive front-end (section 2.2 of the paper), shared by both back-ends."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,11 +10,13 @@ from torch import Tensor, nn
 
 from biear_ros.dsp.erb import BANDS, BASELINE_Q, BIN_HZ, CENTRES_HZ
 from biear_ros.models.card import FrontEndConfig
-from biear_ros.models.controller import QController, Step
+from biear_ros.models.controller import QController
 from biear_ros.units import HOP, WINDOW
 
 # The state that one call hands to the next. Each tensor has the batch first, and starts at zero.
 State = dict[str, Tensor]
+# From a period's columns, Q and the controller's state to the filtered columns, and those two anew.
+LoopStep = Callable[[Tensor, Tensor, Tensor, Tensor], tuple[Tensor, ...]]
 _CONTROL = ("q_change", "trace", "controller")
 EPSILON = 1e-8
 CACHED_ITEMS = 4  # The filters of this many items of a batch fit in a processor core's cache.
@@ -117,29 +120,43 @@ class FrontEnd(nn.Module):
             pooled = columns @ gabor(self.baseline, self.detuning).T
             q = self.baseline.expand_as(pooled[..., 0, :])
         else:
-            pooled, q = self._adapt(self.controller.stepper(), columns, state)
+            pooled, q = self._adapt(self.controller, columns, state)
         sums = pooled[..., 1:, :]
         if self.config.unit_area:
             sums = sums / pooled[..., :1, :]
-        return Bands(sums[..., :2, :].mT, self._level(pooled), sums[..., 3:, :].mT, q)
+        return Bands(sums[..., :2, :].mT, self.level(pooled), sums[..., 3:, :].mT, q)
 
-    def _adapt(self, step: Step, columns: Tensor, state: State) -> tuple[Tensor, Tensor]:
+    def _adapt(
+        self, controller: QController, columns: Tensor, state: State
+    ) -> tuple[Tensor, Tensor]:
         """The feedback loop. The mean level of each period sets the Q of the next."""
         period = self.config.period
         # The controller takes the ears first and the batch second.
         change, trace, hidden = (state[name].transpose(0, 1) for name in _CONTROL)
         q = self.baseline + change
+        periods = columns.split(period, dim=2)
         pooled, used = [], []
-        for frames in columns.split(period, dim=2):
-            used.append(q.transpose(0, 1))
-            filtered = self._filter(used[-1], frames.flatten(2, 3))
-            pooled.append(filtered.unflatten(2, (period, -1)))
-            level = self._level(pooled[-1]).mean(dim=2)
-            q, trace, hidden = step(level.transpose(0, 1), trace, hidden)
+        for frames, step in zip(periods, self.steps(controller, len(periods)), strict=True):
+            used.append(q)
+            filtered, q, trace, hidden = step(frames, q, trace, hidden)
+            pooled.append(filtered)
         for name, x in zip(_CONTROL, (q - self.baseline, trace, hidden), strict=True):
             state[name] = x.transpose(0, 1)
-        each_frame = torch.stack(used, dim=2)[:, :, :, None].expand(-1, -1, -1, period, -1)
+        each_period = torch.stack(used, dim=2).transpose(0, 1)
+        each_frame = each_period[:, :, :, None].expand(-1, -1, -1, period, -1)
         return torch.cat(pooled, dim=2), each_frame.flatten(2, 3)
+
+    def steps(self, controller: QController, count: int) -> list[LoopStep]:
+        """The loop's body for each period. Training may put a compiled one in its place."""
+        control = controller.stepper()
+
+        def step(frames: Tensor, q: Tensor, trace: Tensor, hidden: Tensor) -> tuple[Tensor, ...]:
+            filtered = self._filter(q.transpose(0, 1), frames.flatten(2, 3))
+            filtered = filtered.unflatten(2, (self.config.period, -1))
+            level = self.level(filtered).mean(dim=2)
+            return filtered, *control(level.transpose(0, 1), trace, hidden)
+
+        return [step] * count
 
     def _filter(self, q: Tensor, columns: Tensor) -> Tensor:
         if torch.compiler.is_exporting():  # An export needs no gradient.
@@ -150,7 +167,8 @@ class FrontEnd(nn.Module):
         """Eq. 1, for Q [batch, 2, BANDS] and columns [batch, 2, n, bins]."""
         return _Filter.apply(q, self.detuning, columns)
 
-    def _level(self, pooled: Tensor) -> Tensor:
+    def level(self, pooled: Tensor) -> Tensor:
+        """The band levels E, of filtered columns [..., n, BANDS]."""
         area, real, imaginary, level = pooled[..., :4, :].unbind(-2)
         if self.config.levels != "magnitudes":
             level = (real.square() + imaginary.square()).clamp(min=EPSILON**2).sqrt()

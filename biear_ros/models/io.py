@@ -1,5 +1,7 @@
 """The inputs and outputs of the exported models. This module needs no PyTorch."""
 
+import numpy as np
+
 from biear_ros.heads.steering import TRAITS
 from biear_ros.units import DISTANCE_CLASSES
 
@@ -17,6 +19,17 @@ DISTANCE = slice(5, 5 + len(DISTANCE_CLASSES))  # logits of the distance classes
 FIELDS = DISTANCE.stop
 OFFSET_UNIT_DEG = 5.0
 
+# The fusion network reads maps over these directions: four kinds of votes in each band, and then
+# four of what the pairs say. For each azimuth it gives the first four fields above, and ELEVATION.
+FUSION_INPUTS = ("maps", "traits")
+ARRAY_AZIMUTHS = np.arange(0.0, 360, OFFSET_UNIT_DEG)
+ARRAY_ELEVATIONS = np.array([-40.0, -20, 0, 20, 35, 50, 65])
+ARRAY_PLACES = len(ARRAY_AZIMUTHS) // 2
+VOTE_BANDS = 3
+ARRAY_MAPS, ARRAY_TRAITS = 4 * VOTE_BANDS + 4, 5
+ELEVATION, ARRAY_FIELDS = 4, 5
+ELEVATION_UNIT_DEG = 20.0
+
 # The describer reads [FRAMES, FRAME_FEATURES] and [SUMMARY_FEATURES].
 DESCRIBER_INPUTS = ("frames", "summary")
 FRAMES = 80  # Each lasts 20 ms.
@@ -26,6 +39,12 @@ FRAME_FEATURES = FINE_BANDS + 2 * COARSE_BANDS
 # value for every two fine bands, and a flag that is 0 before the audio begins.
 SPATIAL_FEATURES = FINE_BANDS + 1
 SUMMARY_FEATURES = 5 * COARSE_BANDS + TRAITS + 3
+
+# The distance network reads analysis.distance_cues. It gives the mean and the log of the standard
+# deviation of the log of the distance, in metres and in critical distances; and the log of T60.
+DISTANCE_BANDS = 12
+DISTANCE_FEATURES = 711
+METRES, RELATIVE, LOG_T60, DISTANCE_OUTPUTS = slice(0, 2), slice(2, 4), 4, 5
 
 # In a step of the separator, too, the state follows the inputs and the next state the output.
 SEPARATOR_INPUTS = ("covariance", "steering", "traits")

@@ -3,8 +3,12 @@
 import hashlib
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 from biear_ros.errors import BiearError
+
+# A session keeps no state, so all who run one network at one time share it.
+_SESSIONS: WeakValueDictionary[tuple[str, int], Any] = WeakValueDictionary()
 
 
 def fingerprint(path: Path) -> str:
@@ -34,10 +38,18 @@ def open_export(checkpoint: Path, threads: int) -> Any:
     if not path.is_file():
         return None
     try:
-        session = open_session(path, threads)
+        key = (fingerprint(path), threads)
+        session = _SESSIONS[key] = _SESSIONS.get(key) or open_session(path, threads)
     except ImportError:
         raise
     except Exception as error:  # ONNX Runtime's errors have no common base class.
         raise BiearError(f"{path} is damaged. Delete it, or install biear_ros again.") from error
     source = session.get_modelmeta().custom_metadata_map.get("checkpoint")
     return session if source == fingerprint(checkpoint) else None
+
+
+def open_shipped(checkpoint: Path, threads: int) -> Any:
+    """The same, for a network that comes with the package."""
+    if not (session := checkpoint.is_file() and open_export(checkpoint, threads)):
+        raise BiearError(f"{checkpoint} or its .onnx file is missing. Install biear_ros again.")
+    return session

@@ -50,13 +50,18 @@ class BodyOutput:
     def publish(self, packet: Packet, shift_ns: int = 0) -> None:
         """Publish the packet's flag and yaws, with `shift_ns` added to the stamps."""
         self.say(packet.robot_speaking)
-        for part, stamp, degrees in packet.yaws:
-            header, radians = MAKER.header(max(stamp + shift_ns, 0)), math.radians(degrees)
-            if part == "joint":
-                position = [self._config.joint_sign * radians]
-                message = JointState(header=header, name=[self._config.joint], position=position)
-            else:
+        for reading in packet.yaws:
+            header = MAKER.header(max(reading.stamp_ns + shift_ns, 0), reading.frame)
+            if reading.part == "odometry":
                 message = Odometry(header=header)
-                turned = message.pose.pose.orientation
-                turned.z, turned.w = math.sin(radians / 2), math.cos(radians / 2)
-            self._publishers[part].publish(message)
+                pose, (x, y, yaw_deg) = (
+                    message.pose.pose,
+                    reading.base or (0.0, 0.0, reading.degrees),
+                )
+                pose.position.x, pose.position.y = x, y
+                half = math.radians(yaw_deg) / 2
+                pose.orientation.z, pose.orientation.w = math.sin(half), math.cos(half)
+            else:
+                position = [self._config.joint_sign * math.radians(reading.degrees)]
+                message = JointState(header=header, name=[self._config.joint], position=position)
+            self._publishers[reading.part].publish(message)

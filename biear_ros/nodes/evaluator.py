@@ -23,7 +23,7 @@ from biear_ros.evaluation.log import Log
 from biear_ros.evaluation.timeline import Moment, Timeline
 from biear_ros.ingest.recordings import open_recording, rechunk
 from biear_ros.messages import read_update
-from biear_ros.msg import Event, SpeakerArray
+from biear_ros.msg import Event, PositionArray, SpeakerArray
 from biear_ros.nodes import parameters
 from biear_ros.nodes.audio_output import AudioOutput
 from biear_ros.nodes.audio_topics import DEFAULT_TOPICS
@@ -77,7 +77,7 @@ class Evaluator(Node):
         self._speed = config.speed or (1.0 if self._labels else float("inf"))
         self._packets = rechunk(self._recording.packets(), UPDATE_SECONDS)
         self._next: Packet | None = next(self._packets)
-        self._timeline, self._heard = Timeline(config.channels), Log(self._labels)
+        self._timeline, self._heard = Timeline(config), Log(self._labels)
         self._clips = Clips(config) if config.audio else None
         self._events: list[Event] = []
         self._waiting: deque[Moment] = deque()
@@ -87,6 +87,7 @@ class Evaluator(Node):
         self._prompting = self.create_client(SetPrompt, "localizer/set_prompt")
         self._lifecycle = self.create_client(ChangeState, "localizer/change_state")
         self.create_subscription(SpeakerArray, "speakers", self._on_speakers, 100)
+        self.create_subscription(PositionArray, "positions", self._heard.add_position_message, 100)
         self._event_topic = self.create_subscription(Event, "events", self._events.append, 100)
         self.create_timer(0.01, self._tick)
         self._due: float | None = None  # when the next packet is, once the localizer is ready
@@ -143,8 +144,8 @@ class Evaluator(Node):
             self._output.publish(packet.data, packet.stamp_ns)
             self._due = max(self._due, now - UPDATE_SECONDS) + duration / 1e9 / self._speed
             self._next = next(self._packets, None)
-        # The last update's events may arrive a little after its speakers.
-        settled = not self._labels or now - self._answered > SETTLE_SECONDS
+        # The last update's events and positions may arrive a little after its speakers.
+        settled = now - self._answered > SETTLE_SECONDS
         if settled and not (self._next or self._waiting or self.finished):
             self._finish()
 

@@ -16,12 +16,13 @@ from biear_ros.errors import BiearError
 Arguments = dict[str, tuple[str | None, str]]  # the default, unless one is needed, and the meaning
 LISTENING: Arguments = {
     "audio_topic": ("", "The audio topic, live or in the bag; by default the driver's"),
-    "head": ("", "generic (the default), pair:METRES, or a SOFA file or folder"),
+    "head": ("", "generic (the default), pair:METRES, array:NAME, array:FILE.csv, or a SOFA file"),
+    "room": ("", "A file from biear calibrate-room, for better distances"),
     "model": ("", "default, paper, or the path of a checkpoint"),
     "prompt": ("", "A sound to find from the start, such as: a dog barking"),
     "clap": ("", "The folder that biear save-clap wrote, for prompts"),
     "joint": ("", "The joint that turns the head, by its name on joint_states"),
-    "odometry_topic": ("", "An Odometry topic, such as odom, if the base turns"),
+    "odometry_topic": ("", "An Odometry topic, such as odom, if the base turns or drives"),
 }
 FILE: Arguments = {
     "params_file": ("", "A copy of config/localizer.yaml; the arguments above win over it")

@@ -16,7 +16,7 @@ from biear_ros.config import CURRENT_TALKER, TUNABLE, NodeConfig
 from biear_ros.errors import BiearError
 from biear_ros.ingest.stream import Stream
 from biear_ros.listener import Listener
-from biear_ros.msg import SpeakerArray
+from biear_ros.msg import PositionArray, SpeakerArray
 from biear_ros.nodes import markers, parameters, prompt_service
 from biear_ros.nodes.audio_input import STALE_SECONDS, AudioInput
 from biear_ros.nodes.diagnostics import PERIOD_SECONDS, Diagnostics
@@ -54,6 +54,7 @@ class Localizer(LifecycleNode):
         self._inbox, self._diagnostics = Inbox(self), Diagnostics(self)
         self._pace = Pace()
         self._speakers = self.create_publisher(SpeakerArray, "speakers", 100)
+        self._positions = self.create_publisher(PositionArray, "positions", 100)
         self._markers = self.create_publisher(MarkerArray, "~/markers", 10)
         self._poses = self.create_publisher(PoseArray, "~/poses", 10)
         self._outputs = SoundOutputs(self)
@@ -226,14 +227,20 @@ class Localizer(LifecycleNode):
         return SetParametersResult(successful=True)
 
     def _announce(self, update: Update, received_ns: int) -> None:
+        assert self._listener
         assert self._stream
         config, clock = self._config, self._stream.stamp_ns
-        self._publish(MAKER.speaker_array(update, clock, config.frame_id, config.publish_q))
+        positions = None
+        if self._positions.get_subscription_count() or self._markers.get_subscription_count():
+            positions = MAKER.position_array(update, clock, self._listener.yaw.base.frame)
+            self._positions.publish(positions)
+        heard = MAKER.speaker_array(update, clock, config.frame_id, config.publish_q)
+        self._publish(heard, positions)
         self._outputs.publish(update, clock(update.time))
         self._pace.note(received_ns)
         self._status.note(update, received_ns)
         for warning in update.warnings:
-            of_yaw = self._listener and warning == self._listener.yaw.problem
+            of_yaw = warning == self._listener.yaw.problem
             cause = self._status.missing_yaw() if of_yaw else ""
             self.get_logger().warning(f"{warning} {cause}".strip())
 
@@ -248,7 +255,7 @@ class Localizer(LifecycleNode):
         message.header.frame_id = self._config.frame_id
         self._publish(message)
 
-    def _publish(self, message: SpeakerArray) -> None:
+    def _publish(self, message: SpeakerArray, positions: PositionArray | None = None) -> None:
         assert self._listener
         assert self._input
         self._published = time.monotonic()
@@ -260,7 +267,7 @@ class Localizer(LifecycleNode):
         message.prompt_status = getattr(SpeakerArray, status.upper())
         self._speakers.publish(message)
         if self._markers.get_subscription_count():
-            self._markers.publish(markers.markers(message))
+            self._markers.publish(markers.markers(message, positions))
         if self._poses.get_subscription_count():
             self._poses.publish(markers.poses(message))
         if (status == "loading", remark) != self._logged_of_prompts:

@@ -83,7 +83,7 @@ class LocalizerDiagnostics:
         if problem := audio.problem or self._listener.checks.problem:
             return Status("ERROR", problem, values)
         mismatch = self._listener.checks.mismatch
-        found = [*audio.warnings, *health.warnings, MUTED * health.muted, mismatch]
+        found = [*audio.warnings, *self._listener.checks.warnings, MUTED * health.muted, mismatch]
         warnings = " ".join(filter(None, found))
         return Status("WARN" if warnings else "OK", warnings or "Hearing.", values)
 

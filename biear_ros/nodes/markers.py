@@ -7,7 +7,8 @@ from geometry_msgs.msg import Point, Pose, PoseArray, Quaternion, Vector3
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from biear_ros.msg import Speaker, SpeakerArray
+from biear_ros.msg import Position, PositionArray, Speaker, SpeakerArray
+from biear_ros.tracking.triangulation import ELLIPSE, principal_axes
 from biear_ros.units import DISTANCE_CLASSES
 
 LENGTHS_M = (1.0, 0.5, 1.0, 2.0, 3.0, 4.0)  # by distance_class
@@ -16,21 +17,31 @@ LENGTHS_M = (1.0, 0.5, 1.0, 2.0, 3.0, 4.0)  # by distance_class
 def poses(heard: SpeakerArray) -> PoseArray:
     """A pose at the head for each active speaker, with its x axis towards them."""
     return PoseArray(
-        header=heard.header, poses=[_towards(s.azimuth) for s in heard.speakers if s.active]
+        header=heard.header,
+        poses=[_towards(s.azimuth, _elevation(s)) for s in heard.speakers if s.active],
     )
 
 
-def markers(heard: SpeakerArray) -> MarkerArray:
-    """An arrow and a label for each speaker and target, in place of all earlier markers."""
+def markers(heard: SpeakerArray, positions: PositionArray | None = None) -> MarkerArray:
+    """An arrow, a label and any position for each speaker and target. They replace all others."""
     drawn = [Marker(header=heard.header, action=Marker.DELETEALL)]
+    places = {x.id: x for x in positions.positions} if positions else {}
     for speaker, prompts in sources(heard):
-        length = LENGTHS_M[speaker.distance_class]
+        place, rise = places.get(speaker.id), _elevation(speaker)
+        length = (
+            place.distance if place and place.distance > 0 else LENGTHS_M[speaker.distance_class]
+        )
         shared = {"header": heard.header, "id": speaker.id % 2**31, "lifetime": Duration(sec=2)}
         # RViz then takes the latest transform. Else it hides a marker that is newer than that.
         shared["frame_locked"] = True
+        flat, height = length * math.cos(rise), length * math.sin(rise) + 0.2
         tip = Point(
-            x=length * math.cos(speaker.azimuth), y=length * math.sin(speaker.azimuth), z=0.2
+            x=flat * math.cos(speaker.azimuth), y=flat * math.sin(speaker.azimuth), z=height
         )
+        if positions and place and place.has_position:
+            colour = _colour(speaker, bool(prompts), 0.5)
+            drawn.append(Marker(**shared | _ellipse(place), color=colour))
+            drawn[-1].header = positions.header
         arrows = {"speakers": (speaker.azimuth, 1.0)}
         if speaker.front_back_ambiguous:
             arrows["mirrors"] = (speaker.mirror_azimuth, 0.2)
@@ -39,7 +50,7 @@ def markers(heard: SpeakerArray) -> MarkerArray:
                 Marker(
                     ns=namespace,
                     type=Marker.ARROW,
-                    pose=_towards(azimuth),
+                    pose=_towards(azimuth, rise),
                     scale=Vector3(x=length, y=0.05, z=0.05),
                     color=_colour(speaker, bool(prompts), opacity),
                     **shared,
@@ -70,8 +81,26 @@ def name(speaker: Speaker) -> str:
     return f"#{speaker.id} {('', *DISTANCE_CLASSES)[speaker.distance_class]}".strip()
 
 
-def _towards(azimuth: float) -> Pose:
-    return Pose(orientation=Quaternion(z=math.sin(azimuth / 2), w=math.cos(azimuth / 2)))
+def _ellipse(place: Position) -> dict[str, object]:
+    """The fields of a disc on the floor, which holds the source with a probability of 95%."""
+    xx, xy, _, yy = place.covariance
+    long, short, angle = principal_axes(xx, xy, yy)
+    pose, diameter = _towards(angle), 2 * math.sqrt(ELLIPSE)
+    pose.position = Point(x=place.x, y=place.y)
+    scale = Vector3(x=diameter * long, y=diameter * short, z=0.03)
+    return {"ns": "positions", "type": Marker.CYLINDER, "pose": pose, "scale": scale}
+
+
+def _elevation(speaker: Speaker) -> float:
+    return 0.0 if math.isnan(speaker.elevation) else speaker.elevation
+
+
+def _towards(azimuth: float, elevation: float = 0.0) -> Pose:
+    """A yaw and then a pitch, which is negative upwards."""
+    sin_yaw, cos_yaw = math.sin(azimuth / 2), math.cos(azimuth / 2)
+    sin_up, cos_up = math.sin(elevation / 2), math.cos(elevation / 2)
+    x, y, z, w = sin_yaw * sin_up, -cos_yaw * sin_up, sin_yaw * cos_up, cos_yaw * cos_up
+    return Pose(orientation=Quaternion(x=x, y=y, z=z, w=w))
 
 
 def _colour(speaker: Speaker, target: bool, opacity: float) -> ColorRGBA:

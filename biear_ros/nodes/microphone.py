@@ -1,4 +1,4 @@
-"""The microphone node: publishes two channels of a sound card, and outlasts its unplugging."""
+"""The microphone node: publishes the microphones of a sound card, and outlasts its unplugging."""
 
 import math
 import time
@@ -10,6 +10,7 @@ from biear_ros.audio.capture import Capture
 from biear_ros.audio.devices import portaudio
 from biear_ros.config import Settings, setting
 from biear_ros.errors import BiearError
+from biear_ros.heads.array_loading import device_channels
 from biear_ros.nodes import parameters
 from biear_ros.nodes.audio_output import AudioOutput
 from biear_ros.nodes.audio_topics import DEFAULT_TOPICS
@@ -27,7 +28,9 @@ class MicrophoneConfig(Settings):
     """The parameters, which are read once, at the start."""
 
     device: str = setting("", "A name that biear doctor lists, or a part of one.")
-    channels: tuple[int, ...] = setting((), "The left and right channel, from 0.", (0, 254))
+    channels: tuple[int, ...] = setting((), "Those to publish, from 0: left first.", (0, 254))
+    head: str = setting("generic", "Without `channels`, all of an array's are published.")
+    head_receivers: tuple[int, ...] = setting((), "As the localizer has them.", (0, 1023))
     sample_rate: int = setting(0, "0 is the best that the device takes.", (0, 384_000))
     topic: str = setting(DEFAULT_TOPICS[0], "Where to publish; audio_info goes beside it.")
     frame_id: str = setting("head_link", "For the messages' headers.")
@@ -40,6 +43,8 @@ class Microphone(Node):
         super().__init__("microphone")
         parameters.declare(self, MicrophoneConfig, read_only=True)
         self._config = parameters.read(self, MicrophoneConfig)
+        config = self._config
+        self._channels = device_channels(config.head, config.head_receivers, config.channels)
         portaudio()
         self._output = AudioOutput(self, self._config.topic)
         self._diagnostics = Diagnostics(self)
@@ -53,7 +58,7 @@ class Microphone(Node):
         """Publish what comes for a moment."""
         config, now = self._config, time.monotonic()
         if not self._capture and now - self._failed > RETRY_SECONDS:
-            self._capture = Capture(config.device, config.channels, config.sample_rate)
+            self._capture = Capture(config.device, self._channels, config.sample_rate)
         try:
             while (left := now + TURN_SECONDS - time.monotonic()) > 0:
                 if self._capture:

@@ -41,6 +41,7 @@ def table(heard: SpeakerArray) -> list[str]:
         other = f"(or {math.degrees(x.mirror_azimuth):+.0f})" if x.front_back_ambiguous else ""
         state = f"{x.level_db:.0f} dB" if x.active else "silent"
         azimuth = f"{math.degrees(x.azimuth):+4.0f} deg"
+        azimuth += "" if math.isnan(x.elevation) else f" {math.degrees(x.elevation):+3.0f} up"
         lines.append(f"{name(x):<9} {azimuth} {other:<9} {state:<7} {', '.join(prompts)}".rstrip())
     return lines if len(lines) > 1 or heard.status else [*lines, "Nobody is speaking."]
 

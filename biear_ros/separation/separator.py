@@ -1,7 +1,7 @@
 """Runs the separator network on ONNX Runtime, for one source and one block at a time."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,34 +12,39 @@ from biear_ros.config import ListenerConfig
 from biear_ros.dsp import cells
 from biear_ros.dsp.stft import stft
 from biear_ros.errors import BiearError
+from biear_ros.heads.array import MicArray
 from biear_ros.heads.head import Head
+from biear_ros.heads.pairs import Direction, Ears, ears_of, separation, usable_pairs
 from biear_ros.models.card import SEPARATOR_CHECKPOINT, read_card
 from biear_ros.models.io import SEPARATOR_INPUTS
 from biear_ros.models.onnx_twin import open_export
+from biear_ros.separation.beamformer import Beamformer
 from biear_ros.separation.steering import Steering, nearer_ear
 from biear_ros.separation.streams import OverlapAdd
 from biear_ros.units import Array
 
 DELAY = 2 * cells.STEP  # samples: the overlap of the frames, and one frame of look-ahead
+MAX_PAIRS = 6  # A source is separated with the best of so many pairs of an array.
+BETTER = 1.3  # It changes to another pair that is so many times as good.
 
 
 class Frames:
     """A block's STFT, which all sources share. It is computed when the first one needs it."""
 
     def __init__(self, audio: Array, before: "Frames | None") -> None:
-        past = before._audio[:, -cells.STEP :] if before else np.zeros((2, cells.STEP), np.float32)
+        past = before._audio[:, -cells.STEP :] if before else 0 * audio[:, : cells.STEP]
         self._audio: Array = np.hstack([past, audio])
 
     @cached_property
     def spectra(self) -> Array:
-        """Complex [2 ears, FRAMES, bins]."""
+        """Complex [microphones, FRAMES, bins]."""
         return stft(self._audio, cells.WINDOW, cells.STEP)
 
 
 class Separator:
     """The network and the head, which every source's stream uses."""
 
-    def __init__(self, config: ListenerConfig, head: Head) -> None:
+    def __init__(self, config: ListenerConfig, head: Head | MicArray) -> None:
         default = config.separator == "default"
         path = SEPARATOR_CHECKPOINT if default else Path(config.separator).expanduser()
         fits = read_card(path).backend == "separator"
@@ -49,35 +54,63 @@ class Separator:
                 f"{path} is not a separator with its .onnx file beside it. Use the separator "
                 "`default`, or one that biear-train has finished."
             )
-        self.steering = Steering(head)
+        self.steering = cache(Steering)
+        self.use(head)
+
+    def use(self, head: Head | MicArray) -> None:
+        """Separate with this head from now on, as when an array has lost a microphone."""
+        self.array = head if isinstance(head, MicArray) else None
+        self.pairs = [*usable_pairs(self.array)[:MAX_PAIRS]] if self.array else ears_of(head)
 
 
 class SourceStream:
     """One source's direct sound and early reflections, at the ear that was nearer at the start."""
 
-    def __init__(self, separator: Separator, azimuth: float) -> None:
-        self._session, self._steering = separator.session, separator.steering
-        self._ear = nearer_ear(azimuth)
-        states = self._session.get_inputs()[len(SEPARATOR_INPUTS) :]
+    def __init__(self, separator: Separator, direction: Direction) -> None:
+        self._separator = separator
+        self._ears = separator.pairs[0]
+        self._ear = nearer_ear(self._ears.azimuth(*direction))
+        states = separator.session.get_inputs()[len(SEPARATOR_INPUTS) :]
         self._state = {x.name: np.zeros(x.shape, np.float32) for x in states}
-        self._last_frame = np.zeros((2, 1, cells.SIZE // 2 + 1), np.complex64)
+        self._last_frame: Array | None = None
+        self._beamformer: Beamformer | None = None
         self._overlap_add = OverlapAdd()
 
     def step(
-        self, frames: Frames, azimuth: float, interferers: Sequence[float], speech: float
+        self, frames: Frames, direction: Direction, interferers: Sequence[Direction], speech: float
     ) -> Array:
         """The next UPDATE_SAMPLES samples, which end DELAY before the block does."""
-        spectra = frames.spectra[::-1] if self._ear else frames.spectra
-        inputs = self._steering.inputs(self._ear, azimuth, interferers, speech)
+        ears = self._best_ears(direction, interferers)
+        first, second = ears.ears[::-1] if self._ear else ears.ears
+        azimuth, *others = (ears.azimuth(*x) for x in (direction, *interferers))
+        inputs = self._separator.steering(ears.head).inputs(self._ear, azimuth, others, speech)
         inputs = {name: x[None, None] for name, x in inputs.items()}
-        inputs["covariance"] = cells.covariance(spectra)[None]
-        weights, *state = self._session.run(None, inputs | self._state)
+        spectra = frames.spectra
+        inputs["covariance"] = cells.covariance(spectra[[first, second]])[None]
+        weights, *state = self._separator.session.run(None, inputs | self._state)
         self._state = dict(zip(self._state, state, strict=True))
 
-        delayed = np.concatenate([self._last_frame, spectra[:, :-1]], axis=1)
+        before = 0 * spectra[:, :1] if self._last_frame is None else self._last_frame
+        delayed = np.concatenate([before, spectra[:, :-1]], axis=1)
         self._last_frame = spectra[:, -1:]
         each_ear = (weights[0, :, ::2] + 1j * weights[0, :, 1::2]).swapaxes(0, 1)
         separated = np.zeros_like(delayed[0])
-        separated[:, 1:] = (each_ear[..., cells.CELL_OF_BIN] * delayed[..., 1:]).sum(axis=0)
-
+        weighted = each_ear[..., cells.CELL_OF_BIN] * delayed[[first, second], :, 1:]
+        separated[:, 1:] = weighted.sum(axis=0)
+        if array := self._separator.array:
+            separated = self._beamformer_of(array, first).filtered(delayed, separated, first)
         return self._overlap_add(fft.irfft(separated))
+
+    def _best_ears(self, direction: Direction, interferers: Sequence[Direction]) -> Ears:
+        """The pair stays unless it has failed, or another tells the source apart far better."""
+        if self._separator.array:
+            apart = {x: separation(x, direction, interferers) for x in self._separator.pairs}
+            best = max(apart, key=apart.__getitem__)
+            if apart[best] > BETTER * apart.get(self._ears, -1):
+                self._ears, self._ear = best, nearer_ear(best.azimuth(*direction))
+        return self._ears
+
+    def _beamformer_of(self, array: MicArray, reference: int) -> Beamformer:
+        if not self._beamformer or self._beamformer.array is not array:
+            self._beamformer = Beamformer(array, reference)
+        return self._beamformer

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from biear_ros.config import ListenerConfig
+from biear_ros.heads.array import MicArray
 from biear_ros.heads.head import Head
 from biear_ros.separation.focus import Focus
 from biear_ros.separation.separator import DELAY, Separator
@@ -44,7 +45,7 @@ class Separated:
 class SeparationStage:
     """The network is loaded when an output is first wanted."""
 
-    def __init__(self, config: ListenerConfig, head: Head) -> None:
+    def __init__(self, config: ListenerConfig, head: Head | MicArray) -> None:
         self.config, self._head = config, head
         self._wanted = Wanted()
         self._separator: Separator | None = None
@@ -63,14 +64,21 @@ class SeparationStage:
             self._open()
         self._wanted = wanted
 
+    def use(self, array: MicArray) -> None:
+        """The array has lost a microphone, or has one back."""
+        self._head = array
+        if self._separator:
+            self._separator.use(array)
+
     def reset(self) -> None:
         """Forget all audio so far. Open utterances end, and come with the next update."""
-        self._finished = list(self.finish(np.zeros((2, 0), np.float32)))
+        self._finished = list(self.finish(None))
 
-    def finish(self, remainder: Array) -> tuple[Utterance, ...]:
-        """End every utterance. `remainder` [2, samples] is the audio after the last block."""
+    def finish(self, remainder: Array | None) -> tuple[Utterance, ...]:
+        """End every utterance. `remainder` [microphones, samples] follows the last block."""
         if self._last and self._audio:
             block, tracks = self._last
+            remainder = block.audio[:, :0] if remainder is None else remainder
             end = block.number * UPDATE_SAMPLES + remainder.shape[1]
             padded = np.pad(remainder, ((0, 0), (0, 2 * UPDATE_SAMPLES)))[:, : 2 * UPDATE_SAMPLES]
             for number, audio in enumerate(np.hsplit(padded, 2), block.number + 1):
@@ -104,7 +112,8 @@ class SeparationStage:
         self._separate([*talkers, *others, *([focused] if focused else [])])
         self._untracked = (self._untracked or UntrackedAudio()) if everything else None
         if self._untracked and len(self._recent.moments) > LAG:
-            self._untracked.add(self._recent.moments[-1 - LAG], self._audio.values())
+            ears = self._head.working if isinstance(self._head, MicArray) else [0, 1]
+            self._untracked.add(self._recent.moments[-1 - LAG], self._audio.values(), ears)
 
         finished, self._finished = self._finished, []
         finished += self._utterances.keep_only({track.id for track in talkers})

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from biear_ros.heads.pairs import Direction
 from biear_ros.separation.separator import DELAY, Frames, Separator, SourceStream
 from biear_ros.separation.streams import RECALL, KeptAudio
 from biear_ros.types import Block, Track
@@ -19,7 +20,7 @@ class Moment:
     number: int
     frames: Frames
     yaw: float  # the last that was known
-    azimuths: dict[int, float]  # of the active tracks, by id
+    directions: dict[int, Direction]  # of the active tracks, by id
     self_speech: bool
 
 
@@ -35,8 +36,12 @@ class Recent:
         last = self.moments[-1] if self.moments else None
         frames = Frames(block.audio, last.frames if last else None)
         yaw = (last.yaw if last else 0.0) + block.turn
-        azimuths = {x.id: x.azimuth_deg - self.mounting_yaw_deg for x in tracks if x.active}
-        self.moments.append(Moment(block.number, frames, yaw, azimuths, block.self_speech))
+        directions = {track.id: self.direction(track) for track in tracks if track.active}
+        self.moments.append(Moment(block.number, frames, yaw, directions, block.self_speech))
+
+    def direction(self, track: Track) -> Direction:
+        """A track's direction in the frame of the head."""
+        return track.azimuth_deg - self.mounting_yaw_deg, track.elevation_deg
 
 
 class TrackAudio(KeptAudio):
@@ -45,17 +50,17 @@ class TrackAudio(KeptAudio):
     def __init__(self, separator: Separator, track: Track, recent: Recent) -> None:
         super().__init__()
         self._recent = recent
-        self._stream = SourceStream(separator, track.azimuth_deg - recent.mounting_yaw_deg)
+        self._stream = SourceStream(separator, recent.direction(track))
         self._number = update_number(track.active_since) - PRE_ROLL  # the last that is done
 
     def catch_up(self, track: Track) -> None:
         """Separate every update that has not been yet."""
         now = self._recent.moments[-1]
-        azimuth = track.azimuth_deg - self._recent.mounting_yaw_deg
+        azimuth, elevation = self._recent.direction(track)
         for moment in self._recent.moments:
             if moment.number > self._number:
-                then = moment.azimuths.get(track.id, azimuth + now.yaw - moment.yaw)
-                others = [x for id_, x in moment.azimuths.items() if id_ != track.id]
+                then = moment.directions.get(track.id, (azimuth + now.yaw - moment.yaw, elevation))
+                others = [x for id_, x in moment.directions.items() if id_ != track.id]
                 piece = self._stream.step(moment.frames, then, others, track.speech_probability)
                 self.keep(piece, moment.number * UPDATE_SAMPLES - DELAY)
         self._number = now.number

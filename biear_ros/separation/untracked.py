@@ -1,7 +1,7 @@
 """The sound that no track explains, such as a bell's from round a corner, as audio of its own."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from scipy import fft
@@ -35,11 +35,13 @@ class UntrackedAudio(KeptAudio):
         self._echo: Array = np.zeros(cells.SIZE // 2 + 1, np.float32)
         self._levels: deque[Array] = deque(maxlen=BACKGROUND_UPDATES)
 
-    def add(self, moment: Moment, tracks: Iterable[KeptAudio]) -> None:
-        """Take in an update that the tracks' audio has passed."""
+    def add(
+        self, moment: Moment, tracks: Iterable[KeptAudio], ears: Sequence[int] = (0, 1)
+    ) -> None:
+        """Take in an update that the tracks' audio has passed. `ears` are those that work."""
         end = moment.number * UPDATE_SAMPLES
         powers = power(moment.frames.spectra)
-        ear = powers.sum(axis=(1, 2)).argmax()
+        ear = max(ears, key=powers.sum(axis=(1, 2)).__getitem__)
         explained = self._explained(
             [x.samples(end - UPDATE_SAMPLES - cells.STEP, end) for x in tracks]
         )

@@ -6,8 +6,7 @@ import numpy as np
 
 from biear_ros.dsp import machines
 from biear_ros.dsp.filters import convolve
-from biear_ros.heads.head import Head
-from biear_ros.simulation.rooms import Room, diffuse
+from biear_ros.simulation.rooms import Receivers, Room, diffuse, ear_count
 from biear_ros.simulation.scenes import Source, render
 from biear_ros.units import UPDATE_SAMPLES, UPDATE_SECONDS, Array
 
@@ -24,11 +23,11 @@ def turns(moves: Iterable[tuple[int, float]], speed: float, updates: int) -> Arr
     return yaws
 
 
-def servo(head: Head, yaws: Array, rng: np.random.Generator) -> Array:
-    """Noise [2, samples], of RMS one while the head moves. Half comes from one place on it."""
+def servo(head: Receivers, yaws: Array, rng: np.random.Generator) -> Array:
+    """Noise [ears, samples], of RMS one while the head moves. Half comes from one place on it."""
     samples = len(yaws) * UPDATE_SAMPLES
     direct = convolve(machines.servo(rng, samples), head.responses[rng.integers(360)])
-    spread = diffuse(head, np.stack([machines.servo(rng, samples) for _ in range(2)]))
+    spread = diffuse(head, np.stack([machines.servo(rng, samples) for _ in range(ear_count(head))]))
     moving = np.diff(yaws, prepend=yaws[0]) != 0
     edges = np.arange(0, samples, 160)
     gate = np.interp(np.arange(samples), edges, moving[edges // UPDATE_SAMPLES])
@@ -36,8 +35,8 @@ def servo(head: Head, yaws: Array, rng: np.random.Generator) -> Array:
 
 
 def own_voice(
-    signal: Array, head: Head, room: Room | None, yaws: Array, rng: np.random.Generator
+    signal: Array, head: Receivers, room: Room | None, yaws: Array, rng: np.random.Generator
 ) -> Array:
-    """At the ears [2, samples], from a loudspeaker that turns with the head."""
+    """At the ears [ears, samples], from a loudspeaker that turns with the head."""
     place = yaws + rng.uniform(-MOUTH_DEG, MOUTH_DEG)
     return render(Source(signal, place, MOUTH_METRES), head, room, rng, yaws)

@@ -11,9 +11,10 @@ from biear_ros.dsp import machines
 from biear_ros.errors import BiearError
 from biear_ros.evaluation.metrics import Truth
 from biear_ros.simulation import body, data
+from biear_ros.simulation.driving import Drive, back_and_forth, render_driving, with_odometry
 from biear_ros.simulation.rooms import diffuse
-from biear_ros.simulation.scenes import active_rms, activity
-from biear_ros.simulation.stages import Stage, routes
+from biear_ros.simulation.scenes import Source, active_rms, activity
+from biear_ros.simulation.stages import Route, Stage, places_of, routes
 from biear_ros.units import UPDATE_SAMPLES, Array
 
 EPISODE, REST = 120, 15  # in updates: an episode's length, and the silence that ends it
@@ -31,6 +32,8 @@ class Robot:
     speed: float = 0.0  # of its head, in degrees a second
     servo_db: float = -10.0
     voice_db: float | None = None
+    drive_speed: float = 0.0  # of its base, in metres a second
+    odometry_error: float = 0.0
 
 
 STILL = Robot()
@@ -43,13 +46,14 @@ class Actor:
     id: int
     prompt: str
     azimuths: Array
-    distance: float
+    distances: Array
     active: Array  # in each update; a pause of under a second does not count
+    places: Array | None = None  # in the odometry's frame, if the base drives
 
 
 @dataclass(frozen=True)
 class Episode:
-    """Audio [2, samples] and its sources.
+    """Audio [ears, samples] and its sources.
 
     `yaws` and `speaking` have a value for each update, or are None for a still or silent robot.
     """
@@ -58,6 +62,7 @@ class Episode:
     actors: list[Actor]
     yaws: Array | None
     speaking: Array | None
+    drive: Drive | None = None
 
 
 @dataclass(frozen=True)
@@ -103,11 +108,12 @@ def episodes(
     """
     ids, yaws, speaking = count(1), np.zeros(EPISODE), np.zeros(EPISODE, bool)
     speaking[SPEAKS] = robot.voice_db is not None
+    drive = None
     own = np.repeat(speaking, UPDATE_SAMPLES)
     for number, start in enumerate(range(0, updates, EPISODE)):
         prompts = [""] * talkers[number % len(talkers)]
         prompts += [list(cast.events)[number % len(cast.events)]] if cast.events else []
-        paths = routes(stage, rng, EPISODE, [moving] * len(prompts))
+        paths = routes(stage, rng, EPISODE, [moving] * len(prompts), bool(robot.drive_speed))
         if len(paths) < len(prompts):
             raise BiearError(
                 f"The responses have room for only {len(paths)} sources. Lower --talkers."
@@ -115,17 +121,24 @@ def episodes(
         if robot.speed:
             goals = np.diff(rng.uniform(-90, 90, len(TURNS)), prepend=yaws[-1])
             yaws = yaws[-1] + body.turns(zip(TURNS, goals, strict=True), robot.speed, EPISODE)
-        noise = diffuse(stage.head, _noise(rng))
+        if robot.drive_speed:
+            path = back_and_forth(robot.drive_speed, start, EPISODE)
+            drive = with_odometry(path, robot.odometry_error, drive)
+        noise = diffuse(stage.head, _noise(stage, rng))
         audio, actors = noise * 10 ** (-snr_db / 20) / noise.std(), []
         for prompt, route in zip(prompts, paths, strict=True):
             signal = _signal(cast.events[prompt] if prompt else cast.speech, rng) * ~own
             sounding = activity(signal)
-            ears = stage.render(signal, route, yaws, rng)
+            if drive:
+                source, places = Source(signal, *route), places_of(route)
+                ears = render_driving(source, places, drive.true, stage.head, stage.room, rng, yaws)
+            else:
+                ears = stage.render(signal, route, yaws, rng)
             audio += ears * 10 ** (rng.uniform(-2, 2) / 20) / active_rms(ears, sounding)
             active = np.zeros(EPISODE, bool)
             for first, end in Truth(route[0], sounding).segments():
                 active[first:end] = True
-            actors.append(Actor(next(ids), prompt, route[0] - yaws, route[1], active))
+            actors.append(_actor(next(ids), prompt, route, yaws, active, drive))
         if robot.speed:
             audio += body.servo(stage.head, yaws, rng) * 10 ** (robot.servo_db / 20)
         if robot.voice_db is not None:
@@ -133,7 +146,20 @@ def episodes(
             ears = body.own_voice(signal, stage.head, stage.room, yaws, rng)
             audio += ears * 10 ** (robot.voice_db / 20) / active_rms(ears, activity(signal))
         audio = LEVEL * audio[:, : (updates - start) * UPDATE_SAMPLES]
-        yield Episode(audio, actors, yaws if robot.speed else None, speaking if own.any() else None)
+        spoken = speaking if own.any() else None
+        yield Episode(audio, actors, yaws if robot.speed else None, spoken, drive)
+
+
+def _actor(
+    id_: int, prompt: str, route: Route, yaws: Array, active: Array, drive: Drive | None
+) -> Actor:
+    azimuths, distance = route
+    if not drive:
+        return Actor(id_, prompt, azimuths - yaws, np.full(EPISODE, distance), active)
+    places = places_of(route)
+    seen = places - drive.true
+    azimuths = np.angle(seen, deg=True) - yaws
+    return Actor(id_, prompt, azimuths, np.abs(seen), active, drive.in_odometry(places))
 
 
 def calibration(
@@ -146,17 +172,17 @@ def calibration(
         yaws = yaws[-1] + body.turns(moves, max(robot.speed, 45), EPISODE)
         signal = np.resize(_clip(cast.speech, rng), EPISODE * UPDATE_SAMPLES)
         ears = stage.render(signal, (ahead, STEP_METRES), yaws, rng)
-        noise = diffuse(stage.head, _noise(rng))
+        noise = diffuse(stage.head, _noise(stage, rng))
         audio = (
             ears / active_rms(ears, activity(signal)) + noise * 10 ** (-snr_db / 20) / noise.std()
         )
         audio += body.servo(stage.head, yaws, rng) * 10 ** (robot.servo_db / 20)
-        actor = Actor(1, "", -yaws, STEP_METRES, np.ones(EPISODE, bool))
+        actor = Actor(1, "", -yaws, np.full(EPISODE, STEP_METRES), np.ones(EPISODE, bool))
         yield Episode(LEVEL * audio[:, : (updates - start) * UPDATE_SAMPLES], [actor], yaws, None)
 
 
-def _noise(rng: np.random.Generator) -> Array:
-    return np.stack([machines.hiss(rng, EPISODE * UPDATE_SAMPLES) for _ in range(2)])
+def _noise(stage: Stage, rng: np.random.Generator) -> Array:
+    return np.stack([machines.hiss(rng, EPISODE * UPDATE_SAMPLES) for _ in stage.channels])
 
 
 def _clip(clips: Sequence[Path], rng: np.random.Generator) -> Array:

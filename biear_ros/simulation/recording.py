@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,9 @@ from biear_ros.bags.types import typestore
 from biear_ros.bags.writing import MAKER, BagWriter
 from biear_ros.config import NodeConfig
 from biear_ros.messages import NO_Q
+from biear_ros.simulation.driving import Drive
 from biear_ros.simulation.episodes import Actor, Episode
+from biear_ros.simulation.stages import Stage
 from biear_ros.types import Target, Track, Update
 from biear_ros.units import (
     DISTANCE_CLASSES,
@@ -24,19 +27,23 @@ from biear_ros.units import (
 
 START_NS = 1_700_000_000 * 10**9  # The start is fixed, so that one seed always gives the same bag.
 CHUNKS = 5  # in an update
-FORMAT = PcmFormat("S16LE", SAMPLE_RATE, 2)
+ODOMETRY = "odom"  # its topic and its frame
 JOINT = "head_yaw"
 FRAME = NodeConfig().frame_id
 
 
-def record(bag: BagWriter, episodes: Iterable[Episode], prompts: Sequence[str]) -> None:
-    """Write the audio as audio_capture would, the robot's yaw and speech, and the truth."""
-    bag.write("/audio/audio_info", START_NS, MAKER.audio_info(FORMAT), latched=True)
+def record(
+    bag: BagWriter, episodes: Iterable[Episode], prompts: Sequence[str], stage: Stage
+) -> None:
+    """Write the audio as audio_capture would, the robot's motion and speech, and the truth."""
+    pcm = PcmFormat("S16LE", SAMPLE_RATE, stage.channel_count)
+    bag.write("/audio/audio_info", START_NS, MAKER.audio_info(pcm), latched=True)
     done, speaking, types = 0, None, typestore().types
     for episode in episodes:
         audio, actors = episode.audio, episode.actors
-        samples = (audio.T * 32767 / max(np.abs(audio).max(), 1)).round().astype("<i2", order="C")
-        for index, block in enumerate(samples.reshape(-1, UPDATE_SAMPLES * 2)):
+        samples = np.zeros((audio.shape[1], pcm.channels), "<i2")
+        samples[:, stage.channels] = (audio.T * 32767 / max(np.abs(audio).max(), 1)).round()
+        for index, block in enumerate(samples.reshape(-1, UPDATE_SAMPLES * pcm.channels)):
             if episode.speaking is not None and episode.speaking[index] != speaking:
                 speaking = bool(episode.speaking[index])
                 flag = types[TYPES["robot_speaking"]](speaking)
@@ -57,6 +64,26 @@ def record(bag: BagWriter, episodes: Iterable[Episode], prompts: Sequence[str]) 
             done += 1
             truth = _truth(actors, index, done * UPDATE_SECONDS)
             bag.write("/truth", end, MAKER.speaker_array(truth, _clock, FRAME, False, prompts))
+            frame = ODOMETRY if episode.drive else ""
+            bag.write("/truth_positions", end, MAKER.position_array(truth, _clock, frame))
+            if episode.drive:
+                bag.write(f"/{ODOMETRY}", end, _odometry(episode.drive, index, end))
+
+
+def _odometry(drive: Drive, index: int, stamp_ns: int) -> Any:
+    def message(name: str, *values: Any) -> Any:
+        return typestore().types[f"geometry_msgs/msg/{name}"](*values)
+
+    place, half = drive.reported[index], drive.reported_yaw[index] / 2
+    point = message("Point", place.real, place.imag, 0.0)
+    pose = message("Pose", point, message("Quaternion", 0.0, 0.0, math.sin(half), math.cos(half)))
+    still = message("Vector3", 0.0, 0.0, 0.0)
+    return typestore().types[TYPES["odometry"]](
+        MAKER.header(stamp_ns, ODOMETRY),
+        "base_link",
+        message("PoseWithCovariance", pose, np.zeros(36)),
+        message("TwistWithCovariance", message("Twist", still, still), np.zeros(36)),
+    )
 
 
 def _clock(seconds: float) -> int:
@@ -83,6 +110,9 @@ def _truth(actors: list[Actor], index: int, now: float) -> Update:
 def _track(actor: Actor, index: int, now: float) -> Track:
     last = int(np.flatnonzero(actor.active[: index + 1])[-1])
     since = last - int(actor.active[last::-1].argmin())
+    metres, place = float(actor.distances[index]), None
+    if actor.places is not None:
+        place = (float(actor.places[index].real), float(actor.places[index].imag))
     return Track(
         id=actor.id,
         azimuth_deg=wrap(float(actor.azimuths[index])),
@@ -95,6 +125,10 @@ def _track(actor: Actor, index: int, now: float) -> Track:
         active=last == index,
         active_since=now - (index - since) * UPDATE_SECONDS,
         last_heard=now - (index - last) * UPDATE_SECONDS,
-        distance_class=DISTANCE_CLASSES[distance_index(round(actor.distance, 2))],
+        distance_class=DISTANCE_CLASSES[distance_index(round(metres, 2))],
         distance_confidence=1.0,
+        distance_m=metres,
+        distance_spread=0.0,
+        position_m=place,
+        position_covariance=place and (0.0, 0.0, 0.0, 0.0),
     )

@@ -8,9 +8,12 @@ from functools import lru_cache
 import numpy as np
 from scipy import fft
 
+from biear_ros.heads.array import MicArray
+from biear_ros.heads.array import rays as unit_vectors
 from biear_ros.heads.head import AZIMUTHS, LEAD, TAPS, Head
 from biear_ros.units import SAMPLE_RATE, SPEED_OF_SOUND, Array
 
+Receivers = Head | MicArray  # An array's microphones are its ears.
 EARLY = 1024 - TAPS  # samples after the direct sound that image sources cover
 DIRECT_AND_EARLY = 800  # samples: reflections within 50 ms of the direct sound help a listener
 BAND_CENTRES = np.array([200.0, 800.0, 2500.0, 7000.0])
@@ -18,6 +21,8 @@ _DIFFUSE_SAMPLES = 20_480
 _LATTICE = np.array([n for n in itertools.product(range(-4, 5), repeat=3) if sum(map(abs, n)) <= 4])
 # How often each image's sound has met the three walls at zero, and the three opposite them.
 _BOUNCES = np.hstack([np.abs(_LATTICE // 2), np.abs((_LATTICE + 1) // 2)])
+# A Fibonacci lattice covers the sphere evenly.
+_ALL_ROUND = unit_vectors(137.508 * np.arange(400), np.degrees(np.arcsin(np.linspace(-1, 1, 400))))
 
 
 @dataclass(frozen=True)
@@ -59,6 +64,11 @@ class Room:
         return _LATTICE * self.size + inside, np.abs(_LATTICE).sum(axis=1)
 
 
+def ear_count(head: Receivers) -> int:
+    """The number of microphones."""
+    return len(head.channels) if isinstance(head, MicArray) else 2
+
+
 def direct_response(head: Head, azimuth: float, distance: float) -> Array:
     """The direct sound [2, TAPS], with the extra level difference of a source within reach."""
     low, share = divmod(azimuth, 1)
@@ -70,7 +80,7 @@ def direct_response(head: Head, azimuth: float, distance: float) -> Array:
 
 
 def early_response(
-    head: Head,
+    head: Receivers,
     room: Room,
     azimuth: float,
     distance: float,
@@ -79,7 +89,7 @@ def early_response(
     elevation: float = 0.0,
     away: float = 0.0,
 ) -> Array:
-    """Specular reflections [2, EARLY + TAPS], relative to a direct sound of gain one.
+    """Specular reflections [ears, EARLY + TAPS], relative to a direct sound of gain one.
 
     `azimuth` is in the frame of `room.facing`, and the head is turned by `yaw` from that.
     The source faces `away` degrees from the listener. Its `directivity` runs from 0 (none) to
@@ -98,21 +108,19 @@ def early_response(
     specular = room.reflectance * (1 - room.scattering)
     gains = distance / lengths * specular ** (_BOUNCES[heard] @ room.softness / 2) * pattern
 
-    # Heads are known in the horizontal plane only: keep each ray's lateral angle and its side.
     facing = np.radians(room.facing + yaw)
-    ahead = rays[:, :2] @ [np.cos(facing), np.sin(facing)]
-    lateral = np.degrees(np.arcsin(np.clip(rays[:, :2] @ [-np.sin(facing), np.cos(facing)], -1, 1)))
-    degrees = np.round(np.where(ahead >= 0, lateral, 180 - lateral)).astype(int) % 360
-    taps = head.responses[degrees] * gains[:, None, None]
-    size = EARLY + TAPS
-    index = delays[:, None, None] + np.arange(2)[:, None] * size + np.arange(TAPS)
-    return np.bincount(index.ravel(), taps.ravel(), 2 * size).reshape(2, size).astype(np.float32)
+    cos, sin = np.cos(facing), np.sin(facing)
+    taps = head.arriving(rays @ [[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]]) * gains[:, None, None]
+    ears, size = taps.shape[1], EARLY + TAPS
+    index = delays[:, None, None] + np.arange(ears)[:, None] * size + np.arange(TAPS)
+    summed = np.bincount(index.ravel(), taps.ravel(), ears * size)
+    return summed.reshape(ears, size).astype(np.float32)
 
 
 def tail_response(
-    head: Head, room: Room, distance: float, directivity: float, rng: np.random.Generator
+    head: Receivers, room: Room, distance: float, directivity: float, rng: np.random.Generator
 ) -> Array:
-    """The diffuse tail [2, samples]: all the energy that the image sources leave out."""
+    """The diffuse tail [ears, samples]: all the energy that the image sources leave out."""
     samples = int(np.clip(room.t60 * 0.85 * SAMPLE_RATE, 2048, _DIFFUSE_SAMPLES))
     after = np.arange(samples, dtype=np.float32) - LEAD
     travelled = np.maximum(after, 0) / SAMPLE_RATE + distance / SPEED_OF_SOUND
@@ -130,8 +138,8 @@ def tail_response(
     return np.einsum("bt,bet->et", envelopes, noise)
 
 
-def diffuse(head: Head, independent: Array) -> Array:
-    """Two independent signals [2, samples], mixed so that they seem to come from all around."""
+def diffuse(head: Receivers, independent: Array) -> Array:
+    """Independent signals [ears, samples], mixed so that they seem to come from all around."""
     spectra = fft.rfft(independent)
     place = np.linspace(0, 1, spectra.shape[-1])
     mixing = _diffuse_mixing(head)
@@ -140,19 +148,28 @@ def diffuse(head: Head, independent: Array) -> Array:
 
 
 @lru_cache(maxsize=1024)
-def _diffuse_mixing(head: Head) -> Array:
-    """Cholesky factors [2, 2, bins] of the ears' covariance in a spherically isotropic field."""
-    spectra = fft.rfft(head.responses[::2], 1024)
-    solid_angle = np.abs(np.cos(np.radians(AZIMUTHS[::2])))
+def _diffuse_mixing(head: Receivers) -> Array:
+    """Cholesky factors [ears, ears, bins] of the covariance in a spherically isotropic field."""
+    if isinstance(head, MicArray):
+        spectra, solid_angle = (
+            fft.rfft(head.arriving(_ALL_ROUND).astype(float), 1024),
+            np.ones(len(_ALL_ROUND)),
+        )
+    else:
+        spectra = fft.rfft(head.responses[::2], 1024)
+        solid_angle = np.abs(np.cos(np.radians(AZIMUTHS[::2])))
     weighted = spectra * (solid_angle / solid_angle.sum())[:, None, None]
     covariance = weighted.transpose(2, 1, 0) @ spectra.conj().transpose(2, 0, 1)
-    return np.linalg.cholesky(covariance + 1e-6 * np.eye(2)).transpose(1, 2, 0).astype(np.complex64)
+    factors = np.linalg.cholesky(covariance + 1e-6 * np.eye(ear_count(head)))
+    return factors.transpose(1, 2, 0).astype(np.complex64)
 
 
 @lru_cache(maxsize=1024)
-def _diffuse_bands(head: Head) -> Array:
-    """A loop of diffuse white noise of unit power, split into bands [4, 2, samples]."""
-    white = np.random.default_rng(0).standard_normal((2, _DIFFUSE_SAMPLES), np.float32)
+def _diffuse_bands(head: Receivers) -> Array:
+    """A loop of diffuse white noise of unit power, split into bands [4, ears, samples]."""
+    white = np.random.default_rng(0).standard_normal(
+        (ear_count(head), _DIFFUSE_SAMPLES), np.float32
+    )
     octaves = np.log2(np.maximum(fft.rfftfreq(_DIFFUSE_SAMPLES, 1 / SAMPLE_RATE), 1))
     bands = np.stack([np.interp(octaves, np.log2(BAND_CENTRES), row) for row in np.eye(4)])
     return fft.irfft(fft.rfft(diffuse(head, white)) * bands[:, None]).astype(np.float32)

@@ -1,4 +1,4 @@
-"""Rendering sources to two ears, and the truth about what was rendered."""
+"""Rendering sources to the ears, and the truth about what was rendered."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,8 +8,17 @@ from scipy import fft
 from scipy.signal import lfilter
 
 from biear_ros.dsp.filters import convolve
+from biear_ros.heads.array import MicArray, rays
 from biear_ros.heads.head import LEAD, TAPS, Head
-from biear_ros.simulation.rooms import EARLY, Room, direct_response, early_response, tail_response
+from biear_ros.simulation.rooms import (
+    EARLY,
+    Receivers,
+    Room,
+    direct_response,
+    ear_count,
+    early_response,
+    tail_response,
+)
 from biear_ros.units import HOP, UPDATE_SAMPLES, Array, mirror
 
 ACTIVE_RANGE_DB = 22.0
@@ -51,74 +60,90 @@ def horizontal_equivalent(azimuth: Any, elevation: float) -> Any:
     return np.where(np.cos(np.radians(azimuth)) >= 0, lateral, mirror(lateral))
 
 
-def direct_sound(source: Source, head: Head, azimuth: float) -> Array:
-    """The response [2, TAPS] of the direct path. A talker who faces away loses treble on it."""
-    heard_from = float(horizontal_equivalent(azimuth, source.elevation))
-    response = direct_response(head, heard_from, source.distance)
+def direct_sound(source: Source, head: Receivers, azimuth: float) -> Array:
+    """The response [ears, TAPS] of the direct path. A talker who faces away loses treble on it."""
+    if isinstance(head, MicArray):
+        response = head.arriving(rays(azimuth, source.elevation)[None])[0]
+    else:
+        heard_from = float(horizontal_equivalent(azimuth, source.elevation))
+        response = direct_response(head, heard_from, source.distance)
     return _dulled(response, BEHIND_TALKER_DB * np.sin(np.radians(source.away / 2)) ** 2)
+
+
+def specular(
+    source: Source,
+    head: Receivers,
+    room: Room | None,
+    azimuth: float,
+    yaw: float,
+    raised: Head | None = None,
+) -> Array:
+    """The direct sound and the early reflections [ears, EARLY + TAPS] at one moment."""
+    response = np.zeros((ear_count(head), EARLY + TAPS), np.float32)
+    if room is not None:
+        pose = (yaw, source.elevation, source.away)
+        response += early_response(head, room, azimuth, source.distance, source.directivity, *pose)
+        response = _dulled(response, source.beaming_db)
+    response[:, :TAPS] += direct_sound(source, raised or head, azimuth - yaw)
+    return response
 
 
 def responses(
     source: Source,
-    head: Head,
+    head: Receivers,
     room: Room | None,
     rng: np.random.Generator,
     yaws: Array | None = None,
     raised: Head | None = None,
 ) -> tuple[Array, Array]:
-    """The steady response [2, taps], and any part that each BLOCK changes [blocks, 2, taps].
+    """The steady response [ears, taps], and any part that each BLOCK changes [blocks, ears, taps].
 
     `raised` is the head as it was measured at the source's elevation, if it was.
     """
     yaws = np.zeros_like(source.azimuths) if yaws is None else yaws
+    ears = ear_count(head)
 
-    def specular(azimuth: float, yaw: float) -> Array:
-        response = np.zeros((2, EARLY + TAPS), np.float32)
-        if room is not None:
-            pose = (yaw, source.elevation, source.away)
-            response += early_response(
-                head, room, azimuth, source.distance, source.directivity, *pose
-            )
-            response = _dulled(response, source.beaming_db)
-        response[:, :TAPS] += direct_sound(source, raised or head, azimuth - yaw)
-        return response
-
-    tail = np.zeros((2, EARLY + TAPS), np.float32)
+    tail = np.zeros((ears, EARLY + TAPS), np.float32)
     if room is not None:
         tail = tail_response(head, room, source.distance, source.directivity, rng)
         tail = _dulled(tail, source.beaming_db)
     if np.ptp(source.azimuths) == 0 and np.ptp(yaws) == 0:
-        tail[:, : EARLY + TAPS] += specular(source.azimuths[0], yaws[0])
-        return tail, np.zeros((0, 2, EARLY + TAPS), np.float32)
+        tail[:, : EARLY + TAPS] += specular(source, head, room, source.azimuths[0], yaws[0], raised)
+        return tail, np.zeros((0, ears, EARLY + TAPS), np.float32)
     centres = np.arange(0, len(source.signal) + BLOCK, BLOCK)
     stamps = (np.arange(len(yaws)) + 1) * UPDATE_SAMPLES
     path = np.interp(centres, stamps, np.unwrap(source.azimuths, period=360))
-    return tail, np.stack(list(map(specular, path, np.interp(centres, stamps, yaws))))
+    poses = zip(path, np.interp(centres, stamps, yaws), strict=True)
+    return tail, np.stack([specular(source, head, room, *pose, raised) for pose in poses])
 
 
 def render(
     source: Source,
-    head: Head,
+    head: Receivers,
     room: Room | None,
     rng: np.random.Generator,
     yaws: Array | None = None,
 ) -> Array:
-    """The source at the ears [2, samples], its direct sound at gain one and without delay.
+    """The source at the ears [ears, samples], its direct sound at gain one and without delay.
 
     Without a room the scene is anechoic. `yaws` turns the head, update by update.
     """
-    steady, changing = responses(source, head, room, rng, yaws)
-    ears = convolve(source.signal, steady, LEAD)
+    return heard(source.signal, *responses(source, head, room, rng, yaws))
+
+
+def heard(signal: Array, steady: Array, changing: Array) -> Array:
+    """Convolve a dry signal with the two parts that `responses` gives."""
+    ears = convolve(signal, steady, LEAD)
     if not len(changing):
         return ears
     centres = np.arange(len(changing)) * BLOCK
-    padded = np.pad(source.signal, (BLOCK, 2 * BLOCK))
+    padded = np.pad(signal, (BLOCK, 2 * BLOCK))
     blocks = np.lib.stride_tricks.sliding_window_view(padded, 2 * BLOCK)[centres] * _FADE
     pieces = fft.irfft(fft.rfft(blocks, 3 * BLOCK)[:, None] * fft.rfft(changing, 3 * BLOCK))
-    moving = np.zeros((2, centres[-1] + 3 * BLOCK), np.float32)
+    moving = np.zeros((len(ears), centres[-1] + 3 * BLOCK), np.float32)
     for start, piece in zip(centres, pieces, strict=True):
         moving[:, start : start + 3 * BLOCK] += piece
-    return moving[:, BLOCK + LEAD :][:, : len(source.signal)] + ears
+    return moving[:, BLOCK + LEAD :][:, : len(signal)] + ears
 
 
 def _dulled(response: Array, decibels: float) -> Array:

@@ -7,11 +7,13 @@ import numpy as np
 
 from biear_ros.dsp.filters import convolve
 from biear_ros.errors import BiearError
-from biear_ros.heads.head import Head
+from biear_ros.heads.array import MicArray
+from biear_ros.heads.array_loading import load_array
 from biear_ros.heads.loading import load_head
-from biear_ros.heads.sofa import read_measurements
+from biear_ros.heads.sofa import read_array, read_measurements
 from biear_ros.models.card import stored_generic_head
-from biear_ros.simulation.rooms import Room, random_room
+from biear_ros.simulation.driving import CLEARANCE_M, REACH_M
+from biear_ros.simulation.rooms import Receivers, Room, random_room
 from biear_ros.simulation.scenes import Source, render
 from biear_ros.units import UPDATE_SAMPLES, UPDATE_SECONDS, Array, wrap
 
@@ -25,8 +27,10 @@ Route = tuple[Array, float]  # the azimuth at the end of each update, and the di
 class Modelled:
     """A head in one simulated room, or in free field if `t60` is 0."""
 
-    def __init__(self, head: Head, t60: float, rng: np.random.Generator) -> None:
+    def __init__(self, head: Receivers, t60: float, rng: np.random.Generator) -> None:
         self.head = head
+        self.channels = head.channels if isinstance(head, MicArray) else (0, 1)
+        self.channel_count = max(max(self.channels) + 1, getattr(head, "channel_count", 0))
         self.room: Room | None = None
         if t60:
             size = np.array([rng.uniform(6.5, 9), rng.uniform(5.5, 7), rng.uniform(2.6, 3.2)])
@@ -42,7 +46,7 @@ class Modelled:
         return (azimuths, distance) if inside else None
 
     def render(self, signal: Array, route: Route, yaws: Array, rng: np.random.Generator) -> Array:
-        """Render a source at the ears [2, samples] of a head that has these yaws."""
+        """Render a source at the ears [ears, samples] of a head that has these yaws."""
         return render(Source(signal, *route), self.head, self.room, rng, yaws)
 
 
@@ -50,8 +54,13 @@ class Measured:
     """A SOFA file's responses, used whole. A moving source steps from each to the next."""
 
     def __init__(self, path: Path, receivers: tuple[int, ...], moving: bool) -> None:
-        # The generic head renders the noise and the robot's own sounds.
-        self.head, self.room = stored_generic_head(), None
+        array = read_array(path, receivers)
+        # The generic head, or the array's direct sound, renders the noise and the robot's sounds.
+        self.head: Receivers = array or stored_generic_head()
+        self.room = None
+        receivers = receivers or (tuple(range(len(array.channels))) if array else ())
+        self.channels = array.channels if array else (0, 1)
+        self.channel_count = max(self.channels) + 1
         self._measured = measured = read_measurements(path, receivers)
         # A response's arc lists all responses at its distance, starting after their widest gap.
         self._arcs: list[Array] = []
@@ -83,13 +92,13 @@ class Measured:
         return arc[nearest], float(self._measured.distances[index])
 
     def render(self, signal: Array, route: Route, yaws: Array, rng: np.random.Generator) -> Array:
-        """Render a source at the ears [2, samples] of a head that has these yaws."""
+        """Render a source at the ears [ears, samples] of a head that has these yaws."""
         measured, (azimuths, distance) = self._measured, route
         if yaws.any():
             azimuths = self._nearest(
                 azimuths - (yaws + np.append(yaws[0], yaws[:-1])) / 2, distance
             )
-        ears = np.zeros((2, len(signal)), np.float32)
+        ears = np.zeros((len(self.channels), len(signal)), np.float32)
         centres = (np.arange(len(azimuths)) + 0.5) * UPDATE_SAMPLES
         for azimuth in np.unique(azimuths):
             apart = 1e3 * np.abs(measured.azimuths - azimuth) + abs(measured.distances - distance)
@@ -122,19 +131,33 @@ def open_stage(
     """Use a SOFA file as measured, unless `t60` is given. Any other head is put in a room."""
     if t60 is None and Path(name).expanduser().is_file():
         return Measured(Path(name).expanduser(), receivers, moving)
-    head = load_head(name, receivers, stored_generic_head())
+    head = load_array(name, receivers) or load_head(name, receivers, stored_generic_head())
     return Modelled(head, 0.35 if t60 is None else t60, rng)
 
 
-def routes(stage: Stage, rng: np.random.Generator, updates: int, moving: list[bool]) -> list[Route]:
+def routes(
+    stage: Stage, rng: np.random.Generator, updates: int, moving: list[bool], driving: bool = False
+) -> list[Route]:
     """Draw a route for each source. They start APART_DEG apart, and moving ones may cross."""
     chosen: list[Route] = []
     for _ in range(_TRIES * len(moving)):
         if len(chosen) == len(moving):
             break
         route = stage.route(rng, updates, moving[len(chosen)])
+        if route and driving and not _clear_of_the_track(route):
+            continue
         if route and all(abs(wrap(route[0][0] - x[0][0])) >= APART_DEG for x in chosen):
             chosen.append(route)
     if not chosen and moving:
         raise BiearError("No source fits into the room. Try another --seed.")
     return chosen
+
+
+def places_of(route: Route) -> Array:
+    """A route as complex numbers: metres ahead of the listener, and i to its left."""
+    return route[1] * np.exp(1j * np.radians(route[0]))
+
+
+def _clear_of_the_track(route: Route) -> bool:
+    places = places_of(route)
+    return bool(np.abs(places - places.real.clip(-REACH_M, REACH_M)).min() >= CLEARANCE_M)

@@ -46,6 +46,7 @@ def _cost(
         max(abs(wrap(x - azimuth - half_arc)) - abs(half_arc), 0)
         for x in (detection.azimuth, mirror(detection.azimuth))
     )
+    across = across if detection.has_mirror else math.inf
     same_side = detection.side * side + (1 - detection.side) * (1 - side)
     cost = min(
         apart + PENALTIES.wrong_side * (1 - same_side), across + PENALTIES.wrong_side * same_side

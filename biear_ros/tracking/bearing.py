@@ -7,6 +7,7 @@ Speeds are in the room's frame, and azimuths are in the head's frame as of the l
 turn, the peak on the wrong side therefore lies where no sound comes from, and it fades.
 """
 
+import cmath
 import math
 
 import numpy as np
@@ -17,8 +18,10 @@ from biear_ros.units import Array, fold, mirror, wrap
 
 SPEEDS = np.arange(-6, 7)  # in degrees for each update, and so up to 60°/s
 LAGS = np.arange(7)  # in updates; see Motion.staleness
+LEAST_PARALLAX_DEG = 1.0  # Smaller steps wait, since each one blurs the grid a little.
 
 _DEGREES = np.arange(360.0)
+_RAYS = np.exp(1j * np.radians(_DEGREES))
 _MIRRORED = mirror(_DEGREES).astype(int) % 360
 _BEFORE = (np.arange(360) - SPEEDS[:, None]) % 360 + 360 * np.arange(len(SPEEDS))[:, None]
 _OPPOSITE = _MIRRORED + 360 * np.arange(len(SPEEDS))[::-1, None]
@@ -56,6 +59,8 @@ class Bearing:
         self._belief = _SPEED_PRIOR * _likelihood(detection, ahead)
         self.turned = 0.0  # by the head, since the grid last followed it
         self._followed, self._proven = 0, proven
+        self._has_mirror = detection.has_mirror
+        self._driven = 0j  # what the grid has yet to follow, in radians of parallax
         self._estimate()
 
     @property
@@ -81,6 +86,25 @@ class Bearing:
     def turn(self, degrees: float) -> None:
         """The head has turned to the left."""
         self.turned = wrap(self.turned + degrees)
+
+    def drive(self, step: complex) -> None:
+        """The head has moved by this share of the source's distance: ahead, and i to the left."""
+        self._driven += step * cmath.rect(1, math.radians(self.turned))
+        if abs(self._driven) >= math.radians(LEAST_PARALLAX_DEG):
+            origins = np.angle(_RAYS + self._driven, deg=True)
+            low, share = np.floor(origins).astype(int), origins % 1
+            belief = self._belief
+            self._belief = (1 - share) * belief[:, low % 360] + share * belief[:, (low + 1) % 360]
+            self._driven = 0j
+            self._estimate()
+
+    def favour(self, azimuth: float) -> None:
+        """The source is known to be on this azimuth's side, and not at the mirror image."""
+        side = _AHEAD if abs(wrap(azimuth + self.turned)) <= 90 else 1 - _AHEAD
+        share = self._belief.sum(axis=0) @ side
+        if self._has_mirror and share < FRONT_BACK.sure:
+            self._belief = (self._belief + self._belief.take(_OPPOSITE)) * (side + 1e-3)
+            self._estimate()
 
     def predict(self) -> None:
         """Move on by one update."""
@@ -119,6 +143,8 @@ class Bearing:
         ahead = marginal @ _AHEAD
         self.side = float(max(ahead, 1 - ahead))
         likelier = _AHEAD if ahead > 0.5 - 1e-6 else 1 - _AHEAD  # Rounding must not settle a tie.
+        if not self._has_mirror:
+            self.side, likelier = 1.0, 1
         peak = int(np.argmax(marginal * likelier))
         near = self._belief[:, (peak + _AROUND) % 360]
         near = near / near.sum()
@@ -130,7 +156,9 @@ class Bearing:
 def _likelihood(detection: Detection, ahead: float) -> Array:
     spread = max(detection.stddev * MOTION.sharpness, 0.7)
     here = np.exp(np.maximum(-0.5 * (wrap(_DEGREES - fold(detection.azimuth)) / spread) ** 2, -60))
-    side = 0.5 + 0.5 * math.tanh(ahead / 2)
+    side = (
+        0.5 + 0.5 * math.tanh(ahead / 2) if detection.has_mirror else abs(detection.azimuth) <= 90
+    )
     here = side * here + (1 - side) * here[_MIRRORED] + 1e-12
     weights = (MOTION.staleness**detection.sounding) ** LAGS
     return (weights / weights.sum() @ _MOVED).reshape(len(SPEEDS), -1) @ here.take(_EARLIER)

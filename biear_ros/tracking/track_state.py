@@ -1,17 +1,20 @@
 """What is known of one source. Times are the numbers of updates."""
 
+import cmath
 import math
+from typing import Any
 
 import numpy as np
 
 from biear_ros.tracking.bearing import Bearing
-from biear_ros.tracking.settings import FRONT_BACK
-from biear_ros.types import Detection, Track
+from biear_ros.tracking.distance import Distance, likeliest_class
+from biear_ros.tracking.settings import FRONT_BACK, PARALLAX
+from biear_ros.tracking.triangulation import Triangulation
+from biear_ros.types import Detection, Pose, Track
 from biear_ros.units import ACTIVE_UPDATES, DISTANCE_CLASSES, UPDATE_SECONDS, Array, wrap
 
 SPEECH_MEMORY, DISTANCE_MEMORY = 0.45, 0.9
-MIN_DISTANCE_CONFIDENCE = 0.23  # A guess has 0.2.
-MIN_ROOM = 0.6  # This is the probability that there is reverberation to judge distance by.
+ELEVATION_MEMORY = 0.85
 STRONGEST_ODDS = 5.0  # of one detection, on front against back
 
 
@@ -33,9 +36,10 @@ class RunningMean:
 
 
 class TrackState:
-    """The track classifier fills in `speech_odds`, `distance` and `exact_fit_odds`.
+    """Later stages fill in `speech_odds`, `exact_fit_odds`, and the `distance` that is heard.
 
-    The model's log-odds on front against back count only beyond `side_margin`.
+    The model's log-odds on front against back count only beyond `side_margin`. Its bearing is
+    counted from `facing_deg`, where a line of microphones faces.
     """
 
     bearing: Bearing
@@ -45,14 +49,22 @@ class TrackState:
     seen: int  # when it last had a detection
     exact_fit_odds: float  # further log-odds that it is ahead
 
-    def __init__(self, detection: Detection, now: int, side_margin: float, in_turn: bool) -> None:
+    def __init__(
+        self, detection: Detection, now: int, side_margin: float, in_turn: bool, facing_deg: float
+    ) -> None:
         self.id = 0  # It has no id until it is announced.
         self.hits, self.clear_hits = 0, 1
         self.born_in_turn = in_turn
-        self.speech_odds, self.distance = RunningMean(SPEECH_MEMORY), RunningMean(DISTANCE_MEMORY)
+        self.speech_odds, self._elevation = (
+            RunningMean(SPEECH_MEMORY),
+            RunningMean(ELEVATION_MEMORY),
+        )
+        self.distance: Distance | None = None
+        self._classes = RunningMean(DISTANCE_MEMORY)  # The paper's model gives only these.
+        self.triangulation = Triangulation()
         self.yaw: float | None = None  # of the head, in whose frame the bearing is
         self.paused = 0  # updates in which the robot has spoken since it was heard
-        self._side_margin = side_margin
+        self._side_margin, self._facing_deg = side_margin, facing_deg
         self._begin_segment(detection, now, known_odds=0.0)
         self._note(detection, now)
 
@@ -60,6 +72,38 @@ class TrackState:
     def speech_probability(self) -> float:
         """From the running mean of the log-odds."""
         return 1 / (1 + math.exp(-self.speech_odds.value))
+
+    @property
+    def direction(self) -> tuple[float, float]:
+        """Its azimuth and elevation in the frame of the head. The elevation may be NaN."""
+        elevation = self.detection.elevation
+        known = not math.isnan(elevation)
+        return self.bearing.azimuth + self._facing_deg, float(
+            self._elevation.value
+        ) if known else elevation
+
+    def drive(self, before: Pose, now: Pose) -> None:
+        """Move the track by the parallax of the head's step from one pose to the next."""
+        place = self.triangulation.place
+        distance = place.distance_from(now) if place else self.distance
+        step = complex(now.x - before.x, now.y - before.y) * cmath.rect(
+            1, -math.radians(now.yaw_deg)
+        )
+        self.bearing.drive(step / (distance.metres if distance else PARALLAX.usual_m))
+
+    def sight(self, head: Pose) -> None:
+        """Take the latest detection as a bearing from this pose."""
+        bearing = self.bearing
+        ahead = bearing.side if abs(bearing.azimuth) <= 90 else 1 - bearing.side
+        # Parallax has moved the bearing's sides too, and must not count twice.
+        ahead = (
+            min(max(ahead, 0.02), 0.98)
+            if math.isfinite(self._side_margin) or bearing.proven
+            else 0.5
+        )
+        self.triangulation.add(head, self.detection, self.distance, ahead)
+        if place := self.triangulation.place:
+            bearing.favour(place.azimuth_from(head))
 
     def face(self, yaw: float) -> None:
         """Move the track into the frame of the head at this yaw."""
@@ -82,14 +126,14 @@ class TrackState:
             self._begin_segment(detection, now, min(max(odds, -most), most))
         self._note(detection, now)
 
-    def report(self, now: int, mounting_yaw_deg: float) -> Track:
-        """The track as users see it."""
+    def report(self, now: int, mounting_yaw_deg: float, pose: Pose | None) -> Track:
+        """The track as users see it, from a head at this pose."""
         ambiguous = self.bearing.side < FRONT_BACK.known
         azimuth, other = self.bearing.azimuth, self.bearing.other
+        if self._facing_deg:
+            azimuth, other = wrap(azimuth + self._facing_deg), wrap(other + self._facing_deg)
         if ambiguous and abs(other) < abs(azimuth):
             azimuth, other = other, azimuth
-        classes = self.distance.value
-        known = classes.max() >= MIN_DISTANCE_CONFIDENCE and classes.sum() >= MIN_ROOM
         return Track(
             id=self.id,
             azimuth_deg=wrap(azimuth + mounting_yaw_deg),
@@ -102,9 +146,27 @@ class TrackState:
             active=self.active(now),
             active_since=round(self.since * UPDATE_SECONDS, 1),
             last_heard=round(self.heard * UPDATE_SECONDS, 1),
-            distance_class=DISTANCE_CLASSES[int(classes.argmax())] if known else "unknown",
-            distance_confidence=float(classes.max()) if known else math.nan,
+            elevation_deg=self.direction[1],
+            **self._whereabouts(pose),
         )
+
+    def _whereabouts(self, pose: Pose | None) -> dict[str, Any]:
+        """The fields of a Track that say how far away it is, and where."""
+        place = self.triangulation.place if pose else None
+        distance = place.distance_from(pose) if place and pose else self.distance
+        name, confidence = (
+            likeliest_class(distance.classes()) if distance else ("unknown", math.nan)
+        )
+        if self.detection.distance is not None:
+            classes = self._classes.value
+            name, confidence = DISTANCE_CLASSES[int(classes.argmax())], float(classes.max())
+        fields: dict[str, Any] = {"distance_class": name, "distance_confidence": confidence}
+        if distance and name != "unknown":
+            fields |= {"distance_m": distance.metres, "distance_spread": distance.spread}
+        if place:
+            fields["position_m"] = tuple(place.position.tolist())
+            fields["position_covariance"] = tuple(place.covariance.ravel().tolist())
+        return fields
 
     def _begin_segment(self, detection: Detection, now: int, known_odds: float) -> None:
         self.exact_fit_odds = 0.0
@@ -114,7 +176,8 @@ class TrackState:
         self.since = self.heard = self.seen = now
         # After a pause, the sound from this place may well be another one.
         self.speech_odds.fade()
-        self.distance.fade()
+        self._elevation.fade()
+        self._classes.fade()
 
     def _odds_ahead(self, detection: Detection) -> float:
         odds = math.log((detection.side + 1e-3) / (1 - detection.side + 1e-3))
@@ -126,6 +189,12 @@ class TrackState:
         self.hits += 1
         self.seen = now
         self.confidence += 0.5 * (detection.confidence - self.confidence)
+        if detection.distance is not None:
+            self._classes.add(detection.distance, detection.confidence)
+        if not math.isnan(detection.elevation):
+            self._elevation.add(
+                detection.elevation, detection.confidence * detection.sounding + 1e-3
+            )
         if detection.sounds:
             self.heard, self.paused = now, 0
             self.level_db += 0.3 * (detection.level_db - self.level_db)

@@ -9,6 +9,7 @@ import numpy as np
 
 from biear_ros.analysis.prompts.prompt import Prompt
 from biear_ros.analysis.prompts.sounds import Sound
+from biear_ros.heads.pairs import Ears
 from biear_ros.separation.stage import Separated
 from biear_ros.types import Track
 from biear_ros.units import UPDATE_SAMPLES, Array, update_number
@@ -64,14 +65,14 @@ class Engine(Protocol):
 class History:
     """The last UPDATES updates."""
 
-    def __init__(self, mounting_yaw_deg: float) -> None:
-        self._yaw = mounting_yaw_deg
+    def __init__(self, mounting_yaw_deg: float, ears: Ears) -> None:
+        self._yaw, self._ears = mounting_yaw_deg, ears
         self._audio: deque[Array] = deque(maxlen=UPDATES)
         self._tracks: deque[dict[int, Track]] = deque(maxlen=UPDATES)
 
     def add(self, audio: Array, tracks: Sequence[Track]) -> None:
         """Take in an update."""
-        self._audio.append(audio)
+        self._audio.append(audio[list(self._ears.ears)])
         self._tracks.append({track.id: track for track in tracks if track.active})
 
     def segment(self, sound: Sound, now: int) -> TrackSegment | None:
@@ -86,9 +87,7 @@ class History:
         )
         if not active[0].any():
             return None
-        return TrackSegment(
-            np.hstack(self._audio), np.stack(azimuths) - self._yaw, np.stack(active)
-        )
+        return TrackSegment(np.hstack(self._audio), np.stack(azimuths), np.stack(active))
 
     def _path(self, id_: int, now: int) -> tuple[Array, Array]:
         seen = {index: tracks[id_] for index, tracks in enumerate(self._tracks) if id_ in tracks}
@@ -99,4 +98,7 @@ class History:
                 updates <= update_number(heard) + LEAD
             )
         nearest = np.abs(np.arange(len(updates))[:, None] - list(seen)).argmin(axis=1)
-        return np.array([track.azimuth_deg for track in seen.values()])[nearest], active
+        path = [
+            self._ears.azimuth(x.azimuth_deg - self._yaw, x.elevation_deg) for x in seen.values()
+        ]
+        return np.array(path)[nearest], active

@@ -14,7 +14,7 @@ from biear_ros.analysis.prompts.segment import History, excerpt
 from biear_ros.analysis.prompts.sounds import Sounds
 from biear_ros.analysis.prompts.workers import Background, Inline, Worker
 from biear_ros.config import ListenerConfig
-from biear_ros.heads.head import Head
+from biear_ros.heads.pairs import Ears
 from biear_ros.separation.stage import Separated
 from biear_ros.types import Block, Event, PromptStatus, Target, Track
 
@@ -41,9 +41,9 @@ class _Asked:
 class Selector:
     """Without prompts, it only keeps the last seconds, so that a new prompt applies at once."""
 
-    def __init__(self, config: ListenerConfig, head: Head, live: bool) -> None:
-        self._config = config
-        self.worker: Worker = (Background if live else Inline)(config, head)
+    def __init__(self, config: ListenerConfig, ears: Ears, live: bool) -> None:
+        self._config, self._ears = config, ears
+        self.worker: Worker = (Background if live else Inline)(config, ears.head)
         self.prompts: tuple[Prompt, ...] = ()
         self._prepared: Future[Any] = Future()  # Its result is the engine's warning, if any.
         self.reset()
@@ -56,7 +56,7 @@ class Selector:
 
     def reset(self) -> None:
         """Forget all audio and tracks. The prompts stay."""
-        self._history = History(self._config.mounting_yaw_deg)
+        self._history = History(self._config.mounting_yaw_deg, self._ears)
         self._scheduler, self._evidence = Scheduler(), Evidence(self._config)
         self._asked: _Asked | None = None
         self._sounds, self._events = Sounds(), Events()

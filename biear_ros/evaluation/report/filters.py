@@ -30,7 +30,7 @@ class Excerpt:
         self.seconds = updates[-1][0].seconds - np.arange(frames)[::-1] * HOP / SAMPLE_RATE
         self.adaptive = not np.allclose(self._q, BASELINE_Q, rtol=1e-3)
         self._spectra, loudest = None, frames // 2
-        blocks = [moment.audio for moment, _ in updates if moment.audio is not None]
+        blocks = [moment.audio[:2] for moment, _ in updates if moment.audio is not None]
         if blocks:
             audio = np.concatenate([np.zeros((2, HOP)), *blocks], axis=1)
             cut = np.lib.stride_tricks.sliding_window_view(audio, WINDOW, axis=1)[:, ::HOP]

@@ -11,6 +11,7 @@ from biear_ros.evaluation.log import Log
 from biear_ros.evaluation.prompt_scores import PromptScore
 from biear_ros.evaluation.report import plots, prompts
 from biear_ros.evaluation.report.filters import Excerpt
+from biear_ros.evaluation.report.floor_plan import floor_plan
 from biear_ros.evaluation.report.markup import (
     STYLE,
     definitions,
@@ -32,7 +33,7 @@ from biear_ros.evaluation.report.terms import (
 )
 from biear_ros.evaluation.scorecard import MOST_TALKERS, Scorecard
 from biear_ros.messages import DISTANCES
-from biear_ros.units import UPDATE_SECONDS
+from biear_ros.units import UPDATE_SECONDS, Array
 
 MOST_TRACKS = 50  # in the list of tracks
 
@@ -43,6 +44,7 @@ def page(
     speakers: Scorecard | None,
     scores: dict[str, PromptScore],
     clips: list[Clip] | None,
+    true_places: Array,
 ) -> str:
     """Make the page from the figures of metrics.json and the data behind them.
 
@@ -61,6 +63,7 @@ def page(
         *prompts.headline(metrics),
         *_speakers(metrics, heard, speakers),
         *_tracks(heard),
+        *_positions(metrics, heard, true_places),
         *_utterances(clips, "recorded" in about),
         *prompts.sections(metrics, heard, scores),
         *(_breakdowns(metrics) if speakers else ()),
@@ -117,6 +120,17 @@ def _tracks(heard: Log) -> Iterator[str]:
         yield folded(f"{which} tracks", [table(head, rows)])
 
 
+def _positions(metrics: Figures, heard: Log, true: Array) -> Iterator[str]:
+    said = heard.places
+    if not (metrics["positions"] or np.isfinite(said["x"]).any()):
+        return
+    yield heading("Positions")
+    if metrics["positions"]:
+        yield tiles(metrics["positions"], metrics["positions"])
+    yield paragraph("From above, in the odometry's frame: each track's last 95% ellipse.")
+    yield picture(floor_plan(heard.poses, said, true), "Positions from above")
+
+
 def _utterances(clips: list[Clip] | None, recorded: bool) -> Iterator[str]:
     if clips is None and not recorded:
         return
@@ -163,7 +177,9 @@ def _breakdowns(metrics: Figures) -> Iterator[str]:
     if math.isnan(distance["accuracy"]):
         yield paragraph("The truth gives no distance.")
     else:
-        yield tiles(distance, ("accuracy", "constant_guess"))
+        yield tiles(distance, ("accuracy", "constant_guess", "given", "exact", "within_one"))
+        if metrics["metres"]:
+            yield tiles(metrics["metres"], ("median_factor", "constant_factor"))
         yield paragraph("A row is a true class, and counts what was reported in its updates.")
         said = (*DISTANCES[1:], DISTANCES[0])
         rows = distance["confusions"].items()

@@ -32,6 +32,15 @@ TERMS = {
     "constant_guess": Term(
         "Best constant guess", "{:.0%}", "What always naming the commonest class would score"
     ),
+    "given": Term("Given", "{:.0%}", "The share of the truth for which one was reported"),
+    "exact": Term("Exact", "{:.0%}", "Of the classes that were given, those that were right"),
+    "within_one": Term("Within one class", "{:.0%}", "Those that were right, or next to it"),
+    "median_factor": Term("Median factor", "{:.2f}", "How far off the metres were; 1 is perfect"),
+    "constant_factor": Term(
+        "Best constant's factor", "{:.2f}", "What always naming the median distance would score"
+    ),
+    "median_error_m": Term("Median error", "{:.2f} m", "How far from the truth a position was"),
+    "within_ellipse": Term("Within the ellipse", "{:.0%}", "95% if the uncertainty is honest"),
     "mota": Term("MOTA", "{:.3f}", "Tracking accuracy: 1 is no miss, false report or switch"),
     "id_switches": Term("Id switches", "{:,}", "Times that a talker's id changed as they talked"),
     "id_kept_after_pause": Term(

@@ -8,9 +8,11 @@ import numpy as np
 from tqdm import tqdm
 
 from biear_ros.audio.pcm import Packet
+from biear_ros.config import ListenerConfig
 from biear_ros.errors import BiearError
-from biear_ros.evaluation.log import ROW
+from biear_ros.evaluation.log import Log
 from biear_ros.evaluation.progress import with_progress
+from biear_ros.evaluation.rows import ROW
 from biear_ros.evaluation.timeline import moments
 from biear_ros.evaluation.truth import TruthSource, joined
 from biear_ros.ingest.recordings import Recording
@@ -40,21 +42,19 @@ class Labelled:
 
 
 def from_recording(
-    recording: Recording, truth: TruthSource, channels: tuple[int, ...], scratch: Path
+    recording: Recording, truth: TruthSource, config: ListenerConfig, scratch: Path
 ) -> dict[str, Labelled]:
     """Split a recording by time, so that what is held out comes after all training audio."""
-    seconds, stamps, yaws = [], [], []
+    log = Log()
     packets = map(_refuse_self_speech, recording.packets())
-    timeline = ((x, x.audio) for x in moments(packets, channels, recording.config.yaw_parts))
+    timeline = ((x, x.audio) for x in moments(packets, config))
     with (scratch / "audio").open("wb") as file:
         for moment, audio in with_progress(timeline, recording.seconds):
-            seconds.append(moment.seconds)
-            stamps.append(moment.stamp_ns)
-            yaws.append(np.nan if moment.yaw is None else moment.yaw)
+            log.add(moment, None)
             file.write(np.asarray(audio).tobytes())
-    rows = joined([])
-    if seconds:
-        true = truth.over(np.maximum.accumulate(seconds), np.array(stamps), np.array(yaws))
+    rows, seconds = joined([]), log.seconds
+    if len(seconds):
+        true = truth.over(seconds, log.stamps, log.yaws, log.poses)
         others = joined(list(true.targets.values()))
         others["required"] = False  # Targets are sources, but need not be speakers.
         rows = joined([true.speakers, others])
@@ -98,7 +98,7 @@ def from_room(stage: Measured, data: Path, seed: int, scratch: Path) -> dict[str
                     rows = np.zeros(EPISODE, ROW)
                     rows["update"], rows["id"] = index * EPISODE + np.arange(EPISODE), actor.id
                     rows["azimuth"], rows["sounds"] = actor.azimuths, actor.active
-                    rows["distance"] = 1 + distance_index(round(actor.distance, 2))
+                    rows["distance"] = 1 + distance_index(actor.distances.round(2))
                     rows["required"] = True
                     tables.append(rows)
         parts[split] = _labelled(scratch / split, tables)

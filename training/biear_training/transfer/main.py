@@ -7,6 +7,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from biear_ros.analysis.room import check_replaceable, write_room
+from biear_ros.calibration import room_calibration
 from biear_ros.cli.evaluate import add_truth
 from biear_ros.cli.options import add_options, read_options
 from biear_ros.cli.running import run
@@ -54,6 +56,8 @@ def _transfer(arguments: argparse.Namespace) -> None:
     with TemporaryDirectory(prefix="biear-") as scratch:
         print("Preparing the audio.", flush=True)
         parts = _parts(arguments, config, Path(scratch))
+        if head and arguments.input.suffix.lower() != ".sofa":
+            _calibrate_room(arguments, config, output / "room.yaml")
         name = arguments.input.resolve().name
         recipe = recipe_for(start, name, parts["train"], config, arguments.steps, arguments.seed)
         size = round(recipe.scenes.seconds / UPDATE_SECONDS)
@@ -75,6 +79,24 @@ def _transfer(arguments: argparse.Namespace) -> None:
         print(f"The better model is {model}")
 
 
+def _calibrate_room(arguments: argparse.Namespace, config: StreamConfig, path: Path) -> None:
+    """Write a room file, if the truth has talk at two distances or more."""
+    with open_recording(arguments.input, config) as recording:
+        truth = evaluate.find_truth(recording, arguments.truth, arguments.truth_topic)
+        assert truth
+        clips = room_calibration.measure_recording(recording.packets(), truth, config)
+    if not clips:
+        return
+    try:
+        room = room_calibration.calibrated_room(clips, config.head)
+    except BiearError as error:
+        print(f"There is no room file. {error}")
+        return
+    check_replaceable(path)
+    write_room(room, path)
+    print(f"The room is {path}. {room_calibration.agreement(room)}")
+
+
 def _parts(
     arguments: argparse.Namespace, config: StreamConfig, scratch: Path
 ) -> dict[str, Labelled]:
@@ -89,7 +111,7 @@ def _parts(
         truth = evaluate.find_truth(recording, arguments.truth, arguments.truth_topic)
         if truth is None:
             raise BiearError(f"{arguments.input} has no topic `truth`. Give a table with --truth.")
-        return from_recording(recording, truth, config.channels, scratch)
+        return from_recording(recording, truth, config, scratch)
 
 
 if __name__ == "__main__":

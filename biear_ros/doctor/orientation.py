@@ -1,0 +1,55 @@
+"""The guided check of an array: from speech on the left and then ahead, how it is mounted."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from biear_ros.config import ListenerConfig
+from biear_ros.doctor.finding import Finding
+from biear_ros.errors import BiearError
+from biear_ros.listener import Listener
+from biear_ros.types import Track
+from biear_ros.units import Array, wrap
+
+ROUGHLY_DEG = 35.0  # People stand within this of where they are asked to.
+SQUARE_DEG = 10.0
+
+
+def orientation(config: ListenerConfig, side: Array, ahead: Array) -> Iterator[Finding]:
+    """The setting `mounting_yaw_deg`, from two talks [channels, samples]."""
+    config = replace(config, mounting_yaw_deg=0.0, prompt="")
+    lefts, fronts = _candidates(config, side), _candidates(config, ahead)
+    misfits = {(x, y): abs(wrap(x - y - 90)) for y in fronts for x in lefts}
+    fitting = [front for (_, front), misfit in misfits.items() if misfit <= ROUGHLY_DEG]
+    if not fitting and min(abs(wrap(x - y + 90)) for x, y in misfits) <= ROUGHLY_DEG:
+        raise BiearError(
+            "The array hears left as right. It is upside down, or its channels run the other way "
+            "round. Turn it over, or negate every y_m in a table of its microphones."
+        )
+    if not fitting:
+        raise BiearError(
+            f"The talks seem to come from {lefts[0]:+.0f}° and {fronts[0]:+.0f}°, which are not "
+            "90° apart. Talk from the left and then from ahead. If you did, the head is wrong."
+        )
+    yaw = wrap(-round(fitting[0]))
+    yield Finding("ok", f"The two talks fit the head {config.head}, which faces {yaw:+.0f}°.")
+    turned = f" mounting_yaw_deg:={yaw:.0f}" if abs(yaw) > SQUARE_DEG else ""
+    yield Finding("ok", f"Launch with: head:={config.head}{turned}")
+
+
+def _candidates(config: ListenerConfig, audio: Array) -> list[float]:
+    """The azimuth of the talker who is heard the longest, and on a line its mirror image too."""
+    heard: dict[int, list[Track]] = {}
+    for update in Listener(config).push(audio.T):
+        if update.problem:
+            raise BiearError(update.problem)
+        for track in (x for x in update.speakers if x.active):
+            heard.setdefault(track.id, []).append(track)
+    if not heard:
+        raise BiearError(
+            "Nobody was heard in one of the talks. Talk louder, or for more --seconds."
+        )
+    tracks = max(heard.values(), key=len)
+    last = tracks[len(tracks) * 3 // 4]
+    return [x for x in (last.azimuth_deg, last.mirror_azimuth_deg) if np.isfinite(x)]

@@ -1,0 +1,183 @@
+"""The localisation stage of an array: two pairs' models, the votes of all, and their fusion."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import expit
+
+from biear_ros.config import ListenerConfig
+from biear_ros.heads.array import MicArray
+from biear_ros.heads.pairs import listening_pairs
+from biear_ros.localization.array_votes import ArrayVotes
+from biear_ros.localization.localizer import Localizer
+from biear_ros.localization.peaks import FAINTEST, LOCAL_PEAK, MAX_SOURCES, SEPARATION_DEG
+from biear_ros.localization.state_rotation import KEPT
+from biear_ros.models import io
+from biear_ros.models.card import FUSION_CHECKPOINT
+from biear_ros.models.onnx_twin import open_shipped
+from biear_ros.types import Block, Detection
+from biear_ros.units import Array, fold, wrap
+
+PLACE_DEG = 360 / io.ARRAY_PLACES
+NEAR_SINE = 0.2  # A pair's detection this near to a source is taken to be of that source.
+VOTE_MEMORY = 0.8
+_AROUND = np.arange(-2, 3)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One block, as the array's pairs and its votes show it."""
+
+    detections: list[list[Detection]]  # of each pair, in its own frame
+    q: Array  # of the first pair
+    maps: Array | None  # None while both pairs' models rest
+
+
+class ArrayEvidence:
+    """All that comes before the fusion network. Training uses it too."""
+
+    def __init__(self, config: ListenerConfig, array: MicArray) -> None:
+        self.pairs = listening_pairs(array)
+        self._localizers = [Localizer(config, pair.head) for pair in self.pairs]
+        self._votes = ArrayVotes(array, self.pairs)
+        self.traits = self._votes.traits
+
+    def reset(self) -> None:
+        """Forget all audio so far."""
+        self._votes.reset()
+        for localizer in self._localizers:
+            localizer.reset()
+
+    def of(
+        self, block: Block, known: list[float], usable: bool = True, may_rest: bool = True
+    ) -> Evidence:
+        """Hear a block. `known` holds the azimuths of the tracks, in the frame of the array."""
+        answers = []
+        for pair, localizer in zip(self.pairs, self._localizers, strict=True):
+            own = replace(block, audio=block.audio[list(pair.ears)])
+            answers.append(localizer.locate(own, usable, [pair.azimuth(x) for x in known]))
+        detections, q = [found for _, found, _ in answers], answers[0][2]
+        if may_rest and all(localizer.rested for localizer in self._localizers):
+            self._votes.skip(block.audio)
+            return Evidence(detections, q, None)
+        return Evidence(detections, q, self._votes.maps(block.audio * usable, detections))
+
+
+class ArrayLocalizer:
+    """It has the methods of Localizer. Its azimuths are counted from the array's `facing_deg`."""
+
+    def __init__(self, config: ListenerConfig, array: MicArray) -> None:
+        self.head = array
+        self._evidence = ArrayEvidence(config, array)
+        self._session = open_shipped(FUSION_CHECKPOINT, config.threads)
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget all audio so far."""
+        self._evidence.reset()
+        states = self._session.get_inputs()[len(io.FUSION_INPUTS) :]
+        self._state = {x.name: np.zeros(x.shape, np.float32) for x in states}
+        self._onset_votes = np.zeros((len(io.ARRAY_AZIMUTHS), len(io.ARRAY_ELEVATIONS)))
+        self._unturned = 0.0
+        self._last: list[Detection] = []
+
+    def locate(
+        self, block: Block, usable: bool, known: list[float]
+    ) -> tuple[Block, list[Detection], Array]:
+        """The block, its detections, and the Q of the first pair's filters."""
+        self._turn(block.turn)
+        evidence = self._evidence.of(block, [x + self.head.facing_deg for x in known], usable)
+        if evidence.maps is not None:
+            inputs = {"maps": evidence.maps[None, None], "traits": self._evidence.traits[None]}
+            fields, *state = self._session.run(None, inputs | self._state)
+            self._state = dict(zip(self._state, state, strict=True))
+            found = peaks(fields[0, 0], self.head)
+            if self.head.hears_elevation and not self.head.flat:
+                onset_votes = evidence.maps[..., : io.VOTE_BANDS].sum(axis=-1)
+                self._onset_votes = VOTE_MEMORY * self._onset_votes + onset_votes
+                found = [replace(x, elevation=self._voted_elevation(x.azimuth)) for x in found]
+            self._last = self._described(found, evidence, block)
+        return block, self._last if usable else [], evidence.q
+
+    def _turn(self, degrees: float) -> None:
+        """Turn the memory with the head. On a line, the two sides would turn opposite ways."""
+        steps = round((self._unturned + degrees) / PLACE_DEG)
+        self._unturned += degrees - steps * PLACE_DEG
+        for name, x in self._state.items() if steps else ():
+            faded = self.head.symmetric
+            self._state[name] = KEPT * x if faded else np.roll(x, -steps, axis=1)
+
+    def _voted_elevation(self, azimuth: float) -> float:
+        """The network has met few sources below, so an array with height goes by the votes."""
+        near = np.abs(wrap(io.ARRAY_AZIMUTHS - azimuth)) < SEPARATION_DEG
+        weights = self._onset_votes[near].sum(axis=0) ** 3 + 1e-12
+        return float(np.average(io.ARRAY_ELEVATIONS, weights=weights))
+
+    def _described(
+        self, found: list[Detection], evidence: Evidence, block: Block
+    ) -> list[Detection]:
+        """Add what the pairs say of each source: whether it is speech, and how loud.
+
+        Where two sources share a pair's angle, that pair speaks only of the surer one.
+        """
+        said: list[list[Detection]] = [[] for _ in found]
+        for pair, own in zip(self._evidence.pairs, evidence.detections, strict=True):
+            directions = ((x.azimuth + self.head.facing_deg, x.elevation) for x in found)
+            sines = np.array([_sine(pair.azimuth(*direction)) for direction in directions])
+            for detection in own:
+                near = np.flatnonzero(np.abs(sines - _sine(detection.azimuth)) < NEAR_SINE)
+                if len(near):
+                    said[near[0]].append(detection)
+        described = []
+        for detection, own in zip(found, said, strict=True):
+            if own:
+                speech = float(
+                    np.average([x.speech for x in own], weights=[x.confidence for x in own])
+                )
+                level_db = max(x.level_db for x in own)
+            else:
+                speech = detection.speech
+                level_db = 10 * math.log10(
+                    block.audio[self.head.working].var() / len(found) + 1e-12
+                )
+            described.append(replace(detection, speech=speech, level_db=level_db))
+        return described
+
+
+def peaks(fields: Array, array: MicArray) -> list[Detection]:
+    """The sources in the fusion network's fields [azimuths, ARRAY_FIELDS], strongest first."""
+    fields = fields.astype(np.float64)
+    present = expit(fields[:, io.PRESENT])
+    detections: list[Detection] = []
+    for index in np.argsort(-present, kind="stable").tolist():
+        if present[index] < FAINTEST or len(detections) == MAX_SOURCES:
+            break
+        around = (index + _AROUND) % len(present)
+        weights = present[around] ** 2 / np.sum(present[around] ** 2)
+        mean = weights @ fields[around]
+        shift = (weights @ _AROUND + mean[io.OFFSET]) * io.OFFSET_UNIT_DEG
+        azimuth = float(wrap(io.ARRAY_AZIMUTHS[index] + shift))
+        azimuth = fold(azimuth) if array.symmetric else azimuth
+        taken = any(abs(wrap(azimuth - x.azimuth)) < SEPARATION_DEG for x in detections)
+        if taken or present[index] < LOCAL_PEAK * present[around].max():
+            continue
+        elevation = mean[io.ELEVATION] * io.ELEVATION_UNIT_DEG
+        detections.append(
+            Detection(
+                azimuth=azimuth,
+                side=0.5 if array.symmetric else 1.0,
+                stddev=float(1.4 * np.exp(min(mean[io.SPREAD], 2)) * io.OFFSET_UNIT_DEG),
+                confidence=float(present[index]),
+                sounding=float(expit(mean[io.SOUNDING])),
+                speech=0.5,
+                level_db=math.nan,
+                elevation=float(elevation) if array.hears_elevation else math.nan,
+                has_mirror=array.symmetric,
+            )
+        )
+    return detections
+
+
+def _sine(degrees: float) -> float:
+    return math.sin(math.radians(degrees))

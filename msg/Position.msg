@@ -1,0 +1,9 @@
+# How far away one track is, and where. A float that is not known is NaN.
+
+uint32 id                 # as in SpeakerArray
+float32 distance          # metres from the microphones: the median of a log-normal belief
+float32 distance_spread   # the standard deviation of its natural logarithm: 0.2 is about 20%
+bool has_position         # true once the base has driven past a source that stands still
+float64 x                 # metres, in the frame of the PositionArray
+float64 y
+float64[4] covariance     # xx, xy, yx and yy, in square metres
