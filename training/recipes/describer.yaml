@@ -1,4 +1,4 @@
-# The model that gives each track its speech probability and its distance.
+# The model that gives each track its speech probability.
 backend: describer
 describer: {cell_channels: 16}
 scenes:

@@ -1,16 +1,19 @@
-"""A training step of the adaptive front-end, beside a plain loop that leaves all to autograd."""
+"""A training step of the adaptive front-end, fused, looped, and with all left to autograd."""
 
 import time
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch._inductor import config as inductor
 
 from biear_ros.models.card import FrontEndConfig
 from biear_ros.models.frontend import FrontEnd, gabor
 from biear_ros.units import SAMPLE_RATE
+from biear_training.training.fused import fuse
 
-BATCH, ROUNDS = 64, 5  # the paper's batch of one-second clips
+BATCH, ROUNDS = 64, 3  # the paper's batch of one-second clips
 
 
 class PlainFrontEnd(FrontEnd):
@@ -25,22 +28,25 @@ def measure() -> dict[str, float]:
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     torch.manual_seed(0)
-    ours, plain = FrontEnd(FrontEndConfig()), PlainFrontEnd(FrontEndConfig())
-    for parameter in ours.parameters():  # a new controller's last layer is all zeros
-        parameter.data += 0.01 * torch.randn_like(parameter)
-    plain.load_state_dict(ours.state_dict())
+    frontends = {name: FrontEnd(FrontEndConfig()) for name in ("fused", "looped")}
+    frontends["plain"] = PlainFrontEnd(FrontEndConfig())
+    # A new controller's last layer is all zeros.
+    weights = frontends["plain"].state_dict()
+    weights = {name: x + 0.01 * torch.randn_like(x) for name, x in weights.items()}
+    for frontend in frontends.values():
+        frontend.load_state_dict(weights)
+    inductor.cpp.enable_kernel_profile = True  # The profiler then sees each compiled kernel.
+    fuse(frontends["fused"])
     audio = 0.05 * torch.randn(BATCH, 2, SAMPLE_RATE)
-    seconds = np.median([[_step(x, audio) for x in (ours, plain)] for _ in range(ROUNDS)], axis=0)
-    found, wanted = (
-        torch.cat([p.grad.flatten() for p in x.parameters() if p.grad is not None])
-        for x in (ours, plain)
-    )
-    return {
-        "seconds_per_step": seconds[0],
-        "plain_seconds_per_step": seconds[1],
-        "times_as_fast": seconds[1] / seconds[0],
-        "gradients_differ_ppm": 1e6 * float((found - wanted).norm() / wanted.norm()),
-    }
+    rounds = [[_step(x, audio) for x in frontends.values()] for _ in range(1 + ROUNDS)]
+    figures = {}
+    for (name, frontend), seconds in zip(frontends.items(), np.median(rounds[1:], 0), strict=True):
+        found, wanted = _gradient(frontend), _gradient(frontends["plain"])
+        figures[f"{name}_seconds"] = seconds
+        figures[f"{name}_gradients_differ_ppm"] = 1e6 * float(
+            (found - wanted).norm() / wanted.norm()
+        )
+    return figures | {f"{name}_launches": _launches(x, audio) for name, x in frontends.items()}
 
 
 def _step(frontend: FrontEnd, audio: Tensor) -> float:
@@ -50,3 +56,22 @@ def _step(frontend: FrontEnd, audio: Tensor) -> float:
     bands = frontend(*frontend.stft(audio, state), state)
     (bands.level.mean() + bands.z.square().mean()).backward()
     return time.process_time() - start
+
+
+def _gradient(frontend: FrontEnd) -> Tensor:
+    return torch.cat([x.grad.flatten() for x in frontend.parameters() if x.grad is not None])
+
+
+def _launches(frontend: FrontEnd, audio: Tensor) -> int:
+    """A step's tensor operations and compiled kernels, without those that another has called."""
+
+    def is_launch(event: Any) -> bool:
+        return bool(event.name.startswith("aten::") or "cpp_fused" in event.name)
+
+    def is_outermost(event: Any) -> bool:
+        parent = event.cpu_parent
+        return not parent or (not is_launch(parent) and is_outermost(parent))
+
+    with torch.profiler.profile() as profile:
+        _step(frontend, audio)
+    return sum(is_launch(x) and is_outermost(x) for x in profile.events())

@@ -66,6 +66,11 @@ class Corpus:
         if stand_ins and not (self.folder / f"{table}.csv").exists():
             rng = np.random.default_rng(data.SPLITS.index(self.split))
             return [make(rng, 10 * SAMPLE_RATE) for make in stand_ins for _ in range(8)]
+        samples, ends = self.joined(table)
+        return np.split(samples, ends[:-1])
+
+    def joined(self, table: str) -> tuple[Array, Array]:
+        """A table's clips end to end, mapped from the cache, and where each of them ends."""
         rows = self.rows(table)
         if table == "sounds":
             rows = [row for row in rows if not _VOICES.search(row.get("label", ""))]
@@ -80,7 +85,7 @@ class Corpus:
                 raise BiearError(f"Every clip of {self.split} in {table}.csv is silent. Add some.")
             with atomic(ends) as scratch:
                 np.save(scratch, np.cumsum([size for size in sizes if size]))
-        return np.split(np.asarray(np.memmap(samples, np.float32, "r")), np.load(ends)[:-1])
+        return np.asarray(np.memmap(samples, np.float32, "c")), np.load(ends)
 
 
 def excerpt(clip: Array, samples: int, rng: np.random.Generator) -> Array:

@@ -1,5 +1,6 @@
 """The describer's examples: one track at one moment, with its direction roughly known."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -9,6 +10,7 @@ from biear_ros.analysis.directional_features import SIZE, STEP, DirectionalFeatu
 from biear_ros.models.io import FRAMES
 from biear_ros.units import UPDATE_SAMPLES, Array, mirror
 from biear_training.data.feed import Batch, Plan, on_device, stacked
+from biear_training.data.pool import Pool
 from biear_training.data.sampler import SceneSampler, rendered
 from biear_training.data.scene_config import happens
 
@@ -22,16 +24,16 @@ class DescriberSampler:
     """A scene costs far more to make than to learn from, so a pool of them is kept and reused."""
 
     def __init__(self, scenes: SceneSampler, pool: int, spatial: bool) -> None:
-        self._scenes, self._pool = scenes, pool
-        self._examples = cache(self._make)
+        self._scenes = scenes
+        recipe = ("describer", replace(scenes.config, pool=0), spatial)
+        self._pool = Pool(scenes.corpus, recipe, pool, self._make)
         self._features = cache(lambda head: DirectionalFeatures(head, spatial))
 
     def draw(self, rng: np.random.Generator) -> Plan:
         """The directional features, their labels, and a seed for their augmentation."""
-        while not (examples := self._examples(int(rng.integers(self._pool)))):
-            pass
+        example = self._pool.draw(rng)
         seed = rng.integers(1, 2**62) if self._scenes.corpus.split == "train" else 0
-        return {**examples[rng.integers(len(examples))], "seed": np.array(seed)}
+        return {**example, "seed": np.array(seed)}
 
     def render(self, plans: list[Plan], device: torch.device) -> Batch:
         """Stack the examples. The listener's own NumPy code has computed their features."""

@@ -40,8 +40,13 @@ class SceneConfig:
     mounted_share: float = 0.0  # a pair on a board or a shell, which is described as a bare one
     cheap_share: float = 0.0  # of pairs, and a third as many heads: see data.microphones
 
+    # The back-ends with sectors only
+    augment: bool = True  # random gain, colouring and hiss, which the paper does not have
+
+    # The back-ends `describer`, `fusion` and `distance` only
+    pool: int = 10_000  # distinct scenes, each kept in the cache folder (up to 500 kB)
+
     # The back-end `describer` only
-    pool: int = 10_000  # distinct scenes, each kept in memory (up to 300 kB)
     onset_share: float = 0.2  # of examples: from a source's first 0.6 s
     ghost_share: float = 0.0  # with one more example, of a direction that has no source
 

@@ -8,7 +8,7 @@ from biear_ros.dsp import machines
 from biear_ros.dsp.filters import high_pass, random_gains
 from biear_ros.dsp.machines import log_uniform
 from biear_ros.heads.head import Head
-from biear_ros.simulation.rooms import diffuse
+from biear_ros.simulation.rooms import Receivers, diffuse, ear_count
 from biear_ros.simulation.scenes import activity
 from biear_ros.units import HOP, SAMPLE_RATE, UPDATE_SAMPLES, Array
 from biear_training.data.corpus import Corpus, excerpt
@@ -41,18 +41,19 @@ class Signals:
             signal, active = signal * ramp.astype(np.float32), active & (gate > 0)
         return (signal if active.any() else 0 * signal), active
 
-    def noise(self, rng: Generator, head: Head) -> Array:
-        """Background noise at the ears [2, samples], relative to a talker of unit level."""
+    def noise(self, rng: Generator, head: Receivers) -> Array:
+        """Background noise at the ears [ears, samples], relative to a talker of unit level."""
+        ears = range(ear_count(head))
         if happens(rng, self.config.crowd_share):
-            noise = diffuse(head, np.stack([self._crowd(rng), self._crowd(rng)]))
+            noise = diffuse(head, np.stack([self._crowd(rng) for _ in ears]))
             return noise * (10 ** (-rng.uniform(-2, 12) / 20) / noise.std())
         kind = rng.random()
         if kind < 0.65:
             clip = self._babble if kind < 0.13 else _pick(rng, self.corpus.noise)
-            noise = np.stack([excerpt(clip, self.samples, rng) for _ in range(2)])
+            noise = np.stack([excerpt(clip, self.samples, rng) for _ in ears])
         else:
             one = (machines.hiss if kind < 0.9 else machines.fan)(rng, self.samples)
-            noise = np.stack([one, np.roll(one, self.samples // 3)])
+            noise = np.stack([np.roll(one, ear * self.samples // (len(ears) + 1)) for ear in ears])
         if rng.random() < 0.6:
             noise = diffuse(head, noise)
         low, high = self.config.snr_db

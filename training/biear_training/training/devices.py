@@ -26,7 +26,7 @@ def choose(recipe: Recipe) -> torch.device:
         )
     torch.cuda.set_device(index)
     torch.backends.cudnn.deterministic = True
-    if recipe.bfloat16 and not torch.cuda.is_bf16_supported():
+    if recipe.bfloat16 and not torch.cuda.is_bf16_supported(including_emulation=False):
         raise BiearError("This GPU has no bfloat16. Set `bfloat16: false` in the recipe.")
     return torch.device("cuda", index)
 

@@ -77,6 +77,8 @@ class Trainer:
             voting=recipe.voting,
             describer=recipe.describer,
             separator=recipe.separator,
+            fusion=recipe.fusion,
+            distance=recipe.distance,
         )
         self.model = any_model(self.card)
         if start is not None:
@@ -141,7 +143,7 @@ class Trainer:
     def conclude(self) -> Path:
         """Give a finished run's checkpoints their ONNX twins, and name the better one."""
         latest, best = self.output / LATEST, self.output / BEST
-        if self.recipe.backend in ("voting", "describer", "separator"):
+        if self.recipe.backend in ("voting", "describer", "separator", "fusion", "distance"):
             print("Exporting the model to ONNX.")
             twin = export(latest)
             if self.journal.since_best:

@@ -16,6 +16,8 @@ bce = functional.binary_cross_entropy_with_logits
 
 DELAY_ERROR = 0.1  # Cheap microphones get the ITD wrong by this many samples.
 SECTOR_WEIGHTS = {"detection": 0.25, "azimuth": 0.45, "distance": 0.35}  # λ1, λ2, λ3
+FUSION_WEIGHTS = {"present": 8.0, "offset": 0.6, "spread": 0.05, "sounding": 0.4, "elevation": 0.4}
+DISTANCE_WEIGHTS = {"metres": 1.0, "relative": 1.0, "t60": 1.0}
 DESCRIBER_WEIGHTS = {"speech": 1.0, "distance": 0.5}
 
 
@@ -73,6 +75,51 @@ def voting_losses(votes: Votes, batch: Batch) -> dict[str, Tensor]:
         "present": bce(fields[..., io.PRESENT], target),
         **({"masks": bce(votes.masks.float(), batch["masks"])} if "masks" in batch else {}),
         **{name: (weight * loss).sum() for name, loss in near_source.items()},
+    }
+
+
+def fusion_losses(fields: Tensor, batch: Batch) -> dict[str, Tensor]:
+    """The terms of FUSION_WEIGHTS, for labels [batch, updates, sources]."""
+    azimuth, present = batch["azimuth"][:, :, None], batch["present"][:, :, None]
+    directions = azimuth.new_tensor(io.ARRAY_AZIMUTHS)[:, None]
+    around = (azimuth - directions + 180) % 360 - 180  # [batch, updates, directions, sources]
+    # On a line, a source is also at its mirror image.
+    mirrored = (-azimuth - directions) % 360 - 180
+    symmetric = batch["traits"][:, 0, None, None, None] > 0
+    around = torch.where(symmetric & (mirrored.abs() < around.abs()), mirrored, around)
+    apart, nearest = (around.abs() + 1000 * (1 - present)).min(dim=-1, keepdim=True)
+
+    def of_nearest(labels: Tensor) -> Tensor:
+        return labels.expand_as(around).gather(-1, nearest)[..., 0]
+
+    weight = _box(apart[..., 0] - 2.5) / (8 * around.shape[0] * around.shape[1])
+    error = (fields[..., io.OFFSET] - of_nearest(around) / io.OFFSET_UNIT_DEG).abs()
+    spread, sounding = fields[..., io.SPREAD], of_nearest(batch["sounding"][:, :, None])
+    elevation = of_nearest(batch["elevation"][:, :, None]) / io.ELEVATION_UNIT_DEG
+    near_source = {
+        "offset": error,
+        "spread": spread + (error.detach() + 0.02) * torch.exp(-spread),
+        "sounding": bce(fields[..., io.SOUNDING], sounding, reduction="none"),
+        "elevation": (fields[..., io.ELEVATION] - elevation).abs(),
+    }
+    return {
+        "present": bce(fields[..., io.PRESENT], _box(apart[..., 0])),
+        **{name: (weight * loss).sum() for name, loss in near_source.items()},
+    }
+
+
+def distance_losses(outputs: Tensor, labels: Tensor) -> dict[str, Tensor]:
+    """The terms of DISTANCE_WEIGHTS: two Gaussian negative log-likelihoods, and an error."""
+    distance, critical, t60 = labels.unbind(-1)
+
+    def surprise(gaussian: Tensor, true: Tensor) -> Tensor:
+        mean, log_spread = gaussian.unbind(-1)
+        return (log_spread + 0.5 * ((true - mean) / log_spread.exp()).square()).mean()
+
+    return {
+        "metres": surprise(outputs[:, io.METRES], distance),
+        "relative": surprise(outputs[:, io.RELATIVE], distance - critical),
+        "t60": (outputs[:, io.LOG_T60] - t60).abs().mean(),
     }
 
 

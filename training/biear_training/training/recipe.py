@@ -8,7 +8,9 @@ from biear_ros.models.card import (
     BY_SECTORS,
     BackEnd,
     DescriberConfig,
+    DistanceConfig,
     FrontEndConfig,
+    FusionConfig,
     SeparatorConfig,
     VotingConfig,
 )
@@ -57,6 +59,8 @@ class Recipe:
     describer: DescriberConfig = field(default_factory=DescriberConfig)
     separator: SeparatorConfig = field(default_factory=SeparatorConfig)
     separator_loss: SeparatorLoss = field(default_factory=SeparatorLoss)
+    fusion: FusionConfig = field(default_factory=FusionConfig)
+    distance: DistanceConfig = field(default_factory=DistanceConfig)
     prompted: PromptedConfig = field(default_factory=PromptedConfig)  # `selecttsl` only
     heads: tuple[str, ...] = ()  # `sectors` only: one head's SOFA files, within the data folder
     seed: int = 0
@@ -116,7 +120,7 @@ class Recipe:
             "only the back-end `voting` takes `chunks`": self.backend == "voting"
             or self.chunks == 1,
             f"the back-end `{self.backend}` needs scenes that have sources": (
-                self.backend not in ("describer", "separator") or sum(counts[1:]) > 0
+                self.backend not in ("describer", "separator", "distance") or sum(counts[1:]) > 0
             ),
         }
         for rule, kept in rules.items():

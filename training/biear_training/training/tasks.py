@@ -12,24 +12,33 @@ from biear_ros.heads.loading import load_head
 from biear_ros.models.card import stored_generic_head
 from biear_ros.models.checkpoint import Model
 from biear_ros.models.describer import Describer
+from biear_ros.models.distance import DistanceNet
+from biear_ros.models.fusion import Fusion
 from biear_ros.models.layers import Memory
-from biear_ros.models.sectors import SectorBackEnd
+from biear_ros.models.sectors import SectorBackEnd, SectorModel
 from biear_ros.models.selecttsl.model import SelectTSL, istft, stft
 from biear_ros.models.separator import Separator
 from biear_ros.models.voting import VotingModel
 from biear_training.data.augmentation import augmented
 from biear_training.data.corpus import Corpus
 from biear_training.data.describer_sampler import DescriberSampler
+from biear_training.data.distance_sampler import DistanceSampler
 from biear_training.data.feed import Batch, Scenes
+from biear_training.data.fusion_sampler import FusionSampler
 from biear_training.data.heads import HeadBank, generic_head
 from biear_training.data.prompted_sampler import PROMPTS, PromptedSampler
 from biear_training.data.sampler import SceneSampler
 from biear_training.data.sector_sampler import SectorSampler
 from biear_training.data.separator_sampler import SeparatorSampler
+from biear_training.training.fused import fuse
 from biear_training.training.losses import (
     DESCRIBER_WEIGHTS,
+    DISTANCE_WEIGHTS,
+    FUSION_WEIGHTS,
     SECTOR_WEIGHTS,
     describer_losses,
+    distance_losses,
+    fusion_losses,
     sector_losses,
     voting_losses,
 )
@@ -41,6 +50,7 @@ from biear_training.training.prompted_losses import (
 from biear_training.training.recipe import Recipe
 from biear_training.training.separator_losses import separator_losses, spectra_of
 
+CUE_NOISE = 0.2  # This keeps the distance network from learning its pool by heart.
 _TIME_AXES = {"audio": 2, "table": None, "traits": None, "symmetric": None}  # Others have 1.
 
 
@@ -53,6 +63,7 @@ class VotingTask:
         if not model.generic_head.any():
             model.generic_head.copy_(torch.from_numpy(generic_head(train).responses))
         if recipe.compile:
+            fuse(model.frontend)
             _compile(model.weigher)
             _compile(model.reader)
 
@@ -87,10 +98,13 @@ class SectorTask:
 
     def __init__(self, model: SectorBackEnd, recipe: Recipe) -> None:
         self.model, self.recipe = model, recipe
+        if recipe.compile and isinstance(model, SectorModel):
+            fuse(model.frontend)
 
     def scenes(self, corpus: Corpus) -> Scenes:
         """A source of scenes from one split."""
-        return SectorSampler(corpus, self.recipe.heads, self.recipe.scenes.source_count_shares)
+        config = self.recipe.scenes
+        return SectorSampler(corpus, self.recipe.heads, config.source_count_shares, config.augment)
 
     def losses(self, batch: Batch) -> Iterator[dict[str, Tensor]]:
         """The losses of the one step that a batch gives."""
@@ -109,9 +123,7 @@ class DescriberTask:
         """A source of examples from one split."""
         config = self.recipe.scenes
         heads = HeadBank(corpus, self.generic, config)
-        pool = (
-            config.pool if corpus.split == "train" else max(self.recipe.validation_scenes // 4, 8)
-        )
+        pool = _pool_size(self.recipe, corpus, 4)
         return DescriberSampler(SceneSampler(config, corpus, heads), pool, bool(self.model.cells))
 
     def losses(self, batch: Batch) -> Iterator[dict[str, Tensor]]:
@@ -123,6 +135,46 @@ class DescriberTask:
         ):
             logits = self.model(batch["frames"].float(), batch["summary"])
         yield describer_losses(logits.float(), batch)
+
+
+class DistanceTask:
+    """The distance network learns from one source at a time, on many heads and in many rooms."""
+
+    weights = DISTANCE_WEIGHTS
+
+    def __init__(self, model: DistanceNet, recipe: Recipe, train: Corpus) -> None:
+        self.model, self.recipe, self.generic = model, recipe, generic_head(train)
+
+    def scenes(self, corpus: Corpus) -> Scenes:
+        """A source of examples from one split."""
+        config = self.recipe.scenes
+        heads = HeadBank(corpus, self.generic, config)
+        return DistanceSampler(config, corpus, heads, _pool_size(self.recipe, corpus, 4))
+
+    def losses(self, batch: Batch) -> Iterator[dict[str, Tensor]]:
+        """The losses of the one step that a batch gives."""
+        cues = batch["cues"].float()
+        if self.model.training:
+            cues = cues + CUE_NOISE * torch.randn_like(cues)
+        yield distance_losses(self.model(cues), batch["labels"])
+
+
+class FusionTask:
+    """The fusion network learns from whole scenes on many arrays."""
+
+    weights = FUSION_WEIGHTS
+
+    def __init__(self, model: Fusion, recipe: Recipe) -> None:
+        self.model, self.recipe = model, recipe
+
+    def scenes(self, corpus: Corpus) -> Scenes:
+        """A source of scenes from one split."""
+        return FusionSampler(self.recipe.scenes, corpus, _pool_size(self.recipe, corpus, 2))
+
+    def losses(self, batch: Batch) -> Iterator[dict[str, Tensor]]:
+        """The losses of the one step that a batch gives."""
+        state = self.model.initial_state(len(batch["maps"]))
+        yield fusion_losses(self.model(batch["maps"].float(), batch["traits"], state), batch)
 
 
 class SeparatorTask:
@@ -182,6 +234,13 @@ class SelectTask:
         yield {"separation": separation_loss(istft(spectra), target), **terms}
 
 
+def _pool_size(recipe: Recipe, corpus: Corpus, reuse: int) -> int:
+    """Validation draws from each scene of its pool about `reuse` times."""
+    return (
+        recipe.scenes.pool if corpus.split == "train" else max(recipe.validation_scenes // reuse, 8)
+    )
+
+
 def _compile(module: nn.Module) -> None:
     """Compile all but the LSTMs, which are faster in their library's own kernels."""
     module.compile(dynamic=False)
@@ -192,7 +251,9 @@ def _compile(module: nn.Module) -> None:
 
 def task_for(
     model: Model, recipe: Recipe, train: Corpus
-) -> VotingTask | SectorTask | DescriberTask | SeparatorTask | SelectTask:
+) -> (
+    VotingTask | SectorTask | DescriberTask | DistanceTask | FusionTask | SeparatorTask | SelectTask
+):
     """The task that trains this model."""
     if isinstance(model, SelectTSL):
         return SelectTask(model, recipe)
@@ -200,6 +261,10 @@ def task_for(
         return VotingTask(model, recipe, train)
     if isinstance(model, Describer):
         return DescriberTask(model, recipe, train)
+    if isinstance(model, DistanceNet):
+        return DistanceTask(model, recipe, train)
+    if isinstance(model, Fusion):
+        return FusionTask(model, recipe)
     if isinstance(model, Separator):
         return SeparatorTask(model, recipe, train)
     return SectorTask(model, recipe)

@@ -1,0 +1,85 @@
+"""The arrays that training hears through, and what their microphones do to the sound."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import fft
+
+from biear_ros.dsp.filters import high_pass, random_gains
+from biear_ros.dsp.machines import log_uniform
+from biear_ros.heads.array import MicArray, rays
+from biear_ros.heads.array_shell import measured_array
+from biear_ros.heads.geometric import on_a_sphere
+from biear_ros.heads.head import AZIMUTHS
+from biear_ros.heads.pairs import usable_pairs
+from biear_ros.units import SAMPLE_RATE, Array
+
+Generator = np.random.Generator
+
+
+def random_array(rng: Generator) -> MicArray:
+    """Mostly a small flat ring, as devices are. Some have lost a microphone."""
+    while True:
+        kind = rng.random()
+        if kind < 0.07:
+            places = np.linspace(0, 360, rng.integers(3, 9), endpoint=False) + rng.uniform(0, 360)
+            spectra = on_a_sphere(
+                log_uniform(rng, 0.08, 0.25), places + rng.normal(0, 8, len(places))
+            )
+            return measured_array(AZIMUTHS, spectra, "sphere")
+        positions = _ring(rng) if kind < 0.68 else _line(rng) if kind < 0.78 else _scattered(rng)
+        turn = np.radians(rng.uniform(0, 360))
+        cos, sin = np.cos(turn), np.sin(turn)
+        positions = positions @ [[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]]
+        array = MicArray("array", tuple(range(len(positions))), positions - positions.mean(axis=0))
+        if rng.random() < (0.3 if len(positions) == 4 else 0.1):
+            array = array.without(frozenset([int(rng.integers(len(positions)))]))
+        if usable_pairs(array):
+            return array
+
+
+def as_built(rng: Generator, array: MicArray) -> MicArray:
+    """The array as it really is: its table and the speed of sound are a little wrong."""
+    errors = rng.normal(0, 0.0015 * rng.random(), array.positions.shape)
+    return replace(array, positions=array.positions * rng.normal(1, 0.015) + errors)
+
+
+def recorded(rng: Generator, audio: Array) -> Array:
+    """Pass sound [microphones, samples] of unit level through unequal, noisy microphones."""
+    count, samples = audio.shape
+    hertz = fft.rfftfreq(samples, 1 / SAMPLE_RATE)
+    gains = random_gains(rng, samples, rng.uniform(0, 4))
+    if rng.random() < 0.12:
+        gains *= np.clip((rng.uniform(3700, 7800) - hertz) / 300, 0, 1)
+    if rng.random() < 0.12:
+        gains *= high_pass(samples, rng.uniform(150, 1000), rng.uniform(1, 5))
+    cheapness, knots = rng.random() * (rng.random() < 0.7), np.geomspace(100, 8000, 7)
+    own = [
+        np.interp(hertz, knots, rng.normal(0, 0.06, 7) + 1j * rng.normal(0, 0.14, 7))
+        + rng.normal(0, 0.2)
+        for _ in range(count)
+    ]
+    colours = (gains * np.exp(cheapness * np.array(own))).astype(np.complex64)
+    floor = (rng.random(audio.shape, np.float32) - 0.5) * 10 ** rng.uniform(-3.5, -1)
+    heard = fft.irfft(fft.rfft(audio) * colours, samples) + floor
+    return (heard * 10 ** (rng.uniform(-55, -20) / 20)).astype(np.float32)
+
+
+def _ring(rng: Generator) -> Array:
+    count = rng.choice([3, 4, 6, 8, 16], p=[0.1, 0.52, 0.26, 0.1, 0.02])
+    radius = log_uniform(rng, 0.025, 0.055 if rng.random() < 0.7 else 0.25)
+    ring = radius * rays(np.linspace(0, 360, count, endpoint=False))
+    return np.vstack([ring, np.zeros(3)]) if count < 16 and rng.random() < 0.15 else ring
+
+
+def _line(rng: Generator) -> Array:
+    steps = rng.uniform(0.3, 1, rng.integers(3, 7)) ** rng.integers(3)
+    along = np.cumsum(steps) / steps[1:].sum() * log_uniform(rng, 0.05, 0.4)
+    return np.outer(along, [0, 1, 0])
+
+
+def _scattered(rng: Generator) -> Array:
+    """Flat, upright as on a face, or in all three dimensions."""
+    sides = log_uniform(rng, 0.06, 0.45) * rng.uniform(0.4, 1, 3)
+    sides = sides * [(1, 1, 0), (0, 1, 1), (1, 1, 1)][rng.choice(3, p=[0.3, 0.2, 0.5])]
+    return rng.uniform(-0.5, 0.5, (rng.integers(3, 9), 3)) * sides
