@@ -7,6 +7,8 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -52,6 +54,11 @@ def main(argv: list[str] | None = None) -> int:
     voices.set_defaults(command=_voices)
     turning = commands.add_parser("turning", help="a robot that turns and talks, told of it or not")
     turning.set_defaults(command=_turning)
+    arrays = commands.add_parser("arrays", help="arrays on the full circle, beside peers")
+    distances = commands.add_parser("distances", help="distance, unaided and in a calibrated room")
+    driving = commands.add_parser("driving", help="positions from a base that drives")
+    for command, module in ((arrays, "arrays"), (distances, "distances"), (driving, "driving")):
+        command.set_defaults(command=partial(_suite, module))
     facing = commands.add_parser("facing", help="turn_to_speaker in a closed loop; it needs ROS")
     facing.set_defaults(command=_facing)
     speed = commands.add_parser("speed", help="processor time and memory")
@@ -68,16 +75,17 @@ def main(argv: list[str] | None = None) -> int:
     bags.set_defaults(command=_bags)
     frontend = commands.add_parser("frontend", help="a training step, beside plain autograd")
     frontend.set_defaults(command=_frontend)
+    spatial = (arrays, distances, driving)
     for command in (prompts, events, node):
         command.add_argument("--clap", default=CLAP_HUB_NAME, help="CLAP's hub name, or its folder")
     for command in (speed, bags):
         command.add_argument("--minutes", type=int, default=60, help="of audio (default: 60)")
-    for command in (accuracy, alarms, prompts, events, voices, turning, facing, bags):
+    for command in (accuracy, alarms, prompts, events, voices, turning, facing, bags, *spatial):
         command.add_argument(
             "--data", type=Path, default=Path("data"), help="the data folder (default: data)"
         )
     counts = {accuracy: 60, alarms: 60, prompts: 150, events: 120, voices: 50}
-    counts |= {turning: 100, facing: 6}
+    counts |= {turning: 100, facing: 6, arrays: 60, distances: 120, driving: 40}
     for command, scenes in counts.items():
         command.add_argument(
             "--split",
@@ -89,7 +97,7 @@ def main(argv: list[str] | None = None) -> int:
             "--scenes", type=int, default=scenes, help=f"for a full case (default: {scenes})"
         )
         command.add_argument("--cases", nargs="+", metavar="NAME", help="only these")
-    for command in (accuracy, recordings, prompts, events, voices, turning, speed):
+    for command in (accuracy, recordings, prompts, events, voices, turning, speed, *spatial):
         command.add_argument("--model", default="default", help="a checkpoint")
         command.add_argument("--describer", default="default", help="a describer's checkpoint")
         command.add_argument("--separator", default="default", help="a separator's checkpoint")
@@ -214,6 +222,15 @@ def _turning(arguments: argparse.Namespace) -> None:
             for told in (True, False):
                 shares = turning.measure(trials, _config(arguments), told)
                 _row(name, told, ", ".join(f"{key} {x:.2f}" for key, x in shares.items()))
+
+
+def _suite(module: str, arguments: argparse.Namespace) -> None:
+    with _cases(arguments) as cases:
+        chosen = _chosen(arguments, import_module(f"{__package__}.{module}").suite(cases))
+        _header("Case", "Figures")
+        for name, measure in chosen.items():
+            figures = measure(arguments.scenes, _config(arguments))
+            _row(name, ", ".join(f"{key} {x:.3f}" for key, x in figures.items()))
 
 
 def _facing(arguments: argparse.Namespace) -> None:

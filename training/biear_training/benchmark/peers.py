@@ -10,8 +10,8 @@ from biear_training.benchmark.cases import Scene, load
 
 EVERY = 5  # updates; the windows overlap so much that the others would add nothing
 SEPARATION_DEG = 10.0
-_SIZE = 512
-_BINS = np.arange(10, 225)  # 300 to 7000 Hz
+SIZE = 512
+BINS = np.arange(10, 225)  # 300 to 7000 Hz
 _AHEAD = np.arange(-90.0, 91)
 
 # From an STFT [2, bins, frames] and the true head: azimuths, and the response at each.
@@ -20,9 +20,9 @@ Peer = Callable[[Array, Head], tuple[Array, Array]]
 
 def steered_response(stft: Array, head: Head) -> tuple[Array, Array]:
     """How well the head's own responses explain the cells, each cell counting alike."""
-    steering = np.fft.rfft(head.responses, _SIZE)[..., _BINS]
+    steering = np.fft.rfft(head.responses, SIZE)[..., BINS]
     steering /= np.linalg.norm(steering, axis=1, keepdims=True)
-    cells = stft[:, _BINS] / (np.linalg.norm(stft[:, _BINS], axis=0) + 1e-12)
+    cells = stft[:, BINS] / (np.linalg.norm(stft[:, BINS], axis=0) + 1e-12)
     covariance = np.einsum("aft,bft->abf", cells, cells.conj())
     response = np.einsum("daf,abf,dbf->d", steering.conj(), covariance, steering).real
     azimuths = _AHEAD if head.symmetric else wrap(AZIMUTHS)
@@ -38,9 +38,9 @@ def _pyroomacoustics(algorithm: str) -> Peer:
         half = head.max_delay * SPEED_OF_SOUND / 2
         microphones = np.array([[0, 0], [half, -half]])
         finder = doa.algorithms[algorithm](
-            microphones, SAMPLE_RATE, _SIZE, azimuth=np.radians(_AHEAD)
+            microphones, SAMPLE_RATE, SIZE, azimuth=np.radians(_AHEAD)
         )
-        finder.locate_sources(stft, num_src=1, freq_bins=_BINS)
+        finder.locate_sources(stft, num_src=1, freq_bins=BINS)
         return np.degrees(finder.grid.azimuth), finder.grid.values
 
     return respond
@@ -59,13 +59,14 @@ def reports(peer: Peer, scene: Scene) -> list[list[float] | None]:
     for end in range(10, len(said) + 1, EVERY):
         count = sum(any(truth.sounding[end - 10 : end]) for truth in scene.truths)
         window = scene.audio[:, (end - 10) * UPDATE_SAMPLES : end * UPDATE_SAMPLES]
-        frames = np.lib.stride_tricks.sliding_window_view(window, _SIZE, axis=1)[:, :: _SIZE // 2]
-        stft = np.fft.rfft(frames * np.hanning(_SIZE)).swapaxes(1, 2)
-        said[end - 1] = _peaks(*peer(stft, load(scene.true_head)), count) if count else []
+        frames = np.lib.stride_tricks.sliding_window_view(window, SIZE, axis=1)[:, :: SIZE // 2]
+        stft = np.fft.rfft(frames * np.hanning(SIZE)).swapaxes(1, 2)
+        said[end - 1] = peaks(*peer(stft, load(scene.true_head)), count) if count else []
     return said
 
 
-def _peaks(azimuths: Array, response: Array, count: int) -> list[float]:
+def peaks(azimuths: Array, response: Array, count: int) -> list[float]:
+    """The azimuths of the `count` highest local maxima."""
     apart = np.abs(wrap(azimuths[:, None] - azimuths))
     highest = response >= np.where(apart < SEPARATION_DEG, response, -np.inf).max(axis=1)
     return list(azimuths[highest][np.argsort(-response[highest])][:count])

@@ -67,7 +67,7 @@ def measure(table: Path, config: ListenerConfig) -> dict[str, Device]:
 def pairs(table: Path) -> Iterator[Pair]:
     """Every pair of every recording in a table. Its paths are relative to its own folder."""
     for row in read_table(table, ("path", "microphones", "azimuth_deg", "start", "end")):
-        audio = _audio(table.parent / row.text("path"))
+        audio = read_audio(table.parent / row.text("path"))
         microphones = table.parent / row.text("microphones")
         places = _places(microphones, len(audio))
         usable = 0
@@ -101,7 +101,8 @@ def _gcc_phat_reports(pair: Pair) -> list[list[float]]:
     ]
 
 
-def _audio(path: Path) -> Array:
+def read_audio(path: Path) -> Array:
+    """A recording [channels, samples] at 16 kHz."""
     try:
         if soundfile.info(path).duration > MAX_SECONDS:
             raise BiearError(f"{path} lasts over {MAX_SECONDS} s. Cut it into shorter recordings.")
@@ -129,8 +130,12 @@ def _truths(row: Row, left: Array, updates: int) -> list[Truth]:
         return []
     azimuth = np.radians(row.number("azimuth_deg"))
     sine = np.clip(left @ [np.cos(azimuth), np.sin(azimuth), 0], -1, 1)
+    return [Truth(np.full(updates, np.degrees(np.arcsin(sine))), sounding(row, updates))]
+
+
+def sounding(row: Row, updates: int) -> Array:
+    """Whether the row's talker talks in each update."""
     if row.number("start") >= row.number("end"):
         raise BiearError(f"{row.place}: the talk must start before it ends.")
     middles = (np.arange(updates) + 0.5) * UPDATE_SECONDS
-    sounding = (row.number("start") <= middles) & (middles < row.number("end"))
-    return [Truth(np.full(updates, np.degrees(np.arcsin(sine))), sounding)]
+    return (row.number("start") <= middles) & (middles < row.number("end"))

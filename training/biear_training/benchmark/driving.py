@@ -1,0 +1,171 @@
+"""Positions from a base that drives past a talker, and none for a walker or without a baseline."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from biear_ros import Listener, ListenerConfig, Track
+from biear_ros.dsp.filters import convolve
+from biear_ros.evaluation.metrics import ratio
+from biear_ros.heads.array import rays
+from biear_ros.heads.array_loading import load_array
+from biear_ros.simulation import driving
+from biear_ros.simulation.rooms import Room
+from biear_ros.simulation.scenes import Source
+from biear_ros.tracking.triangulation import ELLIPSE
+from biear_ros.units import UPDATE_SAMPLES, UPDATE_SECONDS, Array, fold, wrap
+from biear_training.benchmark.arrays import SQUARE, Figures, Measure
+from biear_training.benchmark.cases import Cases, Generator, load
+from biear_training.benchmark.shoeboxes import Shoebox, turned
+
+PAIR, SPACING = "pair:0.15", 0.15
+PATH_M, SPEED, ODOMETRY_ERROR = 1.5, 0.3, 0.02
+WAIT, AFTER = 12, 5  # The base stands for so many updates before it drives, and after.
+UPDATES = WAIT + round(PATH_M / SPEED / UPDATE_SECONDS) + AFTER
+STOPS = 26  # pyroomacoustics' responses are computed at so many places along the path.
+ORDER = 12
+WRONG_M = 0.75  # A position that is this far out, and outside its ellipse, is confidently wrong.
+
+
+@dataclass(frozen=True)
+class Pass:
+    """One trial. Places are complex numbers in the room, with a value for each update."""
+
+    head: str
+    audio: Array  # [channels, samples]
+    base: Array
+    yaws: Array  # of the base
+    talker: Array
+    mounting_yaw_deg: float = 0.0
+
+
+def suite(cases: Cases) -> dict[str, Measure]:
+    """Each case, as a function of the number of trials and of the settings."""
+    makers = {
+        "driving": partial(past, PAIR, 0.0),
+        "driving_sideways": partial(past, PAIR, 90.0),
+        "driving_array": partial(past, SQUARE, 0.0),
+        "walker": partial(moving, True),
+        "only_turning": partial(moving, False),
+    }
+    return {name: partial(_measure, cases, maker) for name, maker in makers.items()}
+
+
+def past(head: str, mounting_yaw_deg: float, cases: Cases, rng: Generator) -> Pass:
+    """A talker 2 to 4 m from the middle of the path, at least 35° off its line, in a shoebox."""
+    base = _path()
+    while True:
+        size = rng.uniform([5, 5, 2.5], [10, 8, 3.2])
+        centre = np.append(rng.uniform(1.5, size[:2] - 1.5), rng.uniform(1, 1.4))
+        room, heading = Shoebox(size, centre, rng.uniform(0.25, 0.7)), rng.uniform(0, 360)
+        place = rng.uniform(2, 4) * rays(rng.choice([-1, 1]) * rng.uniform(35, 145))
+        place[2] = rng.uniform(0, 0.5)
+        if room.holds(turned(place, heading)):
+            break
+    array = load_array(head)
+    positions = array.positions if array else np.outer([0.5, -0.5], [0, SPACING, 0])
+    stops = np.outer(np.linspace(-PATH_M / 2, PATH_M / 2, STOPS), [1, 0, 0])
+    microphones = stops[:, None] + turned(positions, mounting_yaw_deg)
+    responses = room.responses(
+        turned(place, heading), turned(microphones, heading).reshape(-1, 3), ORDER
+    )
+    signal = cases.speech(rng, UPDATES, 2)
+    where = np.interp(np.arange(len(signal)), (np.arange(UPDATES) + 1) * UPDATE_SAMPLES, base.real)
+    where = np.interp(where, stops[:, 0], np.arange(STOPS))
+    heard = np.zeros((len(positions), len(signal)))
+    for stop, response in enumerate(responses.reshape(STOPS, len(positions), -1)):
+        share = np.maximum(1 - np.abs(where - stop), 0).astype(np.float32)
+        first = round(np.linalg.norm(place - stops[stop]) / 343 * 16_000)
+        span = slice(int(share.nonzero()[0][0]), int(share.nonzero()[0][-1]) + response.shape[1])
+        heard[:, span] += convolve((signal * share)[span], response, first)
+    audio = np.zeros((array.channel_count if array else 2, len(signal)))
+    audio[list(array.channels) if array else [0, 1]] = _with_hiss(rng, heard)
+    talker = np.full(UPDATES, complex(*place[:2]))
+    return Pass(head, audio, base, np.zeros(UPDATES), talker, mounting_yaw_deg)
+
+
+def moving(walks: bool, cases: Cases, rng: Generator) -> Pass:
+    """In our own simulator: a talker who walks straight on, or a base that turns on the spot."""
+    base, yaws = _path() * walks, np.linspace(0, rng.uniform(-120, 120), UPDATES) * (not walks)
+    room = Room(
+        np.array([14.0, 12, 3]), np.array([7, 6, 1.3]), rng.uniform(0, 360), rng.uniform(0.3, 0.7)
+    )
+    while True:
+        start = rng.uniform(2, 4) * np.exp(2j * np.pi * rng.random())
+        velocity = rng.uniform(0.3, 1.0) * np.exp(2j * np.pi * rng.random()) * walks
+        talker = start + velocity * UPDATE_SECONDS * (np.arange(UPDATES) - UPDATES / 2)
+        if np.abs(talker - base).min() > 0.8 and np.abs(talker).max() < 5.5:
+            break
+    source = Source(cases.speech(rng, UPDATES, 2), np.angle(talker, deg=True), 1.0)
+    heard = driving.render_driving(source, talker, base, load(PAIR), room, rng, yaws)
+    return Pass(PAIR, _with_hiss(rng, heard), base, yaws, talker)
+
+
+def _path() -> Array:
+    driven = np.clip((np.arange(UPDATES) + 1 - WAIT) * SPEED * UPDATE_SECONDS, 0, PATH_M)
+    return (driven - PATH_M / 2).astype(complex)
+
+
+def _with_hiss(rng: Generator, heard: Array) -> Array:
+    return 0.03 * (heard / heard.std() + rng.normal(0, 0.01, heard.shape))
+
+
+def follow(trial: Pass, config: ListenerConfig, error: float) -> tuple[list[Track | None], Array]:
+    """The talker's track in each update, and the talker's true place in the odometry's frame."""
+    drive = driving.with_odometry(trial.base, error)
+    listener = Listener(replace(config, head=trial.head, mounting_yaw_deg=trial.mounting_yaw_deg))
+    tracks = []
+    for index, block in enumerate(np.hsplit(trial.audio, UPDATES)):
+        place, yaw = (
+            drive.reported[index],
+            np.degrees(drive.reported_yaw[index]) + trial.yaws[index],
+        )
+        listener.add_odometry((index + 1) * UPDATE_SECONDS, place.real, place.imag, yaw)
+        true = np.angle(trial.talker[index] - trial.base[index], deg=True) - trial.yaws[index]
+        turn, speakers = trial.mounting_yaw_deg, listener.push(block.T)[0].speakers
+        near = [
+            x for x in speakers if abs(fold(wrap(x.azimuth_deg - turn)) - fold(true - turn)) < 20
+        ]
+        tracks.append(min(near, key=lambda x: x.id, default=None))
+    return tracks, drive.in_odometry(trial.talker)
+
+
+def _measure(cases: Cases, make: partial[Pass], count: int, config: ListenerConfig) -> Figures:
+    """`confidently_wrong` counts trials in which any update was. The rest is of the last update."""
+    errors, inside, held, wrong, sides, constants = [], [], 0, 0, 0, []
+    for number in range(count):
+        trial = make(cases, np.random.default_rng((0, 11, number)))
+        tracks, true = follow(trial, config, ODOMETRY_ERROR * (-1) ** number)
+        misses = [
+            _miss(x, place) for x, place in zip(tracks, true, strict=True) if x and x.position_m
+        ]
+        wrong += any(metres > WRONG_M and not within for metres, within in misses)
+        last = tracks[-1]
+        held += bool(last) and len({x.id for x in tracks[WAIT:] if x}) == 1
+        seen = trial.talker[-1] - trial.base[-1]
+        constants.append(abs(abs(seen) - 3))
+        if last and not last.front_back_ambiguous:
+            sides += abs(wrap(last.azimuth_deg + trial.yaws[-1] - np.angle(seen, deg=True))) < 20
+        metres, within = _miss(last, true[-1]) if last and last.position_m else (np.inf, None)
+        errors.append(metres)
+        inside += [within] if within is not None else []
+    return {
+        "given": len(inside) / count,
+        "median_error_m": float(np.median(errors)),  # A trial without a position counts as far out.
+        "median_of_given_m": float(np.median([x for x in errors if x < np.inf] or np.nan)),
+        "constant_error_m": float(np.median(constants)),
+        "within_ellipse": ratio(sum(inside), len(inside)),
+        "id_held": held / count,
+        "side_settled": sides / count,
+        "confidently_wrong": wrong / count,
+    }
+
+
+def _miss(track: Track, true: complex) -> tuple[float, bool]:
+    """How far a track's position is from the truth, and whether its 95% ellipse holds that."""
+    assert track.position_m
+    assert track.position_covariance
+    error = np.subtract(track.position_m, (true.real, true.imag))
+    squared = error @ np.linalg.solve(np.reshape(track.position_covariance, (2, 2)), error)
+    return float(np.hypot(*error)), bool(squared <= ELLIPSE)
