@@ -1,0 +1,264 @@
+"""Hearing with an array, and with one that has faults."""
+
+import json
+from functools import cache
+
+import numpy as np
+import pytest
+import soxr
+
+from biear_ros import Listener, ListenerConfig
+from biear_ros.dsp.cells import SIZE
+from biear_ros.heads.array import MicArray, rays
+from biear_ros.heads.array_loading import load_array
+from biear_ros.localization.array_localizer import ArrayLocalizer
+from biear_ros.separation.beamformer import Beamformer
+from biear_ros.tracking.tracker import Tracker
+from biear_ros.types import Block, Detection
+from biear_ros.units import wrap
+from biear_training.benchmark import arrays
+from biear_training.benchmark.cases import Cases
+from biear_training.benchmark.voices import si_sdr
+from biear_training.data.corpus import Corpus
+from scenery import RATE, ROOT, active, array_scene, hear, share_right, voice
+
+USB, HAT = "array:respeaker_usb", "array:respeaker_6mic_hat"
+CLIP = (160, -50)
+
+
+@cache
+def talkers(head=USB):
+    return array_scene(load_array(head), *zip((voice(1, 5), voice(2, 5)), CLIP, strict=True))
+
+
+@cache
+def talker(head=USB, azimuth=160):
+    return array_scene(load_array(head), (voice(1, 5), azimuth))
+
+
+def warnings(updates):
+    return [warning for update in updates for warning in update.warnings]
+
+
+def table_of(tmp_path, positions):
+    rows = "".join(f"{n},{x},{y},{z}\n" for n, (x, y, z) in enumerate(positions))
+    (tmp_path / "mics.csv").write_text("channel,x_m,y_m,z_m\n" + rows)
+    return f"array:{tmp_path / 'mics.csv'}"
+
+
+@pytest.mark.parametrize("head", [USB, HAT])
+def test_talkers_behind_and_ahead_are_found_unflagged(head):
+    updates = hear(talkers(head), head=head)
+    assert share_right(updates[10:], CLIP) > 0.9
+    assert not any(track.front_back_ambiguous for update in updates for track in update.speakers)
+    assert not warnings(updates)
+    assert updates[-1].q.shape == (2, 10, 100)
+
+
+def test_chunks_and_the_sample_rate_change_nothing():
+    whole, listener = hear(talker(), head=USB), Listener(ListenerConfig(head=USB))
+    pieces = [x for chunk in np.array_split(talker(), 37) for x in listener.push(chunk)]
+    assert [x.azimuth_deg for u in pieces for x in u.speakers] == [
+        x.azimuth_deg for u in whole for x in u.speakers
+    ]
+    assert (
+        share_right(hear(soxr.resample(talker(), RATE, 48_000), 48_000, head=USB)[10:], [160]) > 0.9
+    )
+
+
+def test_a_raised_talker_keeps_their_azimuth_and_gets_an_elevation():
+    audio = array_scene(load_array(USB), (voice(1, 3), 70), elevation=40)
+    (track,) = active(hear(audio, head=USB)[-1])
+    assert (track.azimuth_deg, track.elevation_deg) == (
+        pytest.approx(70, abs=5),
+        pytest.approx(40, abs=10),
+    )
+
+
+def test_an_array_with_height_hears_a_talker_below(tmp_path):
+    head = table_of(
+        tmp_path, 0.06 * rays(np.array([0, 120, 240, 0]), np.array([-20, -20, -20, 90]))
+    )
+    (track,) = active(
+        hear(array_scene(load_array(head), (voice(1, 3), -120), elevation=-22), head=head)[-1]
+    )
+    assert track.azimuth_deg == pytest.approx(-120, abs=5)
+    assert track.elevation_deg == pytest.approx(-22, abs=8)
+
+
+def test_a_line_flags_the_mirror_image_about_its_own_axis(tmp_path):
+    head = table_of(tmp_path, np.outer([-0.1, 0.02, 0.06, 0.1], rays(30)))
+    (track,) = active(hear(array_scene(load_array(head), (voice(1, 3), 80)), head=head)[-1])
+    assert track.front_back_ambiguous
+    assert (track.azimuth_deg, track.mirror_azimuth_deg) == pytest.approx((-20, 80), abs=5)
+    assert np.isnan(track.elevation_deg)
+
+
+def test_a_mirror_image_takes_no_silent_talkers_id():
+    tracker, ids = Tracker(ListenerConfig(), load_array(USB)), []
+    for number, azimuth in enumerate([30] * 12 + [None] * 15 + [150] * 5, 1):
+        block = Block(number=number, audio=None)
+        found = Detection(azimuth, 1, 2, 0.95, 1, 1, -30, has_mirror=False)
+        tracker.update(block, [] if azimuth is None else [found])
+        ids = [track.id for track in tracker.report(block) if track.active]
+    assert ids == [2]
+
+
+def test_tracks_and_the_fusions_memory_turn_with_the_head():
+    yaws = np.clip(np.arange(40) - 15, 0, 10) * 9.0
+    audio, listener = (
+        array_scene(load_array(USB), (voice(1, 4), 170 - yaws)),
+        Listener(ListenerConfig(head=USB)),
+    )
+    updates = []
+    for yaw, chunk in zip(yaws, np.split(audio, 40), strict=True):
+        listener.add_yaw(listener.time + 0.1, yaw)
+        updates += listener.push(chunk)
+    assert {track.id for update in updates for track in update.speakers} == {1}
+    assert share_right(updates[27:], [80]) == 1
+
+    localizer = ArrayLocalizer(ListenerConfig(), load_array(USB))
+    for block in Listener(ListenerConfig(head=USB)).intake.push(talker()[: 2 * RATE], RATE):
+        localizer.locate(block, True, [])
+    quiet = Block(number=21, audio=block.audio[:, ::-1][[0, 0, 0, 0]] * 1e-3, turn=60.0)
+    assert localizer.locate(quiet, True, [])[1][0].azimuth == pytest.approx(100, abs=8)
+
+
+def noise(level):
+    return np.random.default_rng(0).normal(0, level, 5 * RATE)
+
+
+def suppressed(channel):
+    """As a noise gate leaves it."""
+    power = np.convolve(channel**2, np.ones(400) / 400, "same")
+    return channel * np.clip(power / power.mean(), 0.003, 1)
+
+
+FAULTS = {
+    "is silent": lambda x: 0 * x[:, 2],
+    "is dead, or far weaker": lambda x: noise(3e-5),
+    "carries only noise": lambda x: noise(0.03),
+    "carries only noise.": lambda x: noise(0.6).clip(-0.9, 0.9),
+    "is a copy": lambda x: x[:, 4],
+    "is inverted": lambda x: -x[:, 2],
+    "is late or processed": lambda x: np.roll(x[:, 1:5].mean(axis=1), 500),
+    "is late or processed,": lambda x: suppressed(x[:, 2]),
+}
+
+
+@pytest.mark.parametrize("cause", FAULTS)
+def test_a_failed_microphone_is_named_and_hearing_goes_on(cause):
+    audio = talker().copy()
+    audio[:, 2] = FAULTS[cause](audio)
+    updates = hear(audio, head=USB)
+    assert [x for x in warnings(updates) if f"Channel 2 {cause}" in x], warnings(updates)
+    assert all("Channel 2" in x or "clipping" in x for x in warnings(updates))
+    assert share_right(updates[35:], [160]) > 0.9
+
+
+def test_a_track_outlasts_a_microphones_death_and_its_return():
+    audio = np.vstack([talker(), talker()])
+    audio[2 * RATE : 5 * RATE, 4] = 0
+    listener = Listener(ListenerConfig(head=USB))
+    listener.separate(utterances=True)
+    updates = listener.push(audio[: 4 * RATE])
+    assert "Channel 4 is silent" in listener.checks.warnings[0]
+    updates += listener.push(audio[4 * RATE :])
+    assert not listener.checks.warnings
+    assert {
+        x.id for update in updates for x in active(update) if abs(x.azimuth_deg - 160) < 10
+    } == {1}
+    assert share_right(updates[30:], [160]) > 0.9
+
+
+def test_two_microphones_that_are_left_are_a_line_and_one_is_too_few():
+    audio = talker().copy()
+    audio[:, [1, 3]] = 0
+    track = max(active(hear(audio, head=USB)[-1]), key=lambda x: x.confidence)
+    assert (track.front_back_ambiguous, round(track.mirror_azimuth_deg, -1)) == (True, 160)
+    audio[:, 2] = 0
+    last = hear(audio, head=USB)[-1]
+    assert "Too few microphones" in last.problem
+    assert not last.speakers
+
+
+@pytest.mark.parametrize(("head", "step"), [(HAT, 2), (HAT, 5), ("array:kinect", 1)])
+def test_rotated_channels_are_named_and_give_no_directions(head, step):
+    last = hear(np.roll(talker(head, 50), step, axis=1), head=head)[-1]
+    assert f"rotated: the microphone of channel 0 is on channel {step}" in last.problem
+    assert not last.speakers
+
+
+def test_two_swapped_channels_bring_a_warning():
+    audio = np.vstack([talker(HAT, 50)] * 2)[:, [1, 0, 2, 3, 5, 4, 6, 7]]
+    assert any("No direction fits" in x for x in warnings(hear(audio, head=HAT)))
+
+
+def test_an_array_separates_talkers_that_a_pair_hears_as_one():
+    array = load_array(USB)
+    alone = array_scene(array, (voice(1, 5), 30))[:, array.channels[0]]
+    both = array_scene(array, (voice(1, 5), 30), (voice(2, 5), 150))
+
+    def quality(**settings):
+        listener = Listener(ListenerConfig(**settings))
+        listener.separate(utterances=True)
+        found = [x for update in listener.push(both) for x in update.utterances]
+        longest = (x for x in (*found, *listener.end_utterances()) if x.end - x.start > 2)
+        return max(
+            si_sdr(x.samples, alone[round(x.start * RATE) :][: len(x.samples)])
+            for x in longest
+            if x.start >= 0
+        )
+
+    assert quality(head=USB) > quality(head="pair:0.064", channels=(4, 2)) + 2
+
+
+def test_the_beamformer_removes_what_the_separator_has_left():
+    rng, bins = np.random.default_rng(0), SIZE // 2 + 1
+    shape = (2, 1, 200, bins)
+    sources = rng.exponential(size=shape) ** 3 * np.exp(2j * np.pi * rng.random(shape))
+    wanted, other = sources * np.exp(2j * np.pi * rng.random((2, 4, 1, bins)))
+    separated = wanted[0] + 0.3 * other[0]
+    beam = Beamformer(load_array(USB), 0).filtered(wanted + other, separated, 0)
+    assert np.linalg.norm(beam - wanted[0]) < 0.7 * np.linalg.norm(separated - wanted[0])
+
+
+def test_a_simulated_array_is_evaluated_and_its_lines_have_elevations(biear, tmp_path):
+    options = ["--data", ROOT / "demo/voices", "--seconds", 12, "--talkers", 2, "--turn-speed", 60]
+    assert biear("simulate", *options, "--responses", USB, "--output", tmp_path / "bag")[0] == 0
+    hearing = (tmp_path / "bag", "--head", USB, "--joint", "head_yaw")
+    assert biear("evaluate", *hearing, "--output", tmp_path / "report")[0] == 0
+    assert json.loads((tmp_path / "report/metrics.json").read_text())["f1"] > 0.85
+    assert "<audio" in (tmp_path / "report/index.html").read_text()
+    lines = map(json.loads, biear("localize", *hearing, "--jsonl")[1].splitlines())
+    assert np.median([x["elevation_deg"] for line in lines for x in line["speakers"]]) < 15
+
+
+def test_the_doctor_names_a_dead_microphone(biear, wav):
+    status, output, _ = biear("doctor", wav(talker() * [1, 1, 1, 0, 1, 1]), "--head", USB)
+    assert (status, "PROBLEM Channel 3 is silent" in output) == (2, True)
+    status, output, _ = biear("doctor", wav(talker()), "--head", USB)
+    assert (status, "Speech came from +1" in output) == (0, True)
+
+
+def test_the_guided_check_finds_how_an_array_is_mounted(biear, wav):
+    def guided(*azimuths):
+        audio = np.vstack([array_scene(load_array(USB), (voice(1, 2), x)) for x in azimuths])
+        return biear("doctor", wav(audio), "--guided", "--head", USB)[1]
+
+    assert wrap(int(guided(-150, 120).split("mounting_yaw_deg:=")[1])) == pytest.approx(-120, abs=5)
+    assert "hears left as right" in guided(30, 120)
+
+
+def test_sixteen_microphones_work():
+    ring = MicArray("ring", tuple(range(16)), 0.1 * rays(22.5 * np.arange(16)))
+    localizer = ArrayLocalizer(ListenerConfig(), ring)
+    for number, audio in enumerate(np.split(array_scene(ring, (voice(1, 1), -100)), 10), 1):
+        found = localizer.locate(Block(number=number, audio=audio.T), True, [])[1]
+    assert found[0].azimuth == pytest.approx(-100, abs=5)
+
+
+def test_the_kits_real_arrays_are_heard_on_the_full_circle(kit, tmp_path):
+    figures = arrays.suite(Cases(Corpus(kit, "val", tmp_path)))["recordings"](1, ListenerConfig())
+    assert min(figures[f"{device}_found"] for device in ("respeaker", "ring", "kinect")) > 0.85
+    assert figures["respeaker_false_speakers"] == figures["respeaker_warned"] == 0
