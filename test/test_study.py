@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file
 
-from biear_ros.evaluation.log import ROW
+from biear_ros.evaluation.rows import ROW
 from biear_ros.models.card import read_card
 from biear_ros.schema import build, read_yaml
 from biear_training.study import main as study
@@ -75,6 +75,23 @@ def test_one_command_runs_a_study_and_then_has_nothing_left_to_do(data, tmp_path
     assert study.main(arguments) == 0
     assert written == {path: path.stat().st_mtime_ns for path in tmp_path.glob("*/*.*")}
     assert (tmp_path / "tables.md").read_text() == tables
+
+
+def test_a_trial_starts_every_row_without_a_controller_and_tests_in_noise(data, tmp_path):
+    stage = {"backend": "sectors", "heads": ["head.sofa"], "steps": 1, "batch": 2}
+    rows = ["fixed", "dual_relative"]
+    plan = {"stages": [stage | {"validation_scenes": 2}], "rooms": ["head.sofa"], "test_clips": 3}
+    plan |= {"rows": rows, "repeated": rows, "changing_noise": True}
+    (tmp_path / "s.yaml").write_text(json.dumps(plan))
+    start = ROOT / "biear_ros/weights/paper.safetensors"
+    arguments = [tmp_path / "s.yaml", "--data", data, "--output", tmp_path, "--start", start]
+    assert study.main(list(map(str, arguments))) == 0
+    assert "| Model | anechoic | changing noise | head |" in (tmp_path / "tables.md").read_text()
+    trained = load_file(tmp_path / "dual_relative_again/best.safetensors")
+    assert np.abs(trained["frontend.controller.mlps.0.4.weight"]).max() < 2e-4
+    np.testing.assert_allclose(
+        trained["correlation.weight"], load_file(start)["correlation.weight"], atol=2e-4
+    )
 
 
 def test_windows_are_labelled_in_the_heads_frame():

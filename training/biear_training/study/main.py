@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,6 +27,9 @@ def main(argv: list[str] | None = None) -> int:
     parser.add_argument(
         "--rows", nargs="+", metavar="ROW", help="only these, such as: fixed dual_relative"
     )
+    parser.add_argument(
+        "--start", type=Path, help="a sector model whose back-end every row begins from"
+    )
     add_workers(parser)
     arguments = parser.parse_args(argv)
     return run(parser.prog, lambda: _study(arguments), extra="train")
@@ -40,13 +44,14 @@ def _study(arguments: argparse.Namespace) -> None:
     output = arguments.output or Path("runs") / arguments.study.stem
     if unknown := set(arguments.rows or ()) - set(ROWS):
         raise BiearError(f"There is no row {min(unknown)}. The rows are {', '.join(ROWS)}.")
-    rows = [name for name in ROWS if name in (arguments.rows or ROWS)]
+    rows = [name for name in ROWS if name in (arguments.rows or study.rows)]
     study.check(arguments.data)
 
+    common = arguments.start and _without_controller(arguments.start, output / "start.safetensors")
     done: set[str] = set()
 
     def trained(runs: list["Run"]) -> Path:
-        starts = [None, *(output / name / BEST for name, _ in runs)]
+        starts = [common, *(output / name / BEST for name, _ in runs)]
         for (name, recipe), start in zip(runs, starts, strict=False):
             if name not in done:
                 Trainer(recipe, arguments.data, output / name, start).run(arguments.workers)
@@ -61,6 +66,19 @@ def _study(arguments: argparse.Namespace) -> None:
         first = devices.rank_and_count()[0] == 0
     if first:
         _publish(study, models, arguments.data, output)
+
+
+def _without_controller(path: Path, copy: Path) -> Path:
+    """A copy with fixed filters, so that no row's controller has a head start."""
+    from biear_ros.models.checkpoint import load_checkpoint, save_checkpoint
+    from biear_ros.models.sectors import SectorModel
+
+    model, card = load_checkpoint(path)
+    if not isinstance(model, SectorModel):
+        raise BiearError(f"--start needs a model with the back-end sectors, and {path} is not one.")
+    model.frontend.controller = None
+    save_checkpoint(model, replace(card, frontend=replace(card.frontend, controller="none")), copy)
+    return copy
 
 
 def _publish(study: "Study", models: dict[str, dict[str, Path]], data: Path, output: Path) -> None:

@@ -32,6 +32,7 @@ ROWS = {
 }
 TALKERS = (1, 2, 3)
 AGAIN, TRANSFERRED = ", another seed", " + transfer"  # These are added to a row's title.
+NOISE = "changing noise"  # a test set
 Run = tuple[str, Recipe]  # its folder's name, and its recipe
 
 
@@ -40,16 +41,18 @@ class Study:
     """docs/study.md explains each setting."""
 
     stages: tuple[Recipe, ...]
-    transfer: Recipe
     rooms: tuple[str, ...]
     test_clips: int
+    transfer: Recipe | None = None
+    rows: tuple[str, ...] = tuple(ROWS)
     repeated: tuple[str, ...] = ()
+    changing_noise: bool = False
 
     def __post_init__(self) -> None:
         if not self.stages or not 3 <= self.test_clips <= 100_000:
             raise BiearError("A study needs a stage, and test_clips must be from 3 to 100000.")
-        if unknown := set(self.repeated) - set(ROWS):
-            raise BiearError(f"repeated names {min(unknown)}. The rows are {', '.join(ROWS)}.")
+        if unknown := {*self.rows, *self.repeated} - set(ROWS):
+            raise BiearError(f"There is no row {min(unknown)}. The rows are {', '.join(ROWS)}.")
         if len({Path(room).stem for room in self.rooms}) < len(self.rooms):
             raise BiearError("Two rooms have the same file name. Rename one.")
 
@@ -63,16 +66,24 @@ class Study:
     def entries(self, rows: list[str]) -> dict[str, dict[str, list[Run]]]:
         """For each test set, the models that are scored on it, by title."""
         anechoic: dict[str, list[Run]] = {}
-        rooms: dict[str, dict[str, list[Run]]] = {room: {} for room in self.rooms}
         for name in rows:
-            title = ROWS[name].title
-            anechoic[title] = self.runs(name)
+            anechoic[ROWS[name].title] = self.runs(name)
             if name in self.repeated:
-                anechoic[title + AGAIN] = self.runs(name, again=True)
-            for room in self.rooms if ROWS[name].transferred else ():
-                rooms[room][title] = self.runs(name)
-                rooms[room][title + TRANSFERRED] = self.transfer_runs(name, room)
-        return {"seen": anechoic, "unseen": anechoic, **rooms}
+                anechoic[ROWS[name].title + AGAIN] = self.runs(name, again=True)
+        tests = {"seen": anechoic, "unseen": anechoic}
+        if self.changing_noise:
+            tests[NOISE] = anechoic
+        for room in self.rooms:
+            tests[room] = self._transferred(rows, room) if self.transfer else anechoic
+        return tests
+
+    def _transferred(self, rows: list[str], room: str) -> dict[str, list[Run]]:
+        models = {}
+        for name in rows:
+            if ROWS[name].transferred:
+                models[ROWS[name].title] = self.runs(name)
+                models[ROWS[name].title + TRANSFERRED] = self.transfer_runs(name, room)
+        return models
 
     def runs(self, name: str, again: bool = False) -> list[Run]:
         """A row's stages, in order. All but the last have fixed filters, and rows share them."""
@@ -88,6 +99,7 @@ class Study:
 
     def transfer_runs(self, name: str, room: str) -> list[Run]:
         """A row's stages, followed by fine-tuning in a room."""
+        assert self.transfer
         row = ROWS[name]
         recipe = replace(self.transfer, backend=row.backend, frontend=row.frontend, heads=(room,))
         return [*self.runs(name), (f"{name}_in_{Path(room).stem}", recipe)]

@@ -7,7 +7,7 @@ from pathlib import Path
 from biear_ros.units import Array
 from biear_training.study import published
 from biear_training.study.figures import differences, figures
-from biear_training.study.plan import AGAIN, ROWS, TALKERS, TRANSFERRED, Study
+from biear_training.study.plan import AGAIN, NOISE, ROWS, TALKERS, TRANSFERRED, Study
 
 Results = dict[str, dict[str, Array]]  # counts, by test set and then by the row's title
 
@@ -43,6 +43,13 @@ def _parts(study: Study, results: Results) -> Iterator[str]:
         "`docs/study.md` defines the metrics."
     )
     seen, unseen = results["seen"], results["unseen"]
+    if summary := _over_seeds(results):
+        yield "## F1 with both seeds"
+        yield (
+            "A cell has each seed's F1. For a controller it then has the gain of both over fixed "
+            "filters,\nwith its 95% interval over test clips."
+        )
+        yield summary
     yield "## Anechoic, unseen voices"
     yield _ours(unseen, seen)
     yield "### Differences"
@@ -55,6 +62,9 @@ def _parts(study: Study, results: Results) -> Iterator[str]:
         _PAPER_HEAD,
         (_both(ROWS[x].title, *map(str.split, lines)) for x, lines in published.ANECHOIC.items()),
     )
+    if study.changing_noise:
+        yield "## In changing noise, unseen voices"
+        yield _ours(results[NOISE], {})
     for room in study.rooms:
         yield f"## The room {Path(room).stem}, unseen voices"
         yield _ours(results[room], {})
@@ -71,6 +81,26 @@ def _parts(study: Study, results: Results) -> Iterator[str]:
                 for suffix, line in zip(("", TRANSFERRED), lines, strict=True)
             ),
         )
+
+
+def _over_seeds(results: Results) -> str:
+    """Nothing, unless fixed filters and a controller have both been trained twice."""
+    fixed = ROWS["fixed"].title
+    twice = [row.title for row in ROWS.values() if row.title + AGAIN in results["unseen"]]
+    if fixed not in twice or len(twice) < 2:
+        return ""
+    tests = {name: x for name, x in results.items() if name != "seen" and fixed + AGAIN in x}
+
+    def cell(rows: dict[str, Array], title: str) -> str:
+        seeds = ", ".join(_number("f1", figures(rows[x])["f1"]) for x in (title, title + AGAIN))
+        if title == fixed:
+            return seeds
+        both, others = (rows[x] + rows[x + AGAIN] for x in (title, fixed))
+        gain, interval = differences(both, others)["f1"]
+        return f"{seeds}: {_number('f1', gain, '+')} ± {_number('f1', interval)}"
+
+    head = ["Model", *("anechoic" if name == "unseen" else Path(name).stem for name in tests)]
+    return _table(head, ([title, *(cell(x, title) for x in tests.values())] for title in twice))
 
 
 def _ours(rows: dict[str, Array], seen: dict[str, Array]) -> str:

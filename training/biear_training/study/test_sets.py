@@ -12,16 +12,18 @@ from tqdm import tqdm
 
 from biear_ros.config import ListenerConfig
 from biear_ros.files import atomic
+from biear_ros.heads.sofa import read_head
 from biear_ros.listener import Listener
 from biear_ros.models.card import DEFAULT_CHECKPOINT
 from biear_ros.models.checkpoint import load_checkpoint
 from biear_ros.models.sectors import SECTOR_DEG
 from biear_ros.units import DISTANCE_CLASSES, Array
+from biear_training.data.changing_noise import InChangingNoise
 from biear_training.data.corpus import Corpus
-from biear_training.data.feed import batches
+from biear_training.data.feed import Scenes, batches
 from biear_training.data.sector_sampler import SectorSampler
 from biear_training.study.figures import UNKNOWN, Place, counts
-from biear_training.study.plan import TALKERS, Study
+from biear_training.study.plan import NOISE, TALKERS, Study
 from biear_training.training.baselines import any_model
 
 Predictor = Callable[[Tensor], list[list[Place]]]  # It takes clips [batch, 2, samples].
@@ -75,18 +77,22 @@ class TestSets:
 
     @torch.inference_mode()
     def _scored(self, hear: Predictor, test: str, weights: bytes) -> Array:
-        study = self._study
-        heads = (test,) if test in study.rooms else study.stages[-1].heads
-        key = hashlib.sha256(weights + repr((test, heads, study.test_clips)).encode())
+        study, recipe = self._study, self._study.stages[-1]
+        heads = (test,) if test in study.rooms else recipe.heads
+        clips_of = (test, heads, study.test_clips, recipe.scenes.augment)
+        key = hashlib.sha256(weights + repr(clips_of).encode())
         path = self._output / "scores" / f"{key.hexdigest()[:16]}.npy"
         if path.exists():
             return np.load(path)
         split = "train" if test == "seen" else "test"
-        corpus = Corpus(self._data, split, self._output / "cache", study.stages[-1].non_commercial)
+        corpus = Corpus(self._data, split, self._output / "cache", recipe.non_commercial)
         clips = range(study.test_clips // len(TALKERS))
         rows: list[list[float]] = []
         for talkers in tqdm(TALKERS, f"Scoring on {test}", leave=False, disable=None):
-            scenes = SectorSampler(corpus, heads, (0,) * talkers + (1,))
+            counted = (0,) * talkers + (1,)
+            scenes: Scenes = SectorSampler(corpus, heads, counted, recipe.scenes.augment)
+            if test == NOISE:
+                scenes = InChangingNoise(scenes, read_head(self._data / heads[len(heads) // 2]))
             keys = ([(0, 4, talkers, n) for n in clips[i : i + BATCH]] for i in clips[::BATCH])
             for batch in batches(scenes, keys, self._device):
                 true = _places(batch["present"] > 0, batch["position"], batch["distance"])
