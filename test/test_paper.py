@@ -5,7 +5,8 @@ import pytest
 import torch
 from scipy.special import expit, log_softmax
 
-from biear_ros.models.card import FrontEndConfig
+from biear_ros.models.card import Card, FrontEndConfig, SectorConfig
+from biear_ros.models.checkpoint import load_checkpoint, new_model, save_checkpoint
 from biear_ros.models.controller import QController
 from biear_ros.models.frontend import FrontEnd
 from biear_ros.models.sectors import SectorModel, Sectors, cross_correlation, ild, ipd
@@ -131,6 +132,14 @@ def test_the_filters_own_gradient_is_that_of_autograd():
         gradients.append(torch.cat([p.grad.flatten() for p in frontend.parameters()]))
     assert gradients[0].abs().max() > 1
     torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-3)
+
+
+def test_the_papers_cross_correlation_carries_the_level_and_has_no_layer(tmp_path):
+    card = Card("sectors", FrontEndConfig("none"), sectors=SectorConfig("raw", False))
+    save_checkpoint(new_model(card), card, tmp_path / "raw.safetensors")
+    model, audio = load_checkpoint(tmp_path / "raw.safetensors")[0], torch.randn(1, 2, 16_000)
+    assert torch.allclose(model.correlate(2 * audio), 4 * model.correlate(audio))
+    assert not list(model.correlation.parameters())
 
 
 def test_cross_correlation_spans_3_ms_in_100_values():

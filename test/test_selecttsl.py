@@ -7,12 +7,15 @@ import numpy as np
 import pytest
 import torch
 
+from biear_ros.heads.geometric import pair
 from biear_ros.models.checkpoint import load_checkpoint
 from biear_ros.models.selecttsl.config import SelectConfig
-from biear_ros.models.selecttsl.model import SelectTSL, istft, stft
+from biear_ros.models.selecttsl.model import Selection, SelectTSL, istft, stft
 from biear_ros.models.selecttsl.peaks import DEGREES, pick
 from biear_training.data import wordings
-from biear_training.data.prompted_sampler import PromptedConfig
+from biear_training.data.corpus import Corpus
+from biear_training.data.prompted_sampler import PromptedConfig, PromptedSampler, paper_room
+from biear_training.data.sounds import Vectors
 from biear_training.training.loop import Trainer
 from biear_training.training.prompted_losses import FLOOR, direction_losses, separation_loss
 from biear_training.training.recipe import Recipe
@@ -29,6 +32,8 @@ SWITCHES = {
     "refinement_without": ["convolution", "excitation", "residual"],
     "count": ["attention", "embedding", "none"],
     "votes": [True],
+    "compression": ["none"],
+    "decoder": ["magnitude"],
 }
 
 
@@ -52,6 +57,44 @@ def test_each_ablation_changes_the_model_and_can_be_trained(name, value):
     (sum(terms) + separation_loss(istft(selection.spectra), audio.flip(0))).backward()
     assert all(x.grad.isfinite().all() for x in model.parameters() if x.grad is not None)
     assert all(x.grad.any() for x in model.guidance.parameters())
+
+
+def test_the_papers_decoder_can_give_more_than_the_mixture_holds():
+    spectra, vector = stft(torch.randn(1, 2, 3200) / 10), torch.randn(1, 512)
+    most = [
+        SelectTSL(replace(SMALL, decoder=x)).extract(spectra, vector, vector)[0].max()
+        for x in ("mask", "magnitude")
+    ]
+    assert most[0] < 1 < most[1]
+
+
+def test_the_exact_si_snr_is_scale_invariant():
+    target, noise = torch.randn(2, 1, 1, 1600)
+    losses = [separation_loss(gain * (target + noise), target, floor=0) for gain in (1, 0.02)]
+    assert torch.allclose(*losses, atol=1e-3)
+
+
+def test_the_papers_label_is_one_bin():
+    logits = torch.zeros(1, 1, 180, requires_grad=True)
+    labels = {"azimuth": torch.tensor([[[30.4, 0]]]), "present": torch.tensor([[[1.0, 0]]])}
+    direction_losses(Selection(None, logits, None), labels, 0)["direction"].backward()
+    assert DEGREES[logits.grad[0, 0] < 0].tolist() == [30]
+
+
+def test_a_cue_is_never_heard_in_its_scene(data, tmp_path):
+    def embed(corpus, clips, clap):
+        return Vectors(*[dict.fromkeys(clips, np.eye(512)[:2])] * 2)
+
+    config = PromptedConfig(cue_shares=(0, 1, 0), held_out=())
+    sampler = PromptedSampler(config, Corpus(data, "train", tmp_path), pair(0.2), embed)
+    long = np.random.default_rng(0).normal(size=3 * 16_000).astype(np.float32)
+    long[:16_000] = np.nan
+    sampler.clips["cat"] = [long, long[-8000:]]
+    for rng in map(np.random.default_rng, range(10)):
+        assert np.isfinite(sampler._source(rng, paper_room(rng), "cat", 0)[0].signal).all()
+        assert sampler._prompt(rng, "cat", [1])[0].argmax() == 0
+    sampler.clips["cat"] = [long[-8000:]]
+    assert not sampler._prompt(rng, "cat", [0])[0].any()
 
 
 def test_the_decoder_inverts_the_encoder():

@@ -14,7 +14,7 @@ from biear_ros.heads.head import Head
 from biear_ros.localization.peaks import FAINTEST, detect
 from biear_ros.localization.state_rotation import StateRotation
 from biear_ros.models.checkpoint import load_checkpoint
-from biear_ros.models.sectors import SECTOR_DEG, SectorModel, cross_correlation, ild, ipd
+from biear_ros.models.sectors import SECTOR_DEG, SectorModel, ild, ipd
 from biear_ros.models.voting import VotingModel
 from biear_ros.types import Detection
 from biear_ros.units import HOP, SAMPLE_RATE, Array, wrap
@@ -108,7 +108,9 @@ class SectorEngine:
         cues = torch.stack([ild(bands), ipd(bands)])
         self._audio = torch.cat([self._audio, new], dim=2)[:, :, new.shape[2] :]
         self._cues = torch.cat([self._cues, cues], dim=2)[:, :, cues.shape[2] :]
-        sectors = self._model.decide(self._cues[0], self._cues[1], cross_correlation(self._audio))
+        sectors = self._model.decide(
+            self._cues[0], self._cues[1], self._model.correlate(self._audio)
+        )
         confidences = torch.sigmoid(sectors.presence[0]).cpu().numpy() * bool(self._audio.any())
         found = [
             Detection(

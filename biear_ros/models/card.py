@@ -74,6 +74,14 @@ class FrontEndConfig(_Sizes):
 
 
 @dataclass(frozen=True)
+class SectorConfig:
+    """How the sector models take the cross-correlation. The paper's is raw, and has no layer."""
+
+    correlation: Literal["normalised", "raw"] = "normalised"  # A raw one carries the level.
+    correlation_layer: bool = True  # With it, the numbers of parameters are the paper's.
+
+
+@dataclass(frozen=True)
 class VotingConfig(_Sizes):
     """The voting model's layer widths, and a correction that belongs to its weights."""
 
@@ -140,6 +148,7 @@ class Card:
     separator: SeparatorConfig = field(default_factory=SeparatorConfig)
     fusion: FusionConfig = field(default_factory=FusionConfig)
     distance: DistanceConfig = field(default_factory=DistanceConfig)
+    sectors: SectorConfig = field(default_factory=SectorConfig)
 
 
 def read_card(path: Path) -> Card:

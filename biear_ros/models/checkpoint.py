@@ -35,7 +35,7 @@ def new_model(card: Card) -> Model:
         return SelectTSL(card.selecttsl)
     if card.backend == "voting":
         return VotingModel(card.frontend, card.voting)
-    return SectorModel(card.frontend)
+    return SectorModel(card.frontend, card.sectors)
 
 
 def save_checkpoint(model: Model, card: Card, path: Path) -> None:

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from biear_ros.dsp.erb import BANDS
-from biear_ros.models.card import FrontEndConfig
+from biear_ros.models.card import FrontEndConfig, SectorConfig
 from biear_ros.models.frontend import EPSILON, Bands, FrontEnd, State
 from biear_ros.units import DISTANCE_CLASSES, SAMPLE_RATE
 
@@ -16,6 +16,7 @@ SECTORS = 8  # Sector k covers the azimuths [45 k, 45 k + 45), counter-clockwise
 SECTOR_DEG = 360 / SECTORS
 MAX_LAG = 3 * SAMPLE_RATE // 1000
 EMBEDDING = 100
+USUAL_POWER = 1e-3  # The raw cross-correlation is in units of this.
 
 
 @dataclass(frozen=True)
@@ -41,23 +42,33 @@ def ipd(bands: Bands) -> Tensor:
     return torch.atan2(imaginary, torch.where(silent, 1.0, real))
 
 
-def cross_correlation(audio: Tensor) -> Tensor:
-    """Normalised Σ L[n + lag] R[n] over ±3 ms, its 97 lags interpolated to [batch, 100]."""
+def cross_correlation(audio: Tensor, normalised: bool = True) -> Tensor:
+    """Σ L[n + lag] R[n] over ±3 ms, its 97 lags interpolated to [batch, 100]."""
     audio = audio - audio.mean(dim=-1, keepdim=True)
     left, right = torch.fft.rfft(audio, audio.shape[-1] + 8 * MAX_LAG).unbind(1)
     lags = torch.fft.irfft(left * right.conj()).roll(MAX_LAG, dims=-1)[:, : 2 * MAX_LAG + 1]
-    lags = lags / (audio.norm(dim=-1).prod(dim=1, keepdim=True) + EPSILON)
+    if normalised:
+        lags = lags / (audio.norm(dim=-1).prod(dim=1, keepdim=True) + EPSILON)
+    else:
+        lags = lags / (audio.shape[-1] * USUAL_POWER)
     return functional.interpolate(lags[:, None], EMBEDDING, mode="linear", align_corners=True)[:, 0]
 
 
 class SectorBackEnd(nn.Module):
     """The bottleneck and the sector networks, which the paper's baselines share."""
 
-    def add_back_end(self, width: int) -> None:
+    def add_back_end(self, width: int, config: SectorConfig | None) -> None:
         """Make the layers, for embeddings whose widths add up to `width`."""
-        self.correlation = nn.Linear(EMBEDDING, EMBEDDING)
+        config = config or SectorConfig()
+        self._normalised = config.correlation == "normalised"
+        layer = config.correlation_layer
+        self.correlation = nn.Linear(EMBEDDING, EMBEDDING) if layer else nn.Identity()
         self.bottleneck = _relu_stack(width + EMBEDDING, 512, 400, 200)
         self.sectors = nn.ModuleList(_SadNet() for _ in range(SECTORS))
+
+    def correlate(self, audio: Tensor) -> Tensor:
+        """The cross-correlation of audio [batch, 2, samples], in the form that this model takes."""
+        return cross_correlation(audio, self._normalised)
 
     def read(self, embeddings: list[Tensor], correlation: Tensor) -> Sectors:
         """Predict each sector from a front-end's embeddings and the cross-correlation."""
@@ -69,17 +80,17 @@ class SectorBackEnd(nn.Module):
 class SectorModel(SectorBackEnd):
     """The paper's model. It takes no HRTF as input, so it serves only the head that it learned."""
 
-    def __init__(self, frontend: FrontEndConfig) -> None:
+    def __init__(self, frontend: FrontEndConfig, config: SectorConfig | None = None) -> None:
         super().__init__()
         self.frontend = FrontEnd(frontend)
         self.ild_encoder = _Encoder()
         self.ipd_encoder = _Encoder()
-        self.add_back_end(2 * EMBEDDING)
+        self.add_back_end(2 * EMBEDDING, config)
 
     def forward(self, audio: Tensor, half: bool = False) -> Sectors:
         """Hear one second [batch, 2, samples] from rest. `half` runs the back-end in bfloat16."""
         bands = self.filter(audio, self.frontend.initial_state(len(audio)))
-        cues = ild(bands), ipd(bands), cross_correlation(audio)
+        cues = ild(bands), ipd(bands), self.correlate(audio)
         with torch.autocast(audio.device.type, torch.bfloat16, enabled=half):
             return self.decide(*cues)
 

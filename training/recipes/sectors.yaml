@@ -7,7 +7,8 @@ heads:
   - heads/ku100/1m.sofa
   - heads/ku100/1.5m.sofa
   - heads/ku100/3.25m.sofa
-scenes: {source_count_shares: [0.04, 0.32, 0.32, 0.32]}
+sectors: {correlation: raw, correlation_layer: false}
+scenes: {source_count_shares: [0.04, 0.32, 0.32, 0.32], augment: false}
 seed: 1
 steps: 112500
 batch: 64
@@ -15,6 +16,7 @@ optimiser: adam
 learning_rate: [0.0001]
 weight_decay: 0.00001
 gradient_clip: 0.3
+compile: true
 validate_every: 1125
 validation_scenes: 1024
 licence: CC BY-SA 4.0

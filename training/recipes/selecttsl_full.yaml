@@ -1,8 +1,15 @@
 # SelectTSL as published (no votes), at full size, for one GPU. It has never been run.
 # The paper gives no sizes and no schedule: these are ours.
 backend: selecttsl
-selecttsl: {embedding: 256, width: 192, blocks: 6, enhancer_channels: 32, estimator_width: 256}
-prompted: {seconds: 5.0}
+selecttsl:
+  embedding: 256
+  width: 192
+  blocks: 6
+  enhancer_channels: 32
+  estimator_width: 256
+  compression: none
+  decoder: magnitude
+prompted: {seconds: 5.0, si_snr: exact, label_width_deg: 0}
 seed: 6
 steps: 100000
 batch: 16

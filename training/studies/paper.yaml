@@ -8,7 +8,8 @@ stages:
       - heads/ku100/1m.sofa
       - heads/ku100/1.5m.sofa
       - heads/ku100/3.25m.sofa
-    scenes: {source_count_shares: [0, 1, 1, 1]}
+    sectors: {correlation: raw, correlation_layer: false}
+    scenes: {source_count_shares: [0, 1, 1, 1], augment: false}
     seed: 1
     distinct_scenes: 72000
     batch: 64
@@ -20,6 +21,7 @@ stages:
     learning_rate: [0.0001]
     weight_decay: 0.00001
     gradient_clip: 0.3
+    compile: true
     licence: CC BY-SA 4.0
     data: Training splits of LibriSpeech and speechocean762, through the KU100 head.
 transfer:

@@ -14,7 +14,7 @@ MAX_TARGETS = 2
 
 @dataclass(frozen=True)
 class SelectConfig:
-    """The defaults of the switches are the paper's model. docs/training.md names its ablations."""
+    """docs/training.md names the paper's value of each switch, and its ablations."""
 
     embedding: int = 192
     width: int = 96
@@ -34,6 +34,8 @@ class SelectConfig:
     count: Literal["separate", "attention", "embedding", "none"] = "separate"
     wrap_around: bool = False  # The paper smooths across the two ends of the pair's axis.
     votes: bool = False  # This is our addition, which votes.py describes.
+    compression: Literal["log", "none"] = "log"  # of magnitudes; the paper has none
+    decoder: Literal["mask", "magnitude"] = "mask"  # The paper's gives the magnitude itself.
 
     def __post_init__(self) -> None:
         sizes = (self.embedding, self.width, self.chunk, self.enhancer_channels)

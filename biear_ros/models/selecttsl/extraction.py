@@ -1,4 +1,4 @@
-"""The prompt-guided extraction network, which gives the target's mask on one ear's magnitudes."""
+"""The prompt-guided extraction network, which finds the target in one ear's magnitudes."""
 
 import torch
 from torch import Tensor, nn
@@ -63,7 +63,7 @@ class Extraction(nn.Module):
         self.eies = nn.ModuleList(nn.Linear(width, BINS) for _ in range(config.eie_blocks))
 
     def forward(self, levels: Tensor, guidance: Tensor) -> tuple[Tensor, list[Tensor]]:
-        """The mask's logits and the extraction-informed embeddings (EIEs) of log magnitudes.
+        """The decoder's output and the extraction-informed embeddings (EIEs) of magnitudes.
 
         All are [batch, frames, BINS].
         """
@@ -81,9 +81,11 @@ class Extraction(nn.Module):
             if index % 2 == 0 and index // 2 < len(self.attentions):
                 chunks = self.attentions[index // 2](chunks, guidance)
             outputs.append(chunks)
-        shares = self.decoder(self.mask(overlap_add(chunks, frames)) * encoded)
+        decoded = self.decoder(self.mask(overlap_add(chunks, frames)) * encoded)
         last = outputs[len(outputs) - len(self.eies) :]
-        return shares, [eie(overlap_add(x, frames)) for eie, x in zip(self.eies, last, strict=True)]
+        return decoded, [
+            eie(overlap_add(x, frames)) for eie, x in zip(self.eies, last, strict=True)
+        ]
 
 
 def segment(hidden: Tensor, length: int) -> Tensor:

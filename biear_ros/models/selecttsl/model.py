@@ -14,6 +14,7 @@ from biear_ros.models.selecttsl.extraction import Extraction, Guidance
 from biear_ros.models.selecttsl.votes import VoteReader
 
 EPSILON = 1e-3  # This is the floor of magnitudes, for audio of unit level.
+USUAL_MAGNITUDE = (3 * SIZE / 8) ** 0.5  # This is the RMS of its magnitudes.
 
 
 @dataclass(frozen=True)
@@ -66,11 +67,16 @@ class SelectTSL(nn.Module):
         self.register_buffer("head", torch.zeros(360, 2, TAPS))
 
     def extract(self, spectra: Tensor, cue: Tensor, text: Tensor) -> tuple[Tensor, list[Tensor]]:
-        """The target's mask on spectra [batch, ears, frames, BINS], and the EIEs."""
+        """The target's share of spectra [batch, ears, frames, BINS], and the EIEs."""
         batch, ears = spectra.shape[:2]
         guidance = self.guidance(cue, text).repeat_interleave(ears, dim=0)
-        logits, eies = self.extraction(_level(power(spectra).sqrt()).flatten(0, 1), guidance)
-        shares = logits.float().sigmoid().view(spectra.shape)
+        magnitude = power(spectra).sqrt()
+        decoded, eies = self.extraction(self._level(magnitude).flatten(0, 1), guidance)
+        decoded = decoded.float().view(spectra.shape)
+        if self.config.decoder == "mask":
+            shares = decoded.sigmoid()
+        else:
+            shares = USUAL_MAGNITUDE * nn.functional.softplus(decoded) / (magnitude + EPSILON)
         return shares, [eie.unflatten(0, (batch, ears)).mean(dim=1) for eie in eies]
 
     def forward(self, audio: Tensor, cue: Tensor, text: Tensor) -> Selection:
@@ -79,7 +85,7 @@ class SelectTSL(nn.Module):
         shares, eies = self.extract(spectra, cue, text)
         magnitude = power(spectra).sqrt()
         share = shares if config.magnitude == "target" else torch.ones_like(shares)
-        level = _level(magnitude[:, 0] * share[:, 0])
+        level = self._level(magnitude[:, 0] * share[:, 0])
         ild = torch.log((magnitude[:, 0] + EPSILON) / (magnitude[:, 1] + EPSILON)) * self._ild
         cross = torch.sgn(spectra[:, 0] * spectra[:, 1].conj()) * self._ipd
         phase = torch.stack([cross.real, cross.imag], dim=1)
@@ -89,11 +95,13 @@ class SelectTSL(nn.Module):
         hidden = self.estimator(torch.cat([level, *ipd * self._ipd, *[ild] * self._ild], dim=-1))
         voted = torch.zeros((), device=audio.device)
         if self.votes:
-            voted, summary = self.votes(self.head, spectra, share.mean(dim=1), phase, hidden)
+            mask = share.mean(dim=1).clamp(max=1)
+            voted, summary = self.votes(self.head, spectra, mask, phase, hidden)
             hidden = hidden + summary
         directions, count = self.heads(hidden)
         return Selection(spectra * shares, directions.float() + voted, count)
 
-
-def _level(magnitude: Tensor) -> Tensor:
-    return torch.log(magnitude + 0.05) / 1.5 - 0.3
+    def _level(self, magnitude: Tensor) -> Tensor:
+        if self.config.compression == "none":
+            return magnitude / USUAL_MAGNITUDE
+        return torch.log(magnitude + 0.05) / 1.5 - 0.3

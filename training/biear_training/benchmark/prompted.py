@@ -21,7 +21,7 @@ from biear_training.benchmark.prompted_cases import PAIR, PromptedCases, Prompte
 from biear_training.data import wordings
 
 _REAL = Setting("real", targets=(1,), classes="all")
-_CUES = Setting(cued=True, asked=("text", "front", "random", "stretched", "other", "both"))
+_CUES = Setting(cued=True, asked=("text", "front", "stretched", "other", "both"))
 # Each with its share of the number of scenes.
 CASES = {
     "room_1": (replace(_REAL, asked=("text", "wrong")), 1.0),
@@ -31,6 +31,7 @@ CASES = {
     "paper": (Setting(asked=("text", "wrong", "paraphrase")), 1.0),
     "held_out": (Setting(classes="held_out", asked=("text", "wrong")), 0.5),
     "cues": (_CUES, 0.5),
+    "random_cue": (Setting(cued=True, asked=("text", "random")), 0.5),
     **{f"speed_{x}": (Setting(target_speed=x), 0.3) for x in (5, 15, 50)},
     **{f"level_{x}": (Setting(room=x), 0.3) for x in "ABC"},
     "moving_noise": (Setting(interferer_speed=30), 0.3),

@@ -89,6 +89,8 @@ class PromptedCases:
             : setting.interferers + 2
         ]
         count = setting.targets[number % len(setting.targets)]
+        if "random" in setting.asked:
+            own[0] = _with_a_random_second_first(rng, own[0])
         clips = [clip[sounds.CUE_SAMPLES * setting.cued :] for clip in own[:count]]
         others = others[: setting.interferers + (not count)]
         for other in others:
@@ -166,6 +168,14 @@ def _placed(rng: Generator, clip: Array) -> Array:
     return np.pad(clip, (onset, samples))[:samples]
 
 
+def _with_a_random_second_first(rng: Generator, clip: Array) -> Array:
+    """Move a second that has sound to the front, from where a cue is cut out of the scene."""
+    length = sounds.CUE_SAMPLES
+    starts = rng.integers(len(clip) - length + 1, size=99)
+    start = next((x for x in starts if clip[x : x + length].std() > 0.05), 0)
+    return np.concatenate([clip[start : start + length], clip[:start], clip[start + length :]])
+
+
 def _prompt(rng: Generator, asked: Asked, label: str, own: list[Array]) -> Prompt:
     length = sounds.CUE_SAMPLES
     if asked in ("text", "wrong"):
@@ -173,8 +183,6 @@ def _prompt(rng: Generator, asked: Asked, label: str, own: list[Array]) -> Promp
     if asked == "paraphrase":
         return Prompt(str(rng.choice(wordings.paraphrases(label))), label=asked)
     cue = own[-1 if asked == "other" else 0][:length]
-    if asked == "random":
-        cue = next(x for _ in range(999) if (x := excerpt(own[0], length, rng)).std() > 0.05)
     if asked == "stretched":
         cue = soxr.resample(cue, rng.choice([0.85, 1.15]), 1)
     return Prompt(wordings.caption(label) if asked == "both" else "", cue=cue, label=asked)

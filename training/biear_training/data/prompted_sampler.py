@@ -1,5 +1,6 @@
 """SelectTSL's training scenes. Each is rendered once, and asked about with two prompts."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -23,6 +24,7 @@ from biear_training.data.feed import Batch, Plan, on_device
 
 PROMPTS = 2
 Generator = np.random.Generator
+Embed = Callable[[Corpus, dict[str, list[Array]], str], sounds.Vectors]
 
 
 @dataclass(frozen=True)
@@ -40,10 +42,14 @@ class PromptedConfig:
     held_out: tuple[str, ...] = wordings.HELD_OUT
     clap: str = CLAP_HUB_NAME
     trains: Literal["all", "extraction", "localisation"] = "all"
+    si_snr: Literal["floored", "exact"] = "floored"  # The paper's is exact.
+    label_width_deg: float = 5.0  # With 0, a target's label is one bin, as in the paper.
 
     def __post_init__(self) -> None:
         if not (1 <= self.seconds <= 20 and round(self.seconds * 100) % 10 == 0):
             raise BiearError("prompted.seconds must be from 1 to 20, in whole tenths.")
+        if not 0 <= self.label_width_deg <= 45:
+            raise BiearError("prompted.label_width_deg must be from 0 to 45.")
         shares = (self.pair_share, self.third_class_share, self.moving_share, self.absent_share)
         if not (all(0 <= x <= 1 for x in (*shares, *self.cue_shares)) and any(self.cue_shares)):
             raise BiearError("The shares under prompted must be from 0 to 1, and a cue needs one.")
@@ -68,10 +74,12 @@ def wander(rng: Generator, room: Room, speed: float, updates: int) -> tuple[Arra
 class PromptedSampler:
     """Draws a scene with PROMPTS prompts, and what is right for each."""
 
-    def __init__(self, config: PromptedConfig, corpus: Corpus, head: Head) -> None:
+    def __init__(
+        self, config: PromptedConfig, corpus: Corpus, head: Head, embed: Embed = sounds.vectors
+    ) -> None:
         self.config, self.corpus, self.head = config, corpus, head
         self.clips = sounds.labelled(corpus, config.held_out)
-        self.vectors = sounds.vectors(corpus, self.clips, config.clap)
+        self.vectors = embed(corpus, self.clips, config.clap)
         self.updates = round(config.seconds / UPDATE_SECONDS)
         self.samples = self.updates * UPDATE_SAMPLES
 
@@ -107,7 +115,7 @@ class PromptedSampler:
                 azimuths[:, slot] = fold(truths[number].azimuths)
                 for start, end in truths[number].segments():
                     present[start:end, slot] = 1
-            cue, text = self._prompt(rng, label, picks[own[0]] if own else None)
+            cue, text = self._prompt(rng, label, [picks[number] for number in own])
             asked.append(
                 {
                     "cue": cue,
@@ -134,6 +142,7 @@ class PromptedSampler:
         clip = self.clips[label][pick]
         if label == wordings.SPEECH:
             clip = self.corpus.speech[rng.integers(len(self.corpus.speech))]
+        clip = clip[sounds.CUE_SAMPLES * _spares_a_cue(clip) :]
         speed = np.exp(rng.uniform(-0.16, 0.16))
         needed = int(self.samples * speed) + 16
         if len(clip) < needed:
@@ -148,12 +157,24 @@ class PromptedSampler:
         path, distance = wander(rng, room, degrees_per_second, self.updates)
         return Source(signal, path, distance), sounding
 
-    def _prompt(self, rng: Generator, label: str, pick: int | None) -> tuple[Array, Array]:
+    def _prompt(self, rng: Generator, label: str, picks: list[int]) -> tuple[Array, Array]:
+        """A cue and a text. `picks` are the target's clips, and no cue is heard in the scene."""
         shares = np.array(self.config.cue_shares)
         kind = rng.choice(3, p=shares / shares.sum())
         texts, cues = self.vectors.texts[label], self.vectors.cues[label]
-        if pick is None or rng.random() < 0.5:
-            pick = int(rng.integers(len(cues)))
+        clips = self.clips[label]
+        unheard = [n for n, clip in enumerate(clips) if n not in picks or _spares_a_cue(clip)]
+        if not unheard:
+            kind, pick = 0, 0
+        elif picks and picks[0] in unheard and rng.random() < 0.5:
+            pick = picks[0]
+        else:
+            pick = int(rng.choice(unheard))
         pair = np.stack([cues[pick], texts[rng.integers(len(texts))]])
         pair = pair + rng.standard_normal(pair.shape) * 0.015  # This prepares for unseen wordings.
         return pair[0] * (kind > 0), pair[1] * (kind != 1)
+
+
+def _spares_a_cue(clip: Array) -> bool:
+    """Whether a clip is long enough to keep its first second, which is its cue, out of scenes."""
+    return len(clip) >= 2 * sounds.CUE_SAMPLES

@@ -5,9 +5,9 @@ import torch
 from torch import Tensor, nn
 
 from biear_ros.dsp.erb import BANDS, BASELINE_Q, CENTRES_HZ
-from biear_ros.models.card import Card
+from biear_ros.models.card import Card, SectorConfig
 from biear_ros.models.checkpoint import Model, new_model
-from biear_ros.models.sectors import EMBEDDING, SectorBackEnd, Sectors, cross_correlation
+from biear_ros.models.sectors import EMBEDDING, SectorBackEnd, Sectors
 from biear_ros.units import SAMPLE_RATE
 
 FRAME, FRAMES = SAMPLE_RATE // 10, 19  # The frames overlap by half.
@@ -37,15 +37,15 @@ class Gammatones(nn.Module):
 class DeepEar(SectorBackEnd):
     """Two GRUs encode each ear's levels as a variational latent."""
 
-    def __init__(self) -> None:
+    def __init__(self, config: SectorConfig | None = None) -> None:
         super().__init__()
         self.gammatones = Gammatones()
         self.ears = nn.ModuleList(_Variational() for _ in range(2))
-        self.add_back_end(3 * EMBEDDING)
+        self.add_back_end(3 * EMBEDDING, config)
 
     def forward(self, audio: Tensor, half: bool = False) -> Sectors:
         """Hear one second [batch, 2, samples]. `half` runs the learned layers in bfloat16."""
-        levels, correlation = self.gammatones(audio), cross_correlation(audio)
+        levels, correlation = self.gammatones(audio), self.correlate(audio)
         with torch.autocast(audio.device.type, torch.bfloat16, enabled=half):
             left, right = (ear(x) for ear, x in zip(self.ears, levels.unbind(1), strict=True))
             return self.read([left, right, left - right], correlation)
@@ -54,15 +54,15 @@ class DeepEar(SectorBackEnd):
 class AuralNet(SectorBackEnd):
     """One Transformer encodes each ear's levels, and another encodes their difference."""
 
-    def __init__(self) -> None:
+    def __init__(self, config: SectorConfig | None = None) -> None:
         super().__init__()
         self.gammatones = Gammatones()
         self.ear, self.difference = _Attending(), _Attending()
-        self.add_back_end(3 * WIDTH)
+        self.add_back_end(3 * WIDTH, config)
 
     def forward(self, audio: Tensor, half: bool = False) -> Sectors:
         """Hear one second [batch, 2, samples]. `half` runs the learned layers in bfloat16."""
-        (left, right), correlation = self.gammatones(audio).unbind(1), cross_correlation(audio)
+        (left, right), correlation = self.gammatones(audio).unbind(1), self.correlate(audio)
         with torch.autocast(audio.device.type, torch.bfloat16, enabled=half):
             ears = self.ear(torch.cat([left, right])).chunk(2)
             return self.read([*ears, self.difference(left - right)], correlation)
@@ -71,7 +71,7 @@ class AuralNet(SectorBackEnd):
 def any_model(card: Card) -> Model:
     """An untrained model, which may be a baseline."""
     baseline = {"deepear": DeepEar, "auralnet": AuralNet}.get(card.backend)
-    return baseline() if baseline else new_model(card)
+    return baseline(card.sectors) if baseline else new_model(card)
 
 
 class _Variational(nn.Module):

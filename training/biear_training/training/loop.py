@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
@@ -79,6 +80,7 @@ class Trainer:
             separator=recipe.separator,
             fusion=recipe.fusion,
             distance=recipe.distance,
+            sectors=recipe.sectors,
         )
         self.model = any_model(self.card)
         if start is not None:
@@ -116,8 +118,11 @@ class Trainer:
         recipe = self.recipe
         return self.step >= recipe.steps or 0 < recipe.patience <= self.journal.since_best
 
-    def run(self, workers: int = 0) -> None:
-        """Train until finished. `workers` more processes draw scenes, which changes no result."""
+    def run(self, workers: int = 0, until: float = math.inf) -> None:
+        """Train until finished, or until that step's round is over.
+
+        `workers` more processes draw scenes, which changes no result.
+        """
         recipe = self.recipe
         quiet = True if self.rank else None
         saved = reported = time.monotonic()
@@ -125,7 +130,7 @@ class Trainer:
         feed = batches(self.scenes, self._keys(self.step), self.device, workers)
         name = self.output.name
         with tqdm(desc=name, total=recipe.steps, initial=self.step, disable=quiet) as progress:
-            while not self.finished:
+            while not self.finished and self.step < until:
                 before = self.step
                 for losses in self._round(feed):
                     recent.append(self._learn(losses))
@@ -135,7 +140,7 @@ class Trainer:
                 if due or self.step == recipe.steps:
                     self._validate(recent, time.monotonic() - reported)
                     reported, recent = time.monotonic(), []
-                if not recent or time.monotonic() - saved > SAVE_SECONDS:
+                if not recent or self.step >= until or time.monotonic() - saved > SAVE_SECONDS:
                     self._save()
                     saved = time.monotonic()
         devices.mean(torch.zeros(1))  # All processes wait here until the files are written.

@@ -10,29 +10,39 @@ from biear_training.data.feed import Batch
 from biear_training.training.losses import bce
 
 SELECT_WEIGHTS = {"separation": 1.0, "direction": 100.0, "count": 3.0}
-LABEL_WIDTH_DEG = 5.0
 FLOOR = 0.003  # Without this floor on the error's power, a quieter output would always be better.
 ABSENT_WEIGHT = 0.4
 
 
-def separation_loss(estimate: Tensor, target: Tensor) -> Tensor:
+def separation_loss(estimate: Tensor, target: Tensor, floor: float = FLOOR) -> Tensor:
     """The negative SI-SNR in dB of signals [batch, ears, samples], from mixtures of unit power.
 
     SI-SNR has no meaning for a target that is absent, so there the estimate's power counts.
+    Only with a `floor` of 0 is it wholly scale-invariant.
     """
     power = target.square().mean(dim=-1)
     scale = (estimate * target).mean(dim=-1) / (power + 1e-9)
     error = (estimate - scale[..., None] * target).square().mean(dim=-1)
-    present = -10 * torch.log10((scale.square() * power + 1e-5) / (error + FLOOR))
+    tiny = 1e-5 if floor else 1e-9
+    present = -10 * torch.log10((scale.square() * power + tiny) / (error + floor + 1e-9))
     absent = ABSENT_WEIGHT * 10 * torch.log10(error + 10 * FLOOR)
     return torch.where(power > 0, present, absent).mean()
 
 
-def direction_losses(selection: Selection, batch: Batch) -> dict[str, Tensor]:
-    """The DOA and count terms, for labels [batch, updates, targets] with folded azimuths."""
+def direction_losses(
+    selection: Selection, batch: Batch, width_deg: float = 5.0
+) -> dict[str, Tensor]:
+    """The DOA and count terms, for labels [batch, updates, targets] with folded azimuths.
+
+    A label is a Gaussian of `width_deg`. With 0 it is the nearest bin alone.
+    """
     azimuth, present = batch["azimuth"], batch["present"]
-    apart = (azimuth[..., None] - azimuth.new_tensor(DEGREES)) / LABEL_WIDTH_DEG
-    soft = (present[..., None] * torch.exp(-0.5 * apart.square())).amax(dim=2)
+    apart = (azimuth[..., None] - azimuth.new_tensor(DEGREES)).abs()
+    if width_deg:
+        bins = torch.exp(-0.5 * (apart / width_deg).square())
+    else:
+        bins = functional.one_hot(apart.argmin(dim=-1), len(DEGREES)).to(apart)
+    soft = (present[..., None] * bins).amax(dim=2)
     terms = {"direction": bce(selection.directions, soft)}
     if selection.count is not None:
         counts = present.sum(dim=-1).long()

@@ -11,6 +11,7 @@ from biear_ros.models.card import (
     DistanceConfig,
     FrontEndConfig,
     FusionConfig,
+    SectorConfig,
     SeparatorConfig,
     VotingConfig,
 )
@@ -81,6 +82,7 @@ class Recipe:
     non_commercial: bool = False
     licence: str = ""
     data: str = ""
+    sectors: SectorConfig = field(default_factory=SectorConfig)
 
     def __post_init__(self) -> None:
         scenes = self.scenes

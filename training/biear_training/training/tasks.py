@@ -43,6 +43,7 @@ from biear_training.training.losses import (
     voting_losses,
 )
 from biear_training.training.prompted_losses import (
+    FLOOR,
     SELECT_WEIGHTS,
     direction_losses,
     separation_loss,
@@ -221,17 +222,20 @@ class SelectTask:
 
     def losses(self, batch: Batch) -> Iterator[dict[str, Tensor]]:
         """The losses of the one step that a batch gives."""
+        config = self.recipe.prompted
         audio = batch["audio"].repeat_interleave(PROMPTS, dim=0)
         asked = {name: x.flatten(0, 1) for name, x in batch.items() if name != "audio"}
         with torch.autocast(audio.device.type, torch.bfloat16, enabled=self.recipe.bfloat16):
-            if self.recipe.prompted.trains == "extraction":
+            if config.trains == "extraction":
                 spectra, terms = stft(audio[:, :1]), {}
                 spectra = spectra * self.model.extract(spectra, asked["cue"], asked["text"])[0]
             else:
                 selection = self.model(audio, asked["cue"], asked["text"])
-                spectra, terms = selection.spectra, direction_losses(selection, asked)
+                spectra = selection.spectra
+                terms = direction_losses(selection, asked, config.label_width_deg)
         target = asked["target"][:, : spectra.shape[1]]
-        yield {"separation": separation_loss(istft(spectra), target), **terms}
+        floor = FLOOR if config.si_snr == "floored" else 0.0
+        yield {"separation": separation_loss(istft(spectra), target, floor), **terms}
 
 
 def _pool_size(recipe: Recipe, corpus: Corpus, reuse: int) -> int:

@@ -36,6 +36,7 @@ def recipe_for(
         card.frontend,
         SceneConfig(seconds=seconds),
         voting=card.voting,
+        sectors=card.sectors,
         heads=(name,),
         seed=seed,
         batch=batch,
