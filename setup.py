@@ -33,6 +33,7 @@ setup(
         "console_scripts": [
             "biear = biear_ros.cli.main:main",
             "biear-benchmark = biear_training.benchmark.main:main",
+            "biear-check = biear_training.check.main:main",
             "biear-index = biear_training.index:main",
             "biear-study = biear_training.study.main:main",
             "biear-transfer = biear_training.transfer.main:main",
