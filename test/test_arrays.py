@@ -171,6 +171,15 @@ def test_a_track_outlasts_a_microphones_death_and_its_return():
     assert share_right(updates[30:], [160]) > 0.9
 
 
+@pytest.mark.parametrize("dead", [[1, 3], [2, 4]])
+def test_half_of_the_microphones_dead_puts_no_blame_on_the_rest(dead):
+    audio = array_scene(load_array(USB), (voice(1, 5), 140))
+    audio[:, dead] = 0
+    updates = hear(audio, head=USB)
+    assert not any(update.problem for update in updates)
+    assert len({np.sign(x.azimuth_deg) for update in updates[10:] for x in active(update)}) == 1
+
+
 def test_two_microphones_that_are_left_are_a_line_and_one_is_too_few():
     audio = talker().copy()
     audio[:, [1, 3]] = 0

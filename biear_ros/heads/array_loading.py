@@ -31,6 +31,8 @@ def load_array(
     (kind, _, rest), path = name.strip().partition(":"), Path(name).expanduser()
     if kind.strip().lower() == "array":
         array = _named(rest.strip())
+    elif name in PRESETS and not path.exists():
+        raise BiearError(f"The head {name!r} is an array. Give it as array:{name}.")
     elif kind.lower() in ("", "generic", "pair") or path.suffix.lower() == ".csv":
         return None
     elif measured := path.exists() and read_array(path, receivers):
@@ -81,6 +83,10 @@ def read_array_table(path: Path) -> MicArray:
     positions = np.array([places[channel] for channel in channels])
     for one, other in combinations(channels, 2):
         apart = np.hypot.reduce(np.subtract(places[one], places[other]))
+        if not apart:
+            raise BiearError(
+                f"{path} gives channels {one} and {other} the same position. Correct one."
+            )
         if not CLOSEST_M <= apart <= SPACING_LIMITS_M[1]:
             raise BiearError(
                 f"{path} puts channels {one} and {other} {apart:.3g} m apart. That must be from "

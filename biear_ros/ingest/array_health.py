@@ -97,7 +97,7 @@ class ArrayHealth:
     def _pumping(self) -> dict[int, str]:
         """Noise suppression makes one channel fall far below the others in the pauses."""
         levels_db = np.array(self._levels_db)
-        usual_db = np.median(levels_db, axis=1)
+        usual_db = np.median(levels_db[:, self.array.working], axis=1)
         order, fifth = np.argsort(usual_db), max(len(usual_db) // 5, 2)
         if usual_db[order[-fifth]] - usual_db[order[fifth - 1]] < LIVELY_DB:
             return {}

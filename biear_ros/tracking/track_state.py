@@ -132,7 +132,9 @@ class TrackState:
         azimuth, other = self.bearing.azimuth, self.bearing.other
         if self._facing_deg:
             azimuth, other = wrap(azimuth + self._facing_deg), wrap(other + self._facing_deg)
-        if ambiguous and abs(other) < abs(azimuth):
+        # On a line that points ahead, both sides are equally near the front. The left one is given.
+        front = 1.0 if self._facing_deg else 0.0
+        if ambiguous and abs(other - front) < abs(azimuth - front):
             azimuth, other = other, azimuth
         return Track(
             id=self.id,
