@@ -53,7 +53,7 @@ class Row:
         except ValueError:
             pass
         raise BiearError(
-            f"{self.place}: {column} is {text!r}. Write a plain number, such as -22.5."
+            f"{self.place}: {column} is {text!r}. Write a plain number, such as 2 or 1.5."
         )
 
 

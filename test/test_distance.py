@@ -128,8 +128,11 @@ def test_a_calibrated_room_mends_the_scale(biear, tmp_path):
     assert not last_track(audio, head=PAIR).distance_m > said / 1.2
 
     (tmp_path / "clips.csv").write_text("path,distance_m\n1.wav,3\n3.wav,1\n")
-    output = biear("calibrate-room", tmp_path / "clips.csv", "--head", PAIR, "--output", room)[1]
-    assert "The clips disagree" in output
+    good = room.read_text()
+    status, _, error = biear(
+        "calibrate-room", tmp_path / "clips.csv", "--head", PAIR, "--output", room
+    )
+    assert (status, "The clips disagree" in error, room.read_text()) == (2, True, good)
 
 
 @pytest.mark.parametrize(

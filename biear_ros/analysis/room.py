@@ -18,6 +18,8 @@ VERSION = 1
 LIMITS_M = (0.2, 20.0)
 LEAST_RATIO = 1.3  # The farthest clip must be so many times as far as the nearest.
 MAX_CLIPS = 200
+AGREEING = 1.35  # Clips agree if each reads within this factor of its label.
+MISLABELLED = 2.0  # Past this factor, the labels or the recordings are wrong.
 _HEADING = "# A room for biear_ros, from biear calibrate-room. Name it with the setting `room`.\n"
 
 
@@ -84,6 +86,11 @@ class RoomFile:
         """What each clip's reverberation reads as, on a line of the usual slope through all."""
         logs, cues = np.array([(math.log(x.distance_m), x.relative) for x in self.clips]).T
         return np.exp(logs.mean() + (cues - cues.mean()) / RELATIVE.slope).tolist()
+
+    def misreading(self) -> float:
+        """The largest factor between a clip's reading and its label."""
+        ratios = np.divide(self.readings_m(), [clip.distance_m for clip in self.clips])
+        return float(np.exp(np.abs(np.log(ratios)).max()))
 
     def _read(self, name: str, cue: Cue, value: float, stddev: float) -> tuple[float, float]:
         """The log distance that one cue gives, and its spread, by Bayesian linear regression."""

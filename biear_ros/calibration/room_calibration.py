@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from biear_ros.analysis.distance_estimator import Measured
-from biear_ros.analysis.room import MAX_CLIPS, VERSION, RoomClip, RoomFile
+from biear_ros.analysis.room import AGREEING, MAX_CLIPS, VERSION, RoomClip, RoomFile
 from biear_ros.audio.pcm import Packet
 from biear_ros.config import ListenerConfig
 from biear_ros.errors import BiearError
@@ -23,7 +23,6 @@ from biear_ros.units import UPDATE_SECONDS
 
 LEAST_UPDATES = 8  # A clip needs so many updates of talk.
 LONGEST_SECONDS = 60.0  # The rest of a longer clip is not heard.
-AGREEING = 1.35  # Clips agree if each reads within this factor of its label.
 SAME_DISTANCE = 1.15  # A recording's talk within this factor of one distance makes one clip.
 
 
@@ -95,9 +94,7 @@ def calibrated_room(clips: list[tuple[float, list[Measured]]], head: str) -> Roo
 
 def agreement(room: RoomFile) -> str:
     """In words, how well the clips agree with each other."""
-    ratios = np.divide(room.readings_m(), [clip.distance_m for clip in room.clips])
-    factor = float(np.exp(np.abs(np.log(ratios)).max()))
-    if factor <= AGREEING:
+    if (factor := room.misreading()) <= AGREEING:
         return f"The clips agree well: each reads within a factor of {factor:.2f} of its distance."
     return (
         f"The clips disagree: one reads a factor of {factor:.2f} from its distance. Check the "

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from biear_ros.analysis.room import (
     MAX_CLIPS,
+    MISLABELLED,
     VERSION,
     RoomClip,
     RoomFile,
@@ -53,11 +54,13 @@ def execute(arguments: argparse.Namespace) -> None:
         except BiearError as error:
             raise BiearError(f"{row.place}: {error}") from error
     room = room_calibration.calibrated_room(clips, config.head)
-    write_room(room, output)
-    say(f"Wrote {output} from {len(rows)} clips. The room rings for about {room.t60_s:.1f} s.")
+    say(f"With the head {config.head}, the room rings for about {room.t60_s:.1f} s.")
     for row, clip, metres in zip(rows, room.clips, room.readings_m(), strict=True):
         say(f"  {clip.distance_m:5.2f} m reads as {metres:5.2f} m  {row.text('path')}")
-    say(room_calibration.agreement(room))
+    if room.misreading() > MISLABELLED:
+        raise BiearError(f"{room_calibration.agreement(room)} No room file was written.")
+    write_room(room, output)
+    say(f"{room_calibration.agreement(room)} Wrote {output}.")
 
 
 def _distance(row: Row) -> float:

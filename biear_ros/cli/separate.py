@@ -31,7 +31,7 @@ log = logging.getLogger("biear_ros")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command."""
-    parser.add_argument("input", type=Path, help="A stereo audio file, a bag, or - for a pipe.")
+    parser.add_argument("input", type=Path, help="An audio file, a bag, or - for a pipe.")
     parser.add_argument(
         "--output",
         type=Path,

@@ -216,7 +216,7 @@ def _positions_summary(figures: dict[str, float]) -> str:
     if not figures["given"]:
         return "Positions: none was given. They need odometry_topic, and a base that drives."
     return (
-        "Positions: given in {given:.0%} of the updates, with a median error of "
+        "Positions: given in {given:.0%} of the required reports, with a median error of "
         "{median_error_m:.2f} m; {within_ellipse:.0%} within the 95% ellipse.".format(**figures)
     )
 
