@@ -32,6 +32,7 @@ SWITCHES = {
     "refinement_without": ["convolution", "excitation", "residual"],
     "count": ["attention", "embedding", "none"],
     "votes": [True],
+    "recogniser": [8],
     "compression": ["none"],
     "decoder": ["magnitude"],
 }
@@ -62,7 +63,7 @@ def test_each_ablation_changes_the_model_and_can_be_trained(name, value):
 def test_the_papers_decoder_can_give_more_than_the_mixture_holds():
     spectra, vector = stft(torch.randn(1, 2, 3200) / 10), torch.randn(1, 512)
     most = [
-        SelectTSL(replace(SMALL, decoder=x)).extract(spectra, vector, vector)[0].max()
+        SelectTSL(replace(SMALL, decoder=x)).extract(spectra, vector, vector).shares.max()
         for x in ("mask", "magnitude")
     ]
     assert most[0] < 1 < most[1]

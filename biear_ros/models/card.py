@@ -2,7 +2,7 @@
 
 A checkpoint is a safetensors file whose metadata has one entry, `biear`, holding a Card as JSON.
 A card of version 1 has no layer sizes. The defaults below are what it means, so they cannot change.
-Version 3 adds the back-ends `fusion` and `distance`.
+Version 3 adds the back-ends `fusion` and `distance`, and SelectTSL's recogniser and baselines.
 """
 
 import json
@@ -39,9 +39,13 @@ BackEnd = Literal[
     "selecttsl",
     "deepear",
     "auralnet",
+    "sel",
+    "ipdnet",
+    "fnssl",
 ]
-BASELINES = ("deepear", "auralnet")  # These models are defined in biear_training.
-BY_SECTORS = ("sectors", *BASELINES)
+BASELINES = ("deepear", "auralnet", "sel", "ipdnet", "fnssl")  # biear_training defines these.
+BY_SECTORS = ("sectors", "deepear", "auralnet")
+BY_PROMPTS = ("selecttsl", "sel", "ipdnet", "fnssl")
 
 
 class _Sizes:

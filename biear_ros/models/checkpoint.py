@@ -14,11 +14,11 @@ from biear_ros.models.describer import Describer
 from biear_ros.models.distance import DistanceNet
 from biear_ros.models.fusion import Fusion
 from biear_ros.models.sectors import SectorBackEnd, SectorModel
-from biear_ros.models.selecttsl.model import SelectTSL
+from biear_ros.models.selecttsl.model import Selecting, SelectTSL
 from biear_ros.models.separator import Separator
 from biear_ros.models.voting import VotingModel
 
-Model = VotingModel | SectorBackEnd | Describer | Separator | DistanceNet | Fusion | SelectTSL
+Model = VotingModel | SectorBackEnd | Describer | Separator | DistanceNet | Fusion | Selecting
 
 
 def new_model(card: Card) -> Model:

@@ -13,9 +13,7 @@ from biear_ros.errors import BiearError
 from biear_ros.heads.head import Head
 from biear_ros.models.checkpoint import load_checkpoint
 from biear_ros.models.clap import SIZE, Clap
-from biear_ros.models.selecttsl.config import MAX_TARGETS
-from biear_ros.models.selecttsl.model import SelectTSL
-from biear_ros.models.selecttsl.peaks import DEGREES, pick
+from biear_ros.models.selecttsl.model import Peaks, SelectTSL
 from biear_ros.units import Array
 
 NEAR = 0.15  # in the sine of the angle, which is what two ears resolve: 9° ahead
@@ -52,20 +50,9 @@ class SelectEngine:
             vectors[1] = self.clap.texts([prompt.text])[0]
         return vectors
 
-    @torch.inference_mode()
-    def peaks(self, audio: Array, encoded: Array) -> list[dict[float, float]]:
+    def peaks(self, audio: Array, encoded: Array) -> Peaks:
         """The paper's output: for each update of audio [2, samples], directions and heights."""
-        cue, text = torch.from_numpy(encoded)[:, None]
-        found = self._model(torch.from_numpy(audio / (audio.std() + 1e-12))[None], cue, text)
-        posterior = found.directions[0].sigmoid().numpy()
-        counts = [MAX_TARGETS] * len(posterior)
-        if found.count is not None:
-            counts = found.count[0].argmax(dim=-1).tolist()
-        wrap_around = self._model.config.wrap_around
-        return [
-            {x: float(row[round(x - DEGREES[0])]) for x in pick(row, count, wrap_around)}
-            for row, count in zip(posterior, counts, strict=True)
-        ]
+        return self._model.peaks(torch.from_numpy(audio), *torch.from_numpy(encoded))
 
     def score(self, segment: TrackSegment, encoded: Sequence[Array]) -> Array:
         """See Engine."""

@@ -4,9 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from biear_ros.models.selecttsl.config import BINS, GUIDANCE, SelectConfig
-
-CLAP_SIZE = 512
+from biear_ros.models.selecttsl.config import BINS, CLAP_SIZE, GUIDANCE, SelectConfig
 
 
 class Guidance(nn.Module):
@@ -61,13 +59,23 @@ class Extraction(nn.Module):
         self.mask = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, wide), nn.Sigmoid())
         self.decoder = nn.Linear(wide, BINS)
         self.eies = nn.ModuleList(nn.Linear(width, BINS) for _ in range(config.eie_blocks))
+        if config.recogniser:
+            # These begin near zero, so that a trained network can take a recogniser on.
+            self.hint = nn.Linear(BINS, wide, bias=False)
+            nn.init.zeros_(self.hint.weight)
+            self.trust = nn.Parameter(torch.full((BINS,), 0.3))
 
-    def forward(self, levels: Tensor, guidance: Tensor) -> tuple[Tensor, list[Tensor]]:
+    def forward(
+        self, levels: Tensor, guidance: Tensor, relevance: Tensor | None = None
+    ) -> tuple[Tensor, list[Tensor]]:
         """The decoder's output and the extraction-informed embeddings (EIEs) of magnitudes.
 
-        All are [batch, frames, BINS].
+        `relevance` is the recogniser's log-odds. All but `guidance` are [batch, frames, BINS].
         """
-        encoded = self.encoder(levels.mT).mT.relu()
+        encoded = self.encoder(levels.mT).mT
+        if relevance is not None:
+            encoded = encoded + self.hint(relevance / 3 + 0.5)
+        encoded = encoded.relu()
         if self.config.fusion == "film":
             hidden = self.project(self.first(encoded, guidance))
             hidden = self.second(hidden, guidance.unflatten(-1, (-1, 4)).mean(dim=-1))
@@ -82,6 +90,8 @@ class Extraction(nn.Module):
                 chunks = self.attentions[index // 2](chunks, guidance)
             outputs.append(chunks)
         decoded = self.decoder(self.mask(overlap_add(chunks, frames)) * encoded)
+        if relevance is not None:
+            decoded = decoded + self.trust * (relevance + 1.5)
         last = outputs[len(outputs) - len(self.eies) :]
         return decoded, [
             eie(overlap_add(x, frames)) for eie, x in zip(self.eies, last, strict=True)

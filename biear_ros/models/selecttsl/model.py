@@ -7,14 +7,17 @@ from torch import Tensor, nn
 
 from biear_ros.dsp.cues import power
 from biear_ros.heads.head import TAPS
-from biear_ros.models.selecttsl.config import BINS, SIZE, STEP, SelectConfig
+from biear_ros.models.selecttsl.config import BINS, MAX_TARGETS, SIZE, STEP, SelectConfig
 from biear_ros.models.selecttsl.enhancer import Enhancer
 from biear_ros.models.selecttsl.estimator import Estimator, Heads
 from biear_ros.models.selecttsl.extraction import Extraction, Guidance
+from biear_ros.models.selecttsl.peaks import DEGREES, pick
+from biear_ros.models.selecttsl.recogniser import Recogniser
 from biear_ros.models.selecttsl.votes import VoteReader
 
 EPSILON = 1e-3  # This is the floor of magnitudes, for audio of unit level.
 USUAL_MAGNITUDE = (3 * SIZE / 8) ** 0.5  # This is the RMS of its magnitudes.
+Peaks = list[dict[float, float]]  # Each update has azimuths, with their heights.
 
 
 @dataclass(frozen=True)
@@ -47,8 +50,17 @@ def istft(spectra: Tensor) -> Tensor:
     return added(frames) / added(window.square().expand(frames.shape[-2:]))
 
 
-class SelectTSL(nn.Module):
-    """The whole model. It is not causal, and takes a whole window of audio at once."""
+@dataclass(frozen=True)
+class Extracted:
+    """What is known of the target before any direction is."""
+
+    shares: Tensor  # [batch, ears, frames, BINS]: of the mixture's magnitude
+    eies: list[Tensor]  # each [batch, frames, BINS]
+    relevance: Tensor | None  # [batch, frames, BINS]: the recogniser's log-odds
+
+
+class Selecting(nn.Module):
+    """The part that extracts the named sound. The paper also puts it before its baselines."""
 
     head: Tensor  # the responses of the head that it was trained for
 
@@ -56,6 +68,39 @@ class SelectTSL(nn.Module):
         super().__init__()
         self.config = config
         self.guidance, self.extraction = Guidance(), Extraction(config)
+        self.recogniser = Recogniser(config.recogniser) if config.recogniser else None
+        self.register_buffer("head", torch.zeros(360, 2, TAPS))
+
+    def extract(self, spectra: Tensor, cue: Tensor, text: Tensor) -> Extracted:
+        """Find the target in spectra [batch, ears, frames, BINS]."""
+        batch, ears = spectra.shape[:2]
+        guidance = self.guidance(cue, text).repeat_interleave(ears, dim=0)
+        powers = power(spectra)
+        relevance = for_each_ear = None
+        if self.recogniser:
+            relevance = self.recogniser.relevance(powers.mean(dim=1), cue, text)
+            for_each_ear = relevance.repeat_interleave(ears, dim=0)
+        magnitude = powers.sqrt()
+        levels = self._level(magnitude).flatten(0, 1)
+        decoded, eies = self.extraction(levels, guidance, for_each_ear)
+        decoded = decoded.float().view(spectra.shape)
+        if self.config.decoder == "mask":
+            shares = decoded.sigmoid()
+        else:
+            shares = USUAL_MAGNITUDE * nn.functional.softplus(decoded) / (magnitude + EPSILON)
+        return Extracted(shares, [x.unflatten(0, (batch, ears)).mean(1) for x in eies], relevance)
+
+    def _level(self, magnitude: Tensor) -> Tensor:
+        if self.config.compression == "none":
+            return magnitude / USUAL_MAGNITUDE
+        return torch.log(magnitude + 0.05) / 1.5 - 0.3
+
+
+class SelectTSL(Selecting):
+    """The whole model. It is not causal, and takes a whole window of audio at once."""
+
+    def __init__(self, config: SelectConfig) -> None:
+        super().__init__(config)
         self._ipd, self._ild = config.cues in ("both", "ipd"), config.cues in ("both", "ild")
         enhanced = config.enhancer in ("full", "acoustic") or (
             config.enhancer == "semantic" and config.eie_blocks
@@ -63,26 +108,13 @@ class SelectTSL(nn.Module):
         self.enhancer = Enhancer(config) if enhanced and self._ipd else None
         maps = 1 + self._ild + self._ipd * (1 if config.enhancer == "angle" else 2)
         self.estimator, self.heads = Estimator(config, maps * BINS), Heads(config)
-        self.votes = VoteReader(config.estimator_width) if config.votes else None
-        self.register_buffer("head", torch.zeros(360, 2, TAPS))
-
-    def extract(self, spectra: Tensor, cue: Tensor, text: Tensor) -> tuple[Tensor, list[Tensor]]:
-        """The target's share of spectra [batch, ears, frames, BINS], and the EIEs."""
-        batch, ears = spectra.shape[:2]
-        guidance = self.guidance(cue, text).repeat_interleave(ears, dim=0)
-        magnitude = power(spectra).sqrt()
-        decoded, eies = self.extraction(self._level(magnitude).flatten(0, 1), guidance)
-        decoded = decoded.float().view(spectra.shape)
-        if self.config.decoder == "mask":
-            shares = decoded.sigmoid()
-        else:
-            shares = USUAL_MAGNITUDE * nn.functional.softplus(decoded) / (magnitude + EPSILON)
-        return shares, [eie.unflatten(0, (batch, ears)).mean(dim=1) for eie in eies]
+        self.votes = VoteReader(config) if config.votes else None
 
     def forward(self, audio: Tensor, cue: Tensor, text: Tensor) -> Selection:
         """It takes audio [batch, 2, samples] of unit level, and CLAP's embeddings [batch, 512]."""
         config, spectra = self.config, stft(audio)
-        shares, eies = self.extract(spectra, cue, text)
+        extracted = self.extract(spectra, cue, text)
+        shares = extracted.shares
         magnitude = power(spectra).sqrt()
         share = shares if config.magnitude == "target" else torch.ones_like(shares)
         level = self._level(magnitude[:, 0] * share[:, 0])
@@ -90,18 +122,29 @@ class SelectTSL(nn.Module):
         cross = torch.sgn(spectra[:, 0] * spectra[:, 1].conj()) * self._ipd
         phase = torch.stack([cross.real, cross.imag], dim=1)
         if self.enhancer:
-            phase = self.enhancer(level, phase, ild, eies)
+            phase = self.enhancer(level, phase, ild, extracted.eies)
         ipd = [cross.angle()] if config.enhancer == "angle" else list(phase.unbind(1))
         hidden = self.estimator(torch.cat([level, *ipd * self._ipd, *[ild] * self._ild], dim=-1))
         voted = torch.zeros((), device=audio.device)
         if self.votes:
             mask = share.mean(dim=1).clamp(max=1)
-            voted, summary = self.votes(self.head, spectra, mask, phase, hidden)
+            voted, summary = self.votes(
+                self.head, spectra, mask, phase, hidden, extracted.relevance
+            )
             hidden = hidden + summary
         directions, count = self.heads(hidden)
         return Selection(spectra * shares, directions.float() + voted, count)
 
-    def _level(self, magnitude: Tensor) -> Tensor:
-        if self.config.compression == "none":
-            return magnitude / USUAL_MAGNITUDE
-        return torch.log(magnitude + 0.05) / 1.5 - 0.3
+    @torch.inference_mode()
+    def peaks(self, audio: Tensor, cue: Tensor, text: Tensor) -> Peaks:
+        """The paper's output for one clip [2, samples] of any level."""
+        found = self((audio / (audio.std() + 1e-12))[None], cue[None], text[None])
+        posterior = found.directions[0].sigmoid().numpy()
+        counts = [MAX_TARGETS] * len(posterior)
+        if found.count is not None:
+            counts = found.count[0].argmax(dim=-1).tolist()
+        wrap_around = self.config.wrap_around
+        return [
+            {x: float(row[round(x - DEGREES[0])]) for x in pick(row, count, wrap_around)}
+            for row, count in zip(posterior, counts, strict=True)
+        ]

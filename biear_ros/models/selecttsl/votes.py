@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from biear_ros.dsp.cues import interaural, power
-from biear_ros.models.selecttsl.config import ANGLES, BINS, SIZE
+from biear_ros.models.selecttsl.config import ANGLES, BINS, SIZE, SelectConfig
 from biear_ros.models.selecttsl.estimator import FRAMES_PER_OUTPUT
 
 FINE = 4  # A vote covers this many degrees.
@@ -26,8 +26,9 @@ def unit_vectors(spectra: Tensor) -> Tensor:
 class VoteReader(nn.Module):
     """Convolutions over time and direction, on tallies of all cells and of the target's."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, config: SelectConfig) -> None:
         super().__init__()
+        width = config.estimator_width
         self.first = nn.Conv2d(2 * BANDS + 4 + FINE, CHANNELS, 3, padding=1)
         self.context = nn.Linear(width, CHANNELS)
         self.layers = nn.ModuleList(
@@ -35,14 +36,23 @@ class VoteReader(nn.Module):
         )
         self.overall = nn.ModuleList(nn.Linear(3 * CHANNELS, CHANNELS) for _ in self.layers)
         self.last, self.summary = nn.Conv2d(CHANNELS, FINE, 1), nn.Linear(CHANNELS, width)
+        if config.recogniser:
+            self.named = nn.Conv2d(2 * (BANDS + 1), CHANNELS, 3, padding=1, bias=False)
+            nn.init.zeros_(self.named.weight)
 
     def forward(
-        self, head: Tensor, spectra: Tensor, share: Tensor, phase: Tensor, context: Tensor
+        self,
+        head: Tensor,
+        spectra: Tensor,
+        share: Tensor,
+        phase: Tensor,
+        context: Tensor,
+        relevance: Tensor | None,
     ) -> tuple[Tensor, Tensor]:
         """What to add to the direction's logits, and to `context` [batch, updates, width].
 
         `spectra` [batch, 2, frames, BINS] are the mixture's, `share` [batch, frames, BINS] is the
-        target's, and `phase` is the enhanced IPD.
+        target's, `phase` is the enhanced IPD, and `relevance` is the recogniser's log-odds.
         """
         batch, updates = context.shape[:2]
         ahead = head.roll(ANGLES // 2, dims=0)[:ANGLES]
@@ -58,10 +68,11 @@ class VoteReader(nn.Module):
 
         weight = power(spectra).sum(dim=1) ** 0.25
         weight = weight / (weight.mean(dim=(1, 2), keepdim=True) + 1e-9)
-        weights = torch.stack([weight, weight * share], dim=-1).permute(2, 0, 1, 3)
+        kinds = [weight, weight * share, *([] if relevance is None else [weight * relevance])]
+        weights = torch.stack(kinds, dim=-1).permute(2, 0, 1, 3)
         weights = weights.flatten(1, 2) / votes.sum(dim=-1, keepdim=True)  # the softmax's divisor
         tallies = (grouped(weights).mT @ grouped(votes)).float().permute(3, 0, 2, 1, 4) + 0.02
-        everything, target = torch.cat([tallies, tallies.sum(dim=2, keepdim=True)], dim=2)
+        everything, target, *odds = torch.cat([tallies, tallies.sum(dim=2, keepdim=True)], dim=2)
         contrast = everything.log() - everything.mean(dim=-1, keepdim=True).log()
         steered = (phase * (weight * share)[:, None]).unflatten(2, (updates, -1)).mean(dim=3)
         steered = torch.einsum("bcuf,afc->bua", steered, steering[..., :2]) * (6 / BINS)
@@ -73,6 +84,11 @@ class VoteReader(nn.Module):
             steered.asinh().unflatten(-1, (-1, FINE)).permute(0, 3, 1, 2),
         ]
         hidden = self.first(torch.cat(features, dim=1)) + self.context(context).mT[..., None]
+        if odds:
+            # This is the mean log-odds of what comes from each direction: now, and in the window.
+            lasting = odds[0].sum(dim=2, keepdim=True) / everything.sum(dim=2, keepdim=True)
+            means = torch.broadcast_tensors(odds[0] / everything, lasting)
+            hidden = hidden + self.named(torch.cat(means, dim=1) / 2 + 1)
         for layer, overall in zip(self.layers, self.overall, strict=True):
             active = functional.silu(hidden)
             anywhere, always = active.amax(dim=3, keepdim=True), active.mean(dim=2, keepdim=True)

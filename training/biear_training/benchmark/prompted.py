@@ -106,7 +106,7 @@ class Contest:
         if "selecttsl" in self._engines and scene.head == PAIR:
             for prompt in scene.prompts:
                 peaks = self._alone().peaks(scene.audio, self._alone().encode(prompt))
-                yield "selecttsl alone", prompt, _linked([list(x) for x in peaks])
+                yield "selecttsl alone", prompt, linked([list(x) for x in peaks])
 
     def _way(self, scene: PromptedScene, prompt: Prompt | None) -> str:
         if prompt is None or prompt.label != "paraphrase":
@@ -124,7 +124,7 @@ def _reports(found: Sequence[Sequence[Track]]) -> Reports:
     return [{x.id: x.azimuth_deg for x in tracks if x.active} for tracks in found]
 
 
-def _linked(peaks: Sequence[Sequence[float]]) -> Reports:
+def linked(peaks: Sequence[Sequence[float]]) -> Reports:
     """The model gives no ids, so a peak takes that of the nearest earlier one."""
     last: list[float] = []
     reports: Reports = []

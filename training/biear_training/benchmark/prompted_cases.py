@@ -9,6 +9,7 @@ import soxr
 
 from biear_ros.analysis.prompts.prompt import Prompt
 from biear_ros.dsp.filters import convolve
+from biear_ros.errors import BiearError
 from biear_ros.evaluation.metrics import Truth
 from biear_ros.heads.sofa import read_measurements
 from biear_ros.simulation.rooms import Room
@@ -56,6 +57,7 @@ class PromptedScene:
     label: str
     prompts: list[Prompt]  # each is labelled with the way in which it asks
     sources: list[tuple[str, Truth]]
+    images: Array  # [sources, 2, samples]: each source alone, as the audio holds it
 
     @property
     def truths(self) -> list[Truth]:
@@ -83,6 +85,11 @@ class PromptedCases:
             if len(long := [clip for clip in clips if len(clip) >= shortest]) >= 3
             and _belongs(label, setting.classes)
         }
+        if not usable or len(self.clips) < setting.interferers + 3:
+            raise BiearError(
+                f"The split {self.corpus.split!r} has too few sounds for these scenes. Give "
+                f"events.csv {setting.interferers + 2} classes or more, with three clips of each."
+            )
         label = list(usable)[rng.integers(len(usable))]
         own = [usable[label][index] for index in rng.permutation(len(usable[label]))]
         *others, unheard = rng.permutation([x for x in self.clips if x != label])[
@@ -108,15 +115,15 @@ class PromptedCases:
         audio = audio * 10 ** (-NOISE_DB / 20)
         for index, (image, truth) in enumerate(zip(images, truths, strict=True)):
             spread = 2.0 if real else RATIO_DB * (index >= count)
-            audio += (
-                image / active_rms(image, truth.sounding) * 10 ** (rng.uniform(-1, 1) * spread / 20)
-            )
-        audio = (audio * 10 ** (rng.uniform(-45, -28) / 20)).astype(np.float32)
+            image *= 10 ** (rng.uniform(-1, 1) * spread / 20) / active_rms(image, truth.sounding)
+        gain = 10 ** (rng.uniform(-45, -28) / 20)
+        alone = (gain * np.stack(images)).astype(np.float32)
+        audio = (gain * audio).astype(np.float32) + alone.sum(axis=0)
         prompts = [
             _prompt(rng, x, str(unheard) if x == "wrong" else label, own) for x in setting.asked
         ]
         sources = list(zip([label] * count + [str(x) for x in others], truths, strict=True))
-        return PromptedScene(audio, "generic" if real else PAIR, label, prompts, sources)
+        return PromptedScene(audio, "generic" if real else PAIR, label, prompts, sources, alone)
 
     def _real(self, rng: Generator, signals: list[Array]) -> tuple[list[Array], list[Array]]:
         measured = self._measured()

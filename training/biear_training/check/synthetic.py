@@ -8,7 +8,7 @@ import soundfile
 from biear_ros.calibration.writing import write_sofa
 from biear_ros.dsp import machines
 from biear_ros.models.card import stored_generic_head
-from biear_ros.models.selecttsl.extraction import CLAP_SIZE
+from biear_ros.models.selecttsl.config import CLAP_SIZE
 from biear_ros.simulation.data import SPLITS
 from biear_ros.units import SAMPLE_RATE, Array
 from biear_training.data.corpus import Corpus

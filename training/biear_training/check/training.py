@@ -11,11 +11,12 @@ import torch
 from torch import Tensor, nn
 
 from biear_ros.heads.geometric import pair
-from biear_ros.models.card import BY_SECTORS, BackEnd, FrontEndConfig
+from biear_ros.models.card import BY_PROMPTS, BY_SECTORS, BackEnd, FrontEndConfig
 from biear_training.check import synthetic
 from biear_training.data.corpus import Corpus
 from biear_training.data.feed import Batch, Scenes
-from biear_training.data.prompted_sampler import PromptedConfig, PromptedSampler
+from biear_training.data.prompted_config import PromptedConfig
+from biear_training.data.prompted_sampler import PromptedSampler
 from biear_training.data.scene_config import SceneConfig
 from biear_training.training.loop import LANES, Trainer
 from biear_training.training.recipe import Recipe
@@ -85,7 +86,7 @@ def _trainer(recipe: Recipe, data: Path, output: Path) -> Trainer:
         corpus = Corpus(data, split, output.parent / "cache")
         return PromptedSampler(recipe.prompted, corpus, pair(0.2), synthetic.random_vectors)
 
-    return Trainer(recipe, data, output, scenes=prompted if recipe.backend == "selecttsl" else None)
+    return Trainer(recipe, data, output, scenes=prompted if recipe.backend in BY_PROMPTS else None)
 
 
 def _differences(reference: Trainer, other: Trainer) -> tuple[float, float, float]:

@@ -1,58 +1,27 @@
 """SelectTSL's training scenes. Each is rendered once, and asked about with two prompts."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import replace
 
 import numpy as np
 import soxr
 import torch
 from scipy import fft
 
-from biear_ros.config import CLAP_HUB_NAME
 from biear_ros.dsp.filters import random_gains
-from biear_ros.errors import BiearError
 from biear_ros.evaluation.metrics import Truth
 from biear_ros.heads.head import Head
 from biear_ros.models.selecttsl.config import MAX_TARGETS
 from biear_ros.simulation.rooms import Room, random_room
 from biear_ros.simulation.scenes import Source, activity, responses
 from biear_ros.units import UPDATE_SAMPLES, UPDATE_SECONDS, Array, fold
-from biear_training.data import rendering, sounds, wordings
+from biear_training.data import rendering, sounds
 from biear_training.data.corpus import Corpus, excerpt
-from biear_training.data.feed import Batch, Plan, on_device
+from biear_training.data.feed import Batch, Plan, on_device, stacked
+from biear_training.data.pool import Pool
+from biear_training.data.prompted_config import PromptedConfig
 
 PROMPTS = 2
 Generator = np.random.Generator
-Embed = Callable[[Corpus, dict[str, list[Array]], str], sounds.Vectors]
-
-
-@dataclass(frozen=True)
-class PromptedConfig:
-    """What SelectTSL learns from. A share is the probability that something has the trait."""
-
-    head: str = "pair:0.2"  # This is written like the listener's setting `head`.
-    rooms: Literal["paper", "any"] = "paper"  # 4 x 4 x 2 m with T60 0.2 s, or the localiser's
-    seconds: float = 3.2
-    pair_share: float = 0.25  # two sources of the first class
-    third_class_share: float = 0.2
-    moving_share: float = 0.5
-    absent_share: float = 0.2  # of prompts
-    cue_shares: tuple[float, float, float] = (0.6, 0.2, 0.2)  # text only, audio only, both
-    held_out: tuple[str, ...] = wordings.HELD_OUT
-    clap: str = CLAP_HUB_NAME
-    trains: Literal["all", "extraction", "localisation"] = "all"
-    si_snr: Literal["floored", "exact"] = "floored"  # The paper's is exact.
-    label_width_deg: float = 5.0  # With 0, a target's label is one bin, as in the paper.
-
-    def __post_init__(self) -> None:
-        if not (1 <= self.seconds <= 20 and round(self.seconds * 100) % 10 == 0):
-            raise BiearError("prompted.seconds must be from 1 to 20, in whole tenths.")
-        if not 0 <= self.label_width_deg <= 45:
-            raise BiearError("prompted.label_width_deg must be from 0 to 45.")
-        shares = (self.pair_share, self.third_class_share, self.moving_share, self.absent_share)
-        if not (all(0 <= x <= 1 for x in (*shares, *self.cue_shares)) and any(self.cue_shares)):
-            raise BiearError("The shares under prompted must be from 0 to 1, and a cue needs one.")
 
 
 def paper_room(rng: Generator) -> Room:
@@ -75,11 +44,15 @@ class PromptedSampler:
     """Draws a scene with PROMPTS prompts, and what is right for each."""
 
     def __init__(
-        self, config: PromptedConfig, corpus: Corpus, head: Head, embed: Embed = sounds.vectors
+        self,
+        config: PromptedConfig,
+        corpus: Corpus,
+        head: Head,
+        embed: sounds.Embed = sounds.vectors,
     ) -> None:
         self.config, self.corpus, self.head = config, corpus, head
-        self.clips = sounds.labelled(corpus, config.held_out)
-        self.vectors = embed(corpus, self.clips, config.clap)
+        self.library = sounds.Library(config, corpus, embed)
+        self.clips, self.vectors = self.library.clips, self.library.vectors
         self.updates = round(config.seconds / UPDATE_SECONDS)
         self.samples = self.updates * UPDATE_SAMPLES
 
@@ -87,7 +60,7 @@ class PromptedSampler:
         """Draw a scene. Its labels and prompts have PROMPTS as their first axis."""
         config = self.config
         room = paper_room(rng) if config.rooms == "paper" else random_room(rng)
-        labels = [str(label) for label in rng.permutation(list(self.clips))]
+        labels = self.library.shuffled(rng)
         heard = labels[: min(2 + (rng.random() < config.third_class_share), len(labels))]
         if rng.random() < 0.08:
             heard = heard[:1]
@@ -139,9 +112,7 @@ class PromptedSampler:
         return rendering.together(scenes)
 
     def _source(self, rng: Generator, room: Room, label: str, pick: int) -> tuple[Source, Array]:
-        clip = self.clips[label][pick]
-        if label == wordings.SPEECH:
-            clip = self.corpus.speech[rng.integers(len(self.corpus.speech))]
+        clip = self.library.clip(rng, label, pick)
         clip = clip[sounds.CUE_SAMPLES * _spares_a_cue(clip) :]
         speed = np.exp(rng.uniform(-0.16, 0.16))
         needed = int(self.samples * speed) + 16
@@ -173,6 +144,28 @@ class PromptedSampler:
         pair = np.stack([cues[pick], texts[rng.integers(len(texts))]])
         pair = pair + rng.standard_normal(pair.shape) * 0.015  # This prepares for unseen wordings.
         return pair[0] * (kind > 0), pair[1] * (kind != 1)
+
+
+class PooledScenes:
+    """A sampler's scenes from a pool on disk, which all rows of a study share."""
+
+    def __init__(self, sampler: PromptedSampler) -> None:
+        self._sampler = sampler
+        scenes = replace(sampler.config, trains="all", prompts=True, input="mix", pool=0)
+        self._pool = Pool(sampler.corpus, scenes, sampler.config.pool, self._rendered)
+
+    def draw(self, rng: Generator) -> Plan:
+        """A scene that is already rendered."""
+        return self._pool.draw(rng)
+
+    def render(self, plans: list[Plan], device: torch.device) -> Batch:
+        """The device has only to stack them."""
+        return stacked(plans, device)
+
+    def _rendered(self, number: int) -> list[Plan]:
+        plan = self._sampler.draw(np.random.default_rng((0, 5, number)))
+        scene = self._sampler.render([plan], torch.device("cpu"))
+        return [{name: x[0].numpy() for name, x in scene.items()}]
 
 
 def _spares_a_cue(clip: Array) -> bool:

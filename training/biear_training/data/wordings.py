@@ -4,6 +4,9 @@ Of a class's wordings, the first is its plain caption and the second is also tra
 two are paraphrases that only the benchmark uses.
 """
 
+import re
+from collections.abc import Iterable
+
 SPEECH = "speech"
 TEMPLATES = ("{}", "the sound of {}", "{} can be heard", "find {}", "This is the sound of {}.")
 _TABLE = """
@@ -65,6 +68,24 @@ _WORDINGS = {
 }
 # Every fifth class in alphabetical order. SelectTSL's recipes leave them out of training.
 HELD_OUT = tuple(sorted(_WORDINGS.keys() - {SPEECH})[4::5])
+# Other tables have other words for those classes, which must stay out of training too.
+_KIN = {
+    "car horn": "horn|honk",
+    "clapping": "clap|applau|cheer|crowd",
+    "crackling fire": "crackl|burning|fire$",
+    "door wood creaks": "creak|squeak|door opening",
+    "footsteps": "step|walk|gallop",
+    "hen": r"\bhen\b|chicken|turkey|quail",
+    "pig": r"\bpig\b",
+    "sheep": "sheep|goat|lamb",
+    "toilet flush": "toilet|flush",
+    "wind": r"\bwind$",
+}
+
+
+def is_like_any(kind: str, labels: Iterable[str]) -> bool:
+    """Whether a kind of sound is one of these classes, or close to one."""
+    return any(kind == x or (x in _KIN and re.search(_KIN[x], kind)) for x in labels)
 
 
 def caption(label: str) -> str:

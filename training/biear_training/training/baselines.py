@@ -1,4 +1,4 @@
-"""The paper's two baselines: other front-ends before the same bottleneck and sector networks."""
+"""BiEAR's two baselines: other front-ends before the same bottleneck and sector networks."""
 
 import numpy as np
 import torch
@@ -9,6 +9,7 @@ from biear_ros.models.card import Card, SectorConfig
 from biear_ros.models.checkpoint import Model, new_model
 from biear_ros.models.sectors import EMBEDDING, SectorBackEnd, Sectors
 from biear_ros.units import SAMPLE_RATE
+from biear_training.training.prompted_baselines import FnSsl, IpdNet, Sel
 
 FRAME, FRAMES = SAMPLE_RATE // 10, 19  # The frames overlap by half.
 WIDTH = 128
@@ -70,6 +71,8 @@ class AuralNet(SectorBackEnd):
 
 def any_model(card: Card) -> Model:
     """An untrained model, which may be a baseline."""
+    if prompted := {"sel": Sel, "ipdnet": IpdNet, "fnssl": FnSsl}.get(card.backend):
+        return prompted(card.selecttsl)
     baseline = {"deepear": DeepEar, "auralnet": AuralNet}.get(card.backend)
     return baseline(card.sectors) if baseline else new_model(card)
 

@@ -6,10 +6,13 @@ from torch.nn import functional
 
 from biear_ros.models.selecttsl.model import Selection
 from biear_ros.models.selecttsl.peaks import DEGREES
+from biear_ros.models.selecttsl.recogniser import PATCH, Recogniser
 from biear_training.data.feed import Batch
 from biear_training.training.losses import bce
 
 SELECT_WEIGHTS = {"separation": 1.0, "direction": 100.0, "count": 3.0}
+RECOGNITION_WEIGHTS = {"patches": 1.0, "sources": 0.5, "embedding": 2.0}
+UNNAMED_WEIGHT = 0.15  # of each prompt that does not name a sound. There are dozens of them.
 FLOOR = 0.003  # Without this floor on the error's power, a quieter output would always be better.
 ABSENT_WEIGHT = 0.4
 
@@ -48,3 +51,33 @@ def direction_losses(
         counts = present.sum(dim=-1).long()
         terms["count"] = functional.cross_entropy(selection.count.float().mT, counts)
     return terms
+
+
+def recognition_losses(recogniser: Recogniser, batch: Batch, half: bool) -> dict[str, Tensor]:
+    """Which prompts name each patch and each source, and how CLAP embeds each source."""
+    mels, prompts, named = batch["mels"], batch["prompts"], batch["named"]
+    with torch.autocast(mels.device.type, torch.bfloat16, enabled=half):
+        hidden = recogniser(mels.sum(dim=1)).flatten(1, 2).float()
+    patches = functional.avg_pool2d(mels, PATCH, ceil_mode=True).flatten(2)
+    total = patches.sum(dim=1, keepdim=True) + 1e-20
+    shares = patches[:, :-1] / total  # [batch, sources, patches], without the noise
+    loudness = total**0.2 / (total**0.2).mean(dim=-1, keepdim=True)
+    by_patch = _naming(recogniser.match(hidden, prompts), shares.mT @ named)
+
+    weights = shares.square() * loudness
+    audible = (weights.sum(dim=-1) / 10).clamp(max=1)
+    sources = weights @ hidden / (weights.sum(dim=-1, keepdim=True) + 1e-6)
+    by_source = _naming(recogniser.match(sources, prompts), named)
+    alike = functional.cosine_similarity(recogniser.embed(sources), batch["embeddings"], dim=-1)
+    audible = audible / (audible.mean() + 1e-6)
+    return {
+        "patches": (by_patch * loudness[:, 0]).mean(),
+        "sources": (by_source * audible).mean(),
+        "embedding": ((1 - alike) * audible).mean(),
+    }
+
+
+def _naming(odds: Tensor, named: Tensor) -> Tensor:
+    """The weighted binary cross-entropy, summed over the prompts on the last axis."""
+    wrong = functional.softplus(odds)
+    return (named * (wrong - odds) + UNNAMED_WEIGHT * (1 - named) * wrong).sum(dim=-1)

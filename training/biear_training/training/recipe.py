@@ -5,6 +5,7 @@ from typing import Literal
 
 from biear_ros.errors import BiearError
 from biear_ros.models.card import (
+    BASELINES,
     BY_SECTORS,
     BackEnd,
     DescriberConfig,
@@ -16,7 +17,7 @@ from biear_ros.models.card import (
     VotingConfig,
 )
 from biear_ros.models.selecttsl.config import SelectConfig
-from biear_training.data.prompted_sampler import PromptedConfig
+from biear_training.data.prompted_config import PromptedConfig
 from biear_training.data.sampler import MAX_SOURCES
 from biear_training.data.scene_config import SceneConfig
 
@@ -62,7 +63,7 @@ class Recipe:
     separator_loss: SeparatorLoss = field(default_factory=SeparatorLoss)
     fusion: FusionConfig = field(default_factory=FusionConfig)
     distance: DistanceConfig = field(default_factory=DistanceConfig)
-    prompted: PromptedConfig = field(default_factory=PromptedConfig)  # `selecttsl` only
+    prompted: PromptedConfig = field(default_factory=PromptedConfig)  # SelectTSL and its baselines
     heads: tuple[str, ...] = ()  # `sectors` only: one head's SOFA files, within the data folder
     seed: int = 0
     batch: int = 16
@@ -118,6 +119,12 @@ class Recipe:
             "scenes.pool must be from 8 to 200000": 8 <= scenes.pool <= 200_000,
             f"the back-end `{self.backend}` needs `heads`": (
                 self.backend not in BY_SECTORS or bool(self.heads)
+            ),
+            "training the recognition needs a width in selecttsl.recogniser": (
+                self.prompted.trains != "recognition" or self.selecttsl.recogniser > 0
+            ),
+            "only a baseline takes a prompted.input other than mix": (
+                self.prompted.input == "mix" or self.backend in BASELINES
             ),
             "only the back-end `voting` takes `chunks`": self.backend == "voting"
             or self.chunks == 1,

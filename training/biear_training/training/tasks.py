@@ -2,21 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
+from typing import Protocol
 
 import torch
 from torch import Tensor, nn
 
 from biear_ros.dsp import cells
 from biear_ros.heads.head import Head
-from biear_ros.heads.loading import load_head
-from biear_ros.models.card import stored_generic_head
 from biear_ros.models.checkpoint import Model
 from biear_ros.models.describer import Describer
 from biear_ros.models.distance import DistanceNet
 from biear_ros.models.fusion import Fusion
 from biear_ros.models.layers import Memory
 from biear_ros.models.sectors import SectorBackEnd, SectorModel
-from biear_ros.models.selecttsl.model import SelectTSL, istft, stft
+from biear_ros.models.selecttsl.model import Selecting
 from biear_ros.models.separator import Separator
 from biear_ros.models.voting import VotingModel
 from biear_training.data.augmentation import augmented
@@ -26,7 +25,6 @@ from biear_training.data.distance_sampler import DistanceSampler
 from biear_training.data.feed import Batch, Scenes
 from biear_training.data.fusion_sampler import FusionSampler
 from biear_training.data.heads import HeadBank, generic_head
-from biear_training.data.prompted_sampler import PROMPTS, PromptedSampler
 from biear_training.data.sampler import SceneSampler
 from biear_training.data.sector_sampler import SectorSampler
 from biear_training.data.separator_sampler import SeparatorSampler
@@ -42,17 +40,24 @@ from biear_training.training.losses import (
     sector_losses,
     voting_losses,
 )
-from biear_training.training.prompted_losses import (
-    FLOOR,
-    SELECT_WEIGHTS,
-    direction_losses,
-    separation_loss,
-)
+from biear_training.training.prompted_tasks import RecognitionTask, SelectTask
 from biear_training.training.recipe import Recipe
 from biear_training.training.separator_losses import separator_losses, spectra_of
 
 CUE_NOISE = 0.2  # This keeps the distance network from learning its pool by heart.
 _TIME_AXES = {"audio": 2, "table": None, "traits": None, "symmetric": None}  # Others have 1.
+
+
+class Task(Protocol):
+    """What the training loop needs of a back-end."""
+
+    weights: dict[str, float]  # of each loss
+
+    def scenes(self, corpus: Corpus) -> Scenes:
+        """A source of scenes from one split."""
+
+    def losses(self, batch: Batch) -> Iterator[dict[str, Tensor]]:
+        """The losses of each step that a batch gives."""
 
 
 class VotingTask:
@@ -204,40 +209,6 @@ class SeparatorTask:
         yield separator_losses(separation, spectra, batch["target"], speech)
 
 
-class SelectTask:
-    """SelectTSL learns from prompted scenes on one head. Extraction alone needs just one ear."""
-
-    weights = SELECT_WEIGHTS
-
-    def __init__(self, model: SelectTSL, recipe: Recipe) -> None:
-        self.model, self.recipe = model, recipe
-        self.head = load_head(recipe.prompted.head, (), stored_generic_head())
-        model.head.copy_(torch.from_numpy(self.head.responses))
-        for module in (model.guidance, model.extraction):
-            module.requires_grad_(recipe.prompted.trains != "localisation")
-
-    def scenes(self, corpus: Corpus) -> Scenes:
-        """A source of scenes from one split."""
-        return PromptedSampler(self.recipe.prompted, corpus, self.head)
-
-    def losses(self, batch: Batch) -> Iterator[dict[str, Tensor]]:
-        """The losses of the one step that a batch gives."""
-        config = self.recipe.prompted
-        audio = batch["audio"].repeat_interleave(PROMPTS, dim=0)
-        asked = {name: x.flatten(0, 1) for name, x in batch.items() if name != "audio"}
-        with torch.autocast(audio.device.type, torch.bfloat16, enabled=self.recipe.bfloat16):
-            if config.trains == "extraction":
-                spectra, terms = stft(audio[:, :1]), {}
-                spectra = spectra * self.model.extract(spectra, asked["cue"], asked["text"])[0]
-            else:
-                selection = self.model(audio, asked["cue"], asked["text"])
-                spectra = selection.spectra
-                terms = direction_losses(selection, asked, config.label_width_deg)
-        target = asked["target"][:, : spectra.shape[1]]
-        floor = FLOOR if config.si_snr == "floored" else 0.0
-        yield {"separation": separation_loss(istft(spectra), target, floor), **terms}
-
-
 def _pool_size(recipe: Recipe, corpus: Corpus, reuse: int) -> int:
     """Validation draws from each scene of its pool about `reuse` times."""
     return (
@@ -253,14 +224,11 @@ def _compile(module: nn.Module) -> None:
             memory.forward = torch.compiler.disable(memory.forward)  # type: ignore[method-assign]
 
 
-def task_for(
-    model: Model, recipe: Recipe, train: Corpus
-) -> (
-    VotingTask | SectorTask | DescriberTask | DistanceTask | FusionTask | SeparatorTask | SelectTask
-):
+def task_for(model: Model, recipe: Recipe, train: Corpus) -> Task:
     """The task that trains this model."""
-    if isinstance(model, SelectTSL):
-        return SelectTask(model, recipe)
+    if isinstance(model, Selecting):
+        recognition = recipe.prompted.trains == "recognition"
+        return RecognitionTask(model, recipe) if recognition else SelectTask(model, recipe)
     if isinstance(model, VotingModel):
         return VotingTask(model, recipe, train)
     if isinstance(model, Describer):

@@ -1,0 +1,93 @@
+"""Our addition to SelectTSL: a network that embeds each patch of the spectrogram in CLAP's space.
+
+It does not know the prompt, which it meets only in a last dot product. So one pass over a mixture
+learns from dozens of prompts, where the paper's extraction network learns from one.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from biear_ros.models.selecttsl.config import CLAP_SIZE, SIZE
+from biear_ros.units import SAMPLE_RATE, Array
+
+MELS = 64
+PATCH = 4  # A patch has so many frames, and so many mel bands.
+BANDS = MELS // PATCH
+SURE = 7.0  # No log-odds that it passes on are further from zero.
+RANGE = 1e-4  # The floor of a band's power, relative to the mean.
+
+
+def mel_filters(bands: int, pitch: float = 1.0) -> Array:
+    """Triangles [BINS, bands] that add up to one in each bin. `pitch` transposes what they hear."""
+    hertz = np.fft.rfftfreq(SIZE, 1 / SAMPLE_RATE)[1:]
+    lowest, highest = np.log1p(hertz[[0, -1]] / 700)
+    edges = np.linspace(lowest, highest, bands + 1)
+    centres = (edges[1:] + edges[:-1]) / 2
+    mels = np.log1p(pitch * hertz / 700)
+    triangles = np.stack([np.interp(mels, centres, row) for row in np.eye(bands)], axis=1)
+    return (triangles * (pitch * hertz <= hertz[-1])[:, None]).astype(np.float32)
+
+
+def _layer(inputs: int, outputs: int, stride: int = 1) -> nn.Sequential:
+    convolution = nn.Conv2d(inputs, outputs, 3, stride, padding=1, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+class Recogniser(nn.Module):
+    """Convolutions over time and frequency, a BiGRU over all bands, and a way back to patches."""
+
+    filters: Tensor
+    spreading: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        narrow, wide, coarse = width // 2, 3 * width // 2, BANDS // 2
+        self.first = _layer(2, narrow, 2)
+        self.place = nn.Parameter(0.1 * torch.randn(width, 1, BANDS))
+        self.down, self.fine = _layer(narrow, width, 2), _layer(width, width)
+        self.further, self.coarse = _layer(width, width, 2), _layer(width, width)
+        self.across = nn.Sequential(nn.Linear(coarse * width, wide), nn.LayerNorm(wide), nn.ReLU())
+        self.gru = nn.GRU(wide, wide // 2, batch_first=True, bidirectional=True)
+        self.context = nn.Linear(2 * wide, wide)
+        self.from_coarse, self.from_fine = nn.Linear(3 * width, wide), nn.Linear(width, wide)
+        self.dropout = nn.Dropout1d(0.1)
+        self.embed, self.bias = nn.Linear(wide, CLAP_SIZE, bias=False), nn.Linear(wide, 1)
+        self.register_buffer("filters", torch.from_numpy(mel_filters(MELS)), persistent=False)
+        self.register_buffer("spreading", torch.from_numpy(mel_filters(BANDS)), persistent=False)
+
+    def forward(self, mels: Tensor) -> Tensor:
+        """Hidden vectors [batch, times, BANDS, features] of mel powers [batch, frames, MELS]."""
+        levels = torch.log(mels / (mels.mean(dim=(1, 2), keepdim=True) + 1e-12) + RANGE)
+        changes = levels - levels.mean(dim=1, keepdim=True)
+        maps = torch.stack([levels / 3 + 1, changes / 2], dim=-1).permute(0, 3, 1, 2)
+        fine = self.down(self.first(maps)) + self.place
+        fine = fine + self.fine(fine)
+        coarse = self.further(fine)
+        coarse = (coarse + self.coarse(coarse)).permute(0, 2, 3, 1)
+
+        moments = self.gru(self.across(coarse.flatten(2)))[0]
+        context = self.context(torch.cat([moments, moments.mean(1, True).expand_as(moments)], -1))
+        over_time = (x.expand_as(coarse) for x in (coarse.mean(1, True), coarse.amax(1, True)))
+        above = self.from_coarse(torch.cat([coarse, *over_time], dim=-1)) + context[:, :, None]
+        above = functional.interpolate(above.permute(0, 3, 1, 2), fine.shape[2:])
+        hidden = (above.permute(0, 2, 3, 1) + self.from_fine(fine.permute(0, 2, 3, 1))).relu()
+        return hidden * self.dropout(torch.ones_like(hidden[:, 0, 0, :, None]))[:, None, None, :, 0]
+
+    def match(self, hidden: Tensor, prompts: Tensor) -> Tensor:
+        """The log-odds [batch, places, prompts] that each place holds what each prompt names.
+
+        It takes hidden vectors [batch, places, features] and CLAP's [batch, prompts, CLAP_SIZE].
+        """
+        return hidden @ (3 * prompts @ self.embed.weight).mT + self.bias(hidden) - 3
+
+    def relevance(self, power: Tensor, cue: Tensor, text: Tensor) -> Tensor:
+        """That log-odds for each cell of powers [batch, frames, BINS]."""
+        hidden = self((power @ self.filters).float())
+        given = sum(x.any(dim=-1, keepdim=True) for x in (cue, text))
+        prompt = (cue + text) / torch.as_tensor(given).clamp(min=1)
+        odds = self.match(hidden.flatten(1, 2), prompt[:, None]).view(hidden.shape[:3])
+        odds = odds.float().clamp(-SURE, SURE)
+        odds = functional.interpolate(odds.mT, power.shape[1], mode="linear").mT
+        return odds @ self.spreading.T

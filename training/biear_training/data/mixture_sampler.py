@@ -1,0 +1,100 @@
+"""The recogniser's training mixtures. They are made as spectrograms, which needs no room."""
+
+import numpy as np
+import torch
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
+from scipy.signal import lfilter
+
+from biear_ros.dsp.cues import power
+from biear_ros.dsp.filters import random_gains
+from biear_ros.dsp.stft import hann
+from biear_ros.models.selecttsl.config import BINS, SIZE, STEP
+from biear_ros.models.selecttsl.recogniser import MELS, mel_filters
+from biear_ros.units import SAMPLE_RATE, Array
+from biear_training.data.corpus import excerpt
+from biear_training.data.feed import Batch, Plan, stacked
+from biear_training.data.prompted_config import PromptedConfig
+from biear_training.data.sounds import Library
+
+SOURCES = 3
+COUNT_SHARES = (0.15, 0.55, 0.3)  # of mixtures with one, two and three sources
+PROMPTS = 48
+PITCHES = np.exp(np.linspace(-0.2, 0.2, 41))
+Generator = np.random.Generator
+
+
+class MixtureSampler:
+    """Draws each source's mel spectrogram, many prompts, and which source each of those names."""
+
+    def __init__(self, config: PromptedConfig, library: Library) -> None:
+        self.config, self.library = config, library
+        self._frames = round(config.seconds * SAMPLE_RATE / STEP)
+        self._filters = [mel_filters(MELS, pitch) for pitch in PITCHES]
+        self._window = hann(SIZE).astype(np.float32)
+
+    def draw(self, rng: Generator) -> Plan:
+        """`mels` ends with the noise. A place without a source holds zeros."""
+        library = self.library
+        labels = library.shuffled(rng)
+        heard = labels[: 1 + rng.choice(SOURCES, p=COUNT_SHARES)]
+        picks = {label: int(rng.integers(len(library.clips[label]))) for label in heard}
+        mels = np.zeros((SOURCES + 1, self._frames, MELS))
+        embeddings = np.zeros((SOURCES, library.vectors.cues[labels[0]].shape[1]))
+        for slot, (label, pick) in enumerate(picks.items()):
+            mels[slot] = self._heard(rng, library.clip(rng, label, pick), rng.uniform(-4, 4))
+            embeddings[slot] = library.whole(label, pick)
+        ambience = library.corpus.noise[rng.integers(len(library.corpus.noise))]
+        ambience = excerpt(ambience, 2 * self._frames * STEP, rng)
+        mels[-1] = self._heard(rng, ambience, -rng.uniform(15, 45))
+
+        # Each source is asked for twice, and the other prompts are mostly of absent sounds.
+        asked = np.resize([*heard, *labels], PROMPTS).tolist()
+        named = np.zeros((SOURCES, PROMPTS))
+        named[: len(heard)] = library.kinship(heard, asked)
+        prompts = np.stack([self._prompt(rng, label, picks.get(label)) for label in asked])
+        prompts += 0.015 * rng.standard_normal(prompts.shape, np.float32)
+        plan = {"mels": mels, "embeddings": embeddings, "prompts": prompts, "named": named}
+        return {name: x.astype(np.float32) for name, x in plan.items()}
+
+    def render(self, plans: list[Plan], device: torch.device) -> Batch:
+        """The device has only to add the sources up."""
+        return stacked(plans, device)
+
+    def _prompt(self, rng: Generator, label: str, in_scene: int | None) -> Array:
+        """A text, or the cue of a clip that the mixture does not hold."""
+        texts, cues = self.library.vectors.texts[label], self.library.vectors.cues[label]
+        text, cue, both = self.config.cue_shares
+        pick = int(rng.random() * len(cues))
+        if pick != in_scene and rng.random() * (text + cue + both) < cue + both / 2:
+            return cues[pick]
+        return texts[int(rng.random() * len(texts))]
+
+    def _heard(self, rng: Generator, clip: Array, level_db: float) -> Array:
+        """Mel powers [frames, MELS] at another pitch and pace, coloured, and with a decay."""
+        hop = round(STEP * np.exp(rng.uniform(-0.3, 0.3)))
+        needed = self._frames * hop + SIZE
+        if len(clip) < needed:
+            clip = np.pad(clip, (0, int(rng.integers(needed - len(clip) + 1))))
+        signal = excerpt(clip, needed, rng)
+        audible = signal.std() > 0.03  # An excerpt may be all pause.
+        frames = sliding_window_view(signal, SIZE)[::hop][: self._frames]
+        cells = power(fft.rfft(frames * self._window)[:, 1:])
+        if rng.random() < 0.4:  # The source starts late.
+            cells[: rng.integers(self._frames // 2)] = 0
+        if rng.random() < 0.2:
+            cells[-1 - rng.integers(self._frames // 2) :] = 0
+
+        # A room's modes make the gain differ from bin to bin.
+        gains = random_gains(rng, SIZE, 4)[1:] ** 2 * rng.gamma(4, size=BINS)
+        if rng.random() < 0.3:  # A band is missing.
+            low = rng.integers(BINS)
+            gains[low : low + 1 + int(rng.random() * (8 + low / 2))] *= 0.02
+        mels = (cells * gains.astype(np.float32)) @ self._filters[rng.integers(len(PITCHES))]
+        t60 = 0.12 * 6 ** (rng.random() ** 2)
+        kept = 10 ** (-6 * STEP / SAMPLE_RATE / t60)
+        mels = mels + rng.uniform(0.2, 3) * lfilter([0, 1 - kept], [1, -kept], mels, axis=0)
+
+        totals = mels.sum(axis=1)
+        active = totals[totals > 0.01 * np.sum(totals**2) / (totals.sum() + 1e-20)]
+        return mels * (10 ** (level_db / 10) / active.mean() if audible and len(active) else 0)
