@@ -14,16 +14,16 @@ stages:
     steps: 2400
     validate_every: 1200
     validation_scenes: 512
-    optimiser: muon
-    learning_rate: [0.0006, 0.0004, 0.0]
-    warmup_steps: 20
-    weight_decay: 0.02
+    optimiser: adam
+    learning_rate: [0.0003, 0.0002, 0.0]
+    warmup_steps: 50
+    weight_decay: 0.00001
     gradient_clip: 0.3
     compile: true
     licence: CC BY-SA 4.0, with the notices in biear_ros/weights/NOTICE
     data: Training splits of LibriSpeech and speechocean762, through the KU100 head.
 rooms: [rooms/surrey_a.sofa, rooms/surrey_c.sofa]
 changing_noise: true
-test_clips: 1800
+test_clips: 1200
 rows: [fixed, single_relative, dual_relative]
 repeated: [fixed, single_relative, dual_relative]

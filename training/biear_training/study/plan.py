@@ -1,12 +1,14 @@
-"""A study's settings, its rows, and the training runs that each row needs."""
+"""The settings of BiEAR's study, its rows, and the training runs that each row needs."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 from biear_ros.errors import BiearError
 from biear_ros.heads.sofa import read_measurements
 from biear_ros.models.card import BackEnd, FrontEndConfig
 from biear_ros.simulation.data import SPLITS, listed
+from biear_training.study.runs import Run, known_rows
 from biear_training.training.recipe import Recipe
 
 
@@ -33,7 +35,6 @@ ROWS = {
 TALKERS = (1, 2, 3)
 AGAIN, TRANSFERRED = ", another seed", " + transfer"  # These are added to a row's title.
 NOISE = "changing noise"  # a test set
-Run = tuple[str, Recipe]  # its folder's name, and its recipe
 
 
 @dataclass(frozen=True)
@@ -47,12 +48,12 @@ class Study:
     rows: tuple[str, ...] = tuple(ROWS)
     repeated: tuple[str, ...] = ()
     changing_noise: bool = False
+    paper: Literal["biear"] = "biear"
 
     def __post_init__(self) -> None:
         if not self.stages or not 3 <= self.test_clips <= 100_000:
             raise BiearError("A study needs a stage, and test_clips must be from 3 to 100000.")
-        if unknown := {*self.rows, *self.repeated} - set(ROWS):
-            raise BiearError(f"There is no row {min(unknown)}. The rows are {', '.join(ROWS)}.")
+        known_rows((*self.rows, *self.repeated), ROWS)
         if len({Path(room).stem for room in self.rooms}) < len(self.rooms):
             raise BiearError("Two rooms have the same file name. Rename one.")
 

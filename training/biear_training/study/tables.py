@@ -56,9 +56,9 @@ def _parts(study: Study, results: Results) -> Iterator[str]:
     yield "Each has its 95% interval over test clips, which leaves out the luck of training."
     yield _compared(unseen)
     yield "### In the paper's style: seen / unseen voices"
-    yield _table(_PAPER_HEAD, (_both(x, _styled(seen[x]), _styled(unseen[x])) for x in unseen))
+    yield table(_PAPER_HEAD, (_both(x, _styled(seen[x]), _styled(unseen[x])) for x in unseen))
     yield "### The paper's own figures, on its data: seen / unseen voices"
-    yield _table(
+    yield table(
         _PAPER_HEAD,
         (_both(ROWS[x].title, *map(str.split, lines)) for x, lines in published.ANECHOIC.items()),
     )
@@ -69,11 +69,11 @@ def _parts(study: Study, results: Results) -> Iterator[str]:
         yield f"## The room {Path(room).stem}, unseen voices"
         yield _ours(results[room], {})
         yield "### In the paper's style"
-        yield _table(_PAPER_HEAD, ([title, *_styled(x)] for title, x in results[room].items()))
+        yield table(_PAPER_HEAD, ([title, *_styled(x)] for title, x in results[room].items()))
     yield "## The paper's own figures, in its rooms"
     for room, rows in published.ROOMS.items():
         yield f"### {room}"
-        yield _table(
+        yield table(
             _PAPER_HEAD,
             (
                 [ROWS[name].title + suffix, *line.split()]
@@ -100,12 +100,12 @@ def _over_seeds(results: Results) -> str:
         return f"{seeds}: {_number('f1', gain, '+')} ± {_number('f1', interval)}"
 
     head = ["Model", *("anechoic" if name == "unseen" else Path(name).stem for name in tests)]
-    return _table(head, ([title, *(cell(x, title) for x in tests.values())] for title in twice))
+    return table(head, ([title, *(cell(x, title) for x in tests.values())] for title in twice))
 
 
 def _ours(rows: dict[str, Array], seen: dict[str, Array]) -> str:
     head = ["Model", *(form[0] for form in _OURS.values()), *(f"{n}: F1" for n in TALKERS)]
-    return _table(
+    return table(
         head + ["F1, seen voices"] * bool(seen),
         (
             [
@@ -136,7 +136,7 @@ def _compared(rows: dict[str, Array]) -> str:
                 f"{_number(x, apart[x][0], '+')} ± {_number(x, apart[x][1])}" for x in _COMPARED
             )
             lines.append([one, other, *cells])
-    return _table(["Model", "Less", *(_FORMS[name][0] for name in _COMPARED)], lines)
+    return table(["Model", "Less", *(_FORMS[name][0] for name in _COMPARED)], lines)
 
 
 def _styled(clips: Array) -> list[str]:
@@ -152,5 +152,5 @@ def _number(name: str, value: float, sign: str = "") -> str:
     return "–" if math.isnan(value) else f"{factor * value:{sign}.{decimals}f}"
 
 
-def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *rows])

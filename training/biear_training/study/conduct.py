@@ -1,0 +1,62 @@
+"""BiEAR's study from start to end: training, scoring and its tables."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+
+from biear_ros.errors import BiearError
+from biear_ros.files import write_json, write_text
+from biear_ros.models.checkpoint import load_checkpoint, save_checkpoint
+from biear_ros.models.sectors import SectorModel
+from biear_training.study.figures import figures
+from biear_training.study.plan import ROWS, TALKERS, Study
+from biear_training.study.runs import Runner, known_rows
+from biear_training.study.tables import tables
+from biear_training.study.test_sets import TestSets
+from biear_training.training import devices
+
+
+def conduct(study: Study, chosen: Collection[str], runner: Runner, start: Path | None) -> None:
+    """Train what is missing, and write results.json and tables.md."""
+    rows = known_rows(chosen, ROWS)
+    study.check(runner.data)
+    start = start and _without_controller(start, runner.output / "start.safetensors")
+    with devices.joined():
+        models = {
+            place: {title: runner.trained(runs, start) for title, runs in entries.items()}
+            for place, entries in study.entries(rows).items()
+        }
+        if devices.rank_and_count()[0]:
+            return
+    _publish(study, models, runner.data, runner.output)
+
+
+def _without_controller(path: Path, copy: Path) -> Path:
+    """A copy with fixed filters, so that no row's controller has a head start."""
+    model, card = load_checkpoint(path)
+    if not isinstance(model, SectorModel):
+        raise BiearError(f"--start needs a model with the back-end sectors, and {path} is not one.")
+    model.frontend.controller = None
+    save_checkpoint(model, replace(card, frontend=replace(card.frontend, controller="none")), copy)
+    return copy
+
+
+def _publish(study: Study, models: dict[str, dict[str, Path]], data: Path, output: Path) -> None:
+    test_sets = TestSets(study, data, output, devices.choose(study.stages[-1]))
+    results = {
+        test: {
+            "Always empty": test_sets.of_nobody(test),
+            **{title: test_sets.of_checkpoint(path, test) for title, path in paths.items()},
+            "Our default model": test_sets.of_default(test),
+        }
+        for test, paths in models.items()
+    }
+    numbers = {
+        test: {
+            title: {**figures(x), "by_talkers": dict(zip(TALKERS, map(figures, x), strict=True))}
+            for title, x in rows.items()
+        }
+        for test, rows in results.items()
+    }
+    write_json(output / "results.json", numbers)
+    write_text(output / "tables.md", tables(study, results))
