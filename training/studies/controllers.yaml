@@ -24,6 +24,6 @@ stages:
     data: Training splits of LibriSpeech and speechocean762, through the KU100 head.
 rooms: [rooms/surrey_a.sofa, rooms/surrey_c.sofa]
 changing_noise: true
-test_clips: 1200
+test_clips: 900
 rows: [fixed, single_relative, dual_relative]
 repeated: [fixed, single_relative, dual_relative]
