@@ -8,6 +8,8 @@ import pytest
 import torch
 from safetensors.numpy import load_file
 
+from biear_ros.analysis.prompts.selecttsl import SelectEngine
+from biear_ros.errors import BiearError
 from biear_ros.heads.geometric import pair
 from biear_ros.models.card import SELECTTSL_CHECKPOINT, read_card
 from biear_ros.models.selecttsl.config import SelectConfig
@@ -103,7 +105,9 @@ def test_differences_are_paired():
     assert difference(perfect, half) == pytest.approx((0.5, 1.96 * 0.05), rel=0.05)
 
 
-def test_one_command_trains_and_scores_rows_from_one_extraction_network(data, clap, tmp_path):
+def test_one_command_trains_and_scores_rows_from_one_extraction_network(
+    data, clap, tmp_path, capsys
+):
     folder = shutil.copytree(data, tmp_path / "data")
     labels, splits = ("cat", "dog", "rain") * 3, ("train", "val", "test")
     rows = [f"events.wav,{label},{split},CC0\n" for label in labels for split in splits]
@@ -124,6 +128,11 @@ def test_one_command_trains_and_scores_rows_from_one_extraction_network(data, cl
     assert 0 < np.abs(joint[decoder] - start[decoder]).max() < 1e-3
     assert np.abs(whole[gru] - start[gru]).max() > 0.01
 
+    assert conduct(tmp_path, folder, stages=[stage, stage]) == 2
+    assert "from another --start" in capsys.readouterr().err
+    with pytest.raises(BiearError, match="ipdnet model, not SelectTSL"):
+        SelectEngine(str(clap), pair(0.2), tmp_path / "ipdnet_clean/best.safetensors")
+
 
 def test_too_few_sounds_are_refused_before_any_training(data, tmp_path, capsys):
     assert conduct(tmp_path, data) == 2
@@ -138,6 +147,7 @@ def test_too_few_sounds_are_refused_before_any_training(data, tmp_path, capsys):
         ({"paper": "select"}, "selecttsl"),
         ({"stages": [STAGE | {"prompted": {"head": "generic"}}]}, "prompted.head"),
         ({"stages": [STAGE | {"prompted": {"trains": "extraction"}}]}, "all or localisation"),
+        ({"stages": [STAGE | {"prompted": {"trains": "localisation"}}]}, "with --start"),
         ({"stages": [STAGE | {"prompted": {"input": "clean"}}]}, "only a baseline"),
     ],
 )

@@ -19,6 +19,7 @@ stages:
     learning_rate: [0.0005, 0.0003, 0.0]
     warmup_steps: 1000
     gradient_clip: 5
+    device: cuda
     bfloat16: true
     validate_every: 2000
     validation_scenes: 256

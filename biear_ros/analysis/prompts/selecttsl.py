@@ -11,6 +11,7 @@ from biear_ros.analysis.prompts.prompt import Prompt
 from biear_ros.analysis.prompts.segment import TrackSegment
 from biear_ros.errors import BiearError
 from biear_ros.heads.head import Head
+from biear_ros.models.card import read_card
 from biear_ros.models.checkpoint import load_checkpoint
 from biear_ros.models.clap import SIZE, Clap
 from biear_ros.models.selecttsl.model import Peaks, SelectTSL
@@ -25,12 +26,14 @@ class SelectEngine:
 
     def __init__(self, clap: str, head: Head, path: Path, threads: int = 1) -> None:
         torch.set_num_threads(threads)
-        model, card = load_checkpoint(path)
-        if not isinstance(model, SelectTSL):
+        card = read_card(path)
+        if card.backend != "selecttsl":
             raise BiearError(
                 f"{path} is a {card.backend} model, not SelectTSL. Set `selecttsl` to `default`, "
                 "or to a checkpoint from a selecttsl recipe."
             )
+        model = load_checkpoint(path)[0]
+        assert isinstance(model, SelectTSL)
         self._model, self.clap = model, Clap(clap, threads)
         own = model.head.numpy()
         self.warning = ""

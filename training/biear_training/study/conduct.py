@@ -14,16 +14,18 @@ from biear_training.study.runs import Runner, known_rows
 from biear_training.study.tables import tables
 from biear_training.study.test_sets import TestSets
 from biear_training.training import devices
+from biear_training.training.baselines import any_model
 
 
 def conduct(study: Study, chosen: Collection[str], runner: Runner, start: Path | None) -> None:
     """Train what is missing, and write results.json and tables.md."""
     rows = known_rows(chosen, ROWS)
     study.check(runner.data)
-    start = start and _without_controller(start, runner.output / "start.safetensors")
+    copy = start and _without_controller(start, runner.output / "start.safetensors")
+    runner.keep_to(start)
     with devices.joined():
         models = {
-            place: {title: runner.trained(runs, start) for title, runs in entries.items()}
+            place: {title: runner.trained(runs, copy) for title, runs in entries.items()}
             for place, entries in study.entries(rows).items()
         }
         if devices.rank_and_count()[0]:
@@ -33,7 +35,7 @@ def conduct(study: Study, chosen: Collection[str], runner: Runner, start: Path |
 
 def _without_controller(path: Path, copy: Path) -> Path:
     """A copy with fixed filters, so that no row's controller has a head start."""
-    model, card = load_checkpoint(path)
+    model, card = load_checkpoint(path, any_model)
     if not isinstance(model, SectorModel):
         raise BiearError(f"--start needs a model with the back-end sectors, and {path} is not one.")
     model.frontend.controller = None

@@ -1,11 +1,13 @@
 """What both papers' studies share: rows whose stages train one after the other."""
 
+import hashlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from biear_ros.errors import BiearError
-from biear_training.training.loop import BEST, Trainer
+from biear_ros.files import write_text
+from biear_training.training.loop import BEST, RESUME, Trainer
 from biear_training.training.recipe import Recipe
 
 Run = tuple[str, Recipe]  # its folder's name, and its recipe
@@ -26,6 +28,17 @@ class Runner:
     output: Path
     workers: int
     _done: set[str] = field(default_factory=set)
+
+    def keep_to(self, start: Path | None) -> None:
+        """Note the study's --start, and refuse another once anything is trained."""
+        note = self.output / "start.sha256"
+        digest = hashlib.sha256(start.read_bytes()).hexdigest() if start else "none"
+        if note.exists() and note.read_text() != digest and any(self.output.glob(f"*/{RESUME}")):
+            raise BiearError(
+                f"{self.output} holds runs from another --start. Give the same one as before, "
+                "or choose another --output."
+            )
+        write_text(note, digest)
 
     def trained(self, runs: Sequence[Run], start: Path | None) -> Path:
         """Begin each run from the best checkpoint of the one before, and give the last one's."""

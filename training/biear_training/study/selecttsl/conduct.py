@@ -28,18 +28,24 @@ def conduct(
 ) -> None:
     """Train what is missing, and write results.json and tables.md."""
     rows = known_rows(chosen, ROWS)
-    last, models = study.stages[-1], {}
+    if not start and study.stages[0].prompted.trains == "localisation":
+        raise BiearError(
+            "The first stage does not train the extraction network. Give a trained one with "
+            "--start biear_ros/weights/selecttsl.safetensors, or set prompted.trains to all."
+        )
+    starts = {
+        name: start and _with_extraction(start, recipe, runner.output / f"start_{name}.safetensors")
+        for name, recipe in dict(study.runs(row)[0] for row in rows).items()
+    }
+    runner.keep_to(start)
+    last, scorer = study.stages[-1], None
     with devices.joined():
         # The test clips are made first, so that what the data lacks does not show only after hours.
-        scorer = None
         if devices.rank_and_count()[0] == 0:
-            scorer = Scorer(
-                runner.data, runner.output / "cache", study.test_clips, last.prompted.clap
-            )
-        for name in rows:
-            runs = study.runs(name)
-            copy = runner.output / f"start_{runs[0][0]}.safetensors"
-            models[name] = runner.trained(runs, start and _with_extraction(start, runs[0][1], copy))
+            cache = runner.output / "cache"
+            scorer = Scorer(runner.data, cache, study.test_clips, last.prompted.clap)
+        chains = {row: study.runs(row) for row in rows}
+        models = {row: runner.trained(runs, starts[runs[0][0]]) for row, runs in chains.items()}
     if not scorer:
         return
     results = {x: scorer.of(path, ROWS[x].recipe(last).prompted) for x, path in models.items()}
@@ -53,7 +59,7 @@ def conduct(
 
 def _with_extraction(path: Path, recipe: Recipe, copy: Path) -> Path:
     """A new model that has only the extraction network of another, so no localiser is ahead."""
-    trained, trained_card = load_checkpoint(path)
+    trained, trained_card = load_checkpoint(path, any_model)
     if not isinstance(trained, SelectTSL):
         raise BiearError(f"--start needs a SelectTSL model for this study, and {path} is not one.")
     torch.manual_seed(recipe.seed)
@@ -84,7 +90,7 @@ def _page(study: SelectStudy, results: dict[str, Result]) -> str:
     return (
         "# The table of SelectTSL's study\n\n"
         f"Written by `biear-study`. Each row trained on at most {scenes} scenes, and was tested on "
-        f"{study.test_clips:,}.\nThe last column has a 95% interval over test clips, which leaves "
-        "out the luck of training.\n\n"
+        f"{study.test_clips:,} clips.\nWith the row selecttsl, the last column has a 95% interval "
+        "over those, which leaves out the luck of training.\n\n"
         f"{table(['Model', *COLUMNS, 'F1 against SelectTSL'], rows)}\n"
     )
