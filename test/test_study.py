@@ -118,7 +118,7 @@ def test_transfer_scores_both_models_on_what_it_held_out(biear, tmp_path, monkey
     paths = (ROOT / "biear_ros/weights/paper.safetensors", tmp_path / "run" / found["model"])
     before, after = map(load_file, paths)
     assert any((before[name] != after[name]).any() for name in before)
-    assert len(read_card(tmp_path / "run" / found["model"]).recipes) == 3
+    assert read_card(paths[1]).recipes[:-1] == read_card(paths[0]).recipes
 
 
 def test_transfer_says_what_it_lacks(simulated, data, tmp_path, capsys):
