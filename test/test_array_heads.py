@@ -56,7 +56,7 @@ def test_a_table_in_any_order_or_origin_is_the_preset(tmp_path, text):
         (TABLE.replace("0.032", "32"), "Give metres"),
         (TABLE.replace("4,0,", "3,0,"), "row 5: channel 3 is listed twice"),
         (TABLE.replace("4,0,", "1.5,0,"), "row 5: channel must be a whole number"),
-        (TABLE + "5,0,0.032,0\n", "channels 4 and 5 0 m apart"),
+        (TABLE + "5,0,0.032,0\n", "channels 4 and 5 the same position"),
         ("channel,x_m,y_m,z_m\n0,0,0,0\n", "lists 1 microphones"),
         ("channel,x_m,y_m,z_m\n" + "".join(f"{n},{n / 50},0,0\n" for n in range(17)), "lists 17"),
         ("channel,x_m,y_m,z_m\n0,0,0,0\n1,0,0,0.1\n2,0,0,0.2\n", "cannot hear an azimuth"),
