@@ -9,7 +9,7 @@ selecttsl:
   estimator_width: 256
   compression: none
   decoder: magnitude
-prompted: {seconds: 5.0, si_snr: exact, label_width_deg: 0}
+prompted: {seconds: 5.0, si_snr: exact, label_width_deg: 0, banked_rooms: 200}
 seed: 6
 steps: 100000
 batch: 16

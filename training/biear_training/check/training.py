@@ -15,6 +15,7 @@ from biear_ros.models.card import BY_PROMPTS, BY_SECTORS, BackEnd, FrontEndConfi
 from biear_training.check import synthetic
 from biear_training.data.corpus import Corpus
 from biear_training.data.feed import Batch, Scenes
+from biear_training.data.prompted_banks import BankedScenes
 from biear_training.data.prompted_config import PromptedConfig
 from biear_training.data.prompted_sampler import PromptedSampler
 from biear_training.data.scene_config import SceneConfig
@@ -43,7 +44,7 @@ def short_recipe(backend: BackEnd, device: torch.device, batch: int, compiled: b
         steps=2 * half,
         frontend=FrontEndConfig(period=10 if backend == "voting" else 1),
         scenes=SceneConfig(seconds=1.0, source_count_shares=(0, 1, 1), head_variants=1, pool=8),
-        prompted=PromptedConfig(seconds=1.0),
+        prompted=PromptedConfig(seconds=1.0, banked_rooms=int(backend == "selecttsl")),
         heads=(synthetic.HEAD,) * (backend in BY_SECTORS),
         batch=batch,
         optimiser="muon",
@@ -84,7 +85,8 @@ def check(recipe: Recipe, data: Path, output: Path, workers: int) -> Findings:
 def _trainer(recipe: Recipe, data: Path, output: Path) -> Trainer:
     def prompted(split: str) -> Scenes:
         corpus = Corpus(data, split, output.parent / "cache")
-        return PromptedSampler(recipe.prompted, corpus, pair(0.2), synthetic.random_vectors)
+        sampler = PromptedSampler(recipe.prompted, corpus, pair(0.2), synthetic.random_vectors)
+        return BankedScenes(sampler) if recipe.prompted.banked_rooms else sampler
 
     return Trainer(recipe, data, output, scenes=prompted if recipe.backend in BY_PROMPTS else None)
 

@@ -42,7 +42,11 @@ class ClipBank:
         """The audio [..., samples] of excerpts [..., 3], on their device."""
         start, length, offset = excerpts[..., None].unbind(-2)
         places = offset + torch.arange(samples, device=excerpts.device)
-        return self._samples.on(excerpts.device)[start + places % length]
+        return self.at(start + places % length)
+
+    def at(self, places: Tensor) -> Tensor:
+        """The samples at these places of the whole bank, on their device."""
+        return self._samples.on(places.device)[places]
 
 
 class Equaliser:

@@ -29,6 +29,7 @@ class PromptedConfig:
     prompts: bool = True  # If it is false, the model is told nothing of its target.
     input: Literal["mix", "selected", "clean"] = "mix"  # of a baseline; `selected` is Sel-Joint
     pool: int = 0  # So many training scenes are rendered once and kept. With 0, each is new.
+    banked_rooms: int = 0  # So many rooms and all sounds stay on the device. With 0, none do.
 
     def __post_init__(self) -> None:
         if not (1 <= self.seconds <= 20 and round(self.seconds * 100) % 10 == 0):
@@ -37,6 +38,8 @@ class PromptedConfig:
             raise BiearError("prompted.label_width_deg must be from 0 to 45.")
         if not 0 <= self.pool <= 200_000:
             raise BiearError("prompted.pool must be from 0 to 200000.")
+        if not 0 <= self.banked_rooms <= 1000 or (self.banked_rooms and self.pool):
+            raise BiearError("prompted.banked_rooms must be from 0 to 1000, and 0 with a pool.")
         shares = [value for name, value in vars(self).items() if name.endswith("_share")]
         if not (all(0 <= x <= 1 for x in (*shares, *self.cue_shares)) and any(self.cue_shares)):
             raise BiearError("The shares under prompted must be from 0 to 1, and a cue needs one.")

@@ -1,5 +1,6 @@
 """SelectTSL's training scenes. Each is rendered once, and asked about with two prompts."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -21,6 +22,10 @@ from biear_training.data.pool import Pool
 from biear_training.data.prompted_config import PromptedConfig
 
 PROMPTS = 2
+SPEED = 0.16  # The log of a clip's speed is up to this far from zero.
+LATE_SHARE = 0.3  # of the sources, which start late
+COLOUR_DB, LEVEL_DB, NOISE_DB = 3, 3, (15, 45)
+LEAST_LEVEL = 0.03  # An excerpt below this is all pause.
 Generator = np.random.Generator
 
 
@@ -58,37 +63,27 @@ class PromptedSampler:
 
     def draw(self, rng: Generator) -> Plan:
         """Draw a scene. Its labels and prompts have PROMPTS as their first axis."""
-        config = self.config
-        room = paper_room(rng) if config.rooms == "paper" else random_room(rng)
-        labels = self.library.shuffled(rng)
-        heard = labels[: min(2 + (rng.random() < config.third_class_share), len(labels))]
-        if rng.random() < 0.08:
-            heard = heard[:1]
-        sources = [*heard, *heard[: rng.random() < config.pair_share]]
-        picks = [int(rng.integers(len(self.clips[label]))) for label in sources]
+        room = self.room(rng)
+        labels, sources, picks = self.cast(rng)
         plan: Plan = {}
         truths = []
         for slot, (label, pick) in enumerate(zip(sources, picks, strict=True)):
             source, sounding = self._source(rng, room, label, pick)
             paths = responses(source, self.head, room, rng)
-            gains = sounding * 10 ** (rng.uniform(-3, 3) / 20)
+            gains = sounding * 10 ** (rng.uniform(-LEVEL_DB, LEVEL_DB) / 20)
             plan |= rendering.planned(slot, source.signal, paths, gains)
             truths.append(Truth(source.azimuths, sounding))
         ambience = self.corpus.noise[rng.integers(len(self.corpus.noise))]
         noise = np.stack([excerpt(ambience, self.samples, rng) for _ in range(2)])
-        plan["noise"] = noise * 10 ** (-rng.uniform(15, 45) / 20)
+        plan["noise"] = noise * 10 ** (-rng.uniform(*NOISE_DB) / 20)
 
         asked = []
-        for index, label in enumerate(labels[:PROMPTS]):
-            if rng.random() < config.absent_share:
-                label = labels[-1 - index]
-            own = [number for number, source in enumerate(sources) if source == label]
+        for own, cue, text in self.questions(rng, labels, sources, picks):
             azimuths, present = np.zeros((2, self.updates, MAX_TARGETS), np.float32)
             for slot, number in enumerate(own):
                 azimuths[:, slot] = fold(truths[number].azimuths)
                 for start, end in truths[number].segments():
                     present[start:end, slot] = 1
-            cue, text = self._prompt(rng, label, [picks[number] for number in own])
             asked.append(
                 {
                     "cue": cue,
@@ -111,22 +106,50 @@ class PromptedSampler:
             scene["audio"] = audio / audio.std()
         return rendering.together(scenes)
 
+    def room(self, rng: Generator) -> Room:
+        """A room of the kind that the recipe names."""
+        return paper_room(rng) if self.config.rooms == "paper" else random_room(rng)
+
+    def path(self, rng: Generator, room: Room) -> tuple[Array, float]:
+        """A still or moving source's azimuths, and its distance."""
+        moves = rng.random() < self.config.moving_share
+        degrees_per_second = rng.uniform(-1, 1) * rng.uniform(0, 50) * moves
+        return wander(rng, room, degrees_per_second, self.updates)
+
+    def cast(self, rng: Generator) -> tuple[list[str], list[str], list[int]]:
+        """All labels with the heard ones first, each source's label, and the number of its clip."""
+        labels = self.library.shuffled(rng)
+        heard = labels[: min(2 + (rng.random() < self.config.third_class_share), len(labels))]
+        if rng.random() < 0.08:
+            heard = heard[:1]
+        sources = [*heard, *heard[: rng.random() < self.config.pair_share]]
+        return labels, sources, [int(rng.integers(len(self.clips[label]))) for label in sources]
+
+    def questions(
+        self, rng: Generator, labels: list[str], sources: list[str], picks: list[int]
+    ) -> Iterator[tuple[list[int], Array, Array]]:
+        """For each prompt, the numbers of the sources that it names, its cue and its text."""
+        for index, label in enumerate(labels[:PROMPTS]):
+            if rng.random() < self.config.absent_share:
+                label = labels[-1 - index]
+            own = [number for number, source in enumerate(sources) if source == label]
+            yield own, *self._prompt(rng, label, [picks[number] for number in own])
+
     def _source(self, rng: Generator, room: Room, label: str, pick: int) -> tuple[Source, Array]:
         clip = self.library.clip(rng, label, pick)
-        clip = clip[sounds.CUE_SAMPLES * _spares_a_cue(clip) :]
-        speed = np.exp(rng.uniform(-0.16, 0.16))
+        clip = clip[cue_samples(len(clip)) :]
+        speed = np.exp(rng.uniform(-SPEED, SPEED))
         needed = int(self.samples * speed) + 16
         if len(clip) < needed:
             clip = np.pad(clip, (0, int(rng.integers(needed - len(clip) + 1))))
         signal = soxr.resample(excerpt(clip, needed, rng), speed, 1, "LQ")[: self.samples]
-        if rng.random() < 0.3:  # The source starts late.
+        if rng.random() < LATE_SHARE:
             signal[: rng.integers(self.samples * 2 // 3)] = 0
-        signal = fft.irfft(fft.rfft(signal) * random_gains(rng, self.samples, 3), self.samples)
-        sounding = activity(signal) & (signal.std() > 0.03)  # An excerpt may be all pause.
-        moves = rng.random() < self.config.moving_share
-        degrees_per_second = rng.uniform(-1, 1) * rng.uniform(0, 50) * moves
-        path, distance = wander(rng, room, degrees_per_second, self.updates)
-        return Source(signal, path, distance), sounding
+        signal = fft.irfft(
+            fft.rfft(signal) * random_gains(rng, self.samples, COLOUR_DB), self.samples
+        )
+        sounding = activity(signal) & (signal.std() > LEAST_LEVEL)
+        return Source(signal, *self.path(rng, room)), sounding
 
     def _prompt(self, rng: Generator, label: str, picks: list[int]) -> tuple[Array, Array]:
         """A cue and a text. `picks` are the target's clips, and no cue is heard in the scene."""
@@ -134,7 +157,7 @@ class PromptedSampler:
         kind = rng.choice(3, p=shares / shares.sum())
         texts, cues = self.vectors.texts[label], self.vectors.cues[label]
         clips = self.clips[label]
-        unheard = [n for n, clip in enumerate(clips) if n not in picks or _spares_a_cue(clip)]
+        unheard = [n for n, clip in enumerate(clips) if n not in picks or cue_samples(len(clip))]
         if not unheard:
             kind, pick = 0, 0
         elif picks and picks[0] in unheard and rng.random() < 0.5:
@@ -168,6 +191,6 @@ class PooledScenes:
         return [{name: x[0].numpy() for name, x in scene.items()}]
 
 
-def _spares_a_cue(clip: Array) -> bool:
-    """Whether a clip is long enough to keep its first second, which is its cue, out of scenes."""
-    return len(clip) >= 2 * sounds.CUE_SAMPLES
+def cue_samples(length: int) -> int:
+    """How much of a clip's start stays out of scenes: its cue, if it is long enough to spare it."""
+    return sounds.CUE_SAMPLES * (length >= 2 * sounds.CUE_SAMPLES)
