@@ -2,12 +2,11 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from biear_ros.models import io
 from biear_ros.models.card import FusionConfig
 from biear_ros.models.frontend import State
-from biear_ros.models.layers import Memory, leaky
+from biear_ros.models.layers import DirectionBlock, Memory, leaky
 
 ROWS = len(io.ARRAY_ELEVATIONS)
 SUMMED = 4 * io.VOTE_BANDS  # These maps are of one update, and the others have a memory.
@@ -24,10 +23,14 @@ class Fusion(nn.Module):
         width = config.width
         self.embed = nn.Linear(2 * ROWS * (SUMMED + io.ARRAY_MAPS), width)
         self.overall = nn.Linear(SUMMED + io.ARRAY_MAPS + io.ARRAY_TRAITS, width)
-        self.before = nn.Sequential(_Block(width, 1), _Block(width, 2), nn.LayerNorm(width))
+        self.before = nn.Sequential(
+            DirectionBlock(width, 1, circular=True),
+            DirectionBlock(width, 2, circular=True),
+            nn.LayerNorm(width),
+        )
         self.memory = Memory(width, config.recall)
         self.recall = nn.Linear(config.recall, width)
-        self.after = nn.Sequential(_Block(width, 1), nn.LayerNorm(width))
+        self.after = nn.Sequential(DirectionBlock(width, 1, circular=True), nn.LayerNorm(width))
         self.last = nn.Linear(width, 2 * io.ARRAY_FIELDS)
         with torch.no_grad():
             self.last.weight.mul_(0.2)
@@ -58,22 +61,3 @@ class Fusion(nn.Module):
         hidden = self.before(hidden)
         hidden = self.after(hidden + self.recall(self.memory(hidden, state, "places")))
         return self.last(hidden).reshape(batch, updates, -1, io.ARRAY_FIELDS)
-
-
-class _Block(nn.Module):
-    """A residual convolution round the circle, which also sees the strongest evidence anywhere."""
-
-    def __init__(self, width: int, dilation: int) -> None:
-        super().__init__()
-        self.dilation = dilation
-        self.norm = nn.LayerNorm(width)
-        self.near = nn.Linear(3 * width, width)
-        self.anywhere = nn.Linear(width, width, bias=False)
-        self.out = nn.Linear(width, width)
-
-    def forward(self, hidden: Tensor) -> Tensor:
-        normed = self.norm(hidden)
-        beside = [normed.roll(shift, dims=2) for shift in (-self.dilation, self.dilation)]
-        near = self.near(torch.cat([normed, *beside], dim=-1))
-        anywhere = self.anywhere(normed.amax(2, keepdim=True))
-        return hidden + self.out(functional.silu(near + anywhere))

@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from biear_ros.models.frontend import State
 
@@ -34,3 +35,31 @@ class Memory(nn.Module):
         # A robot listens for days. This keeps the cell state in the range seen in training.
         state[name] = torch.stack(last, dim=2).reshape(state[name].shape).float().clamp(-8.0, 8.0)
         return outputs.unflatten(1, sequence.shape[1:-1]).transpose(0, 1)
+
+
+class DirectionBlock(nn.Module):
+    """A residual convolution along the directions, which also sees the strongest evidence in any.
+
+    If it is `circular`, the first direction and the last are neighbours.
+    """
+
+    def __init__(self, width: int, dilation: int, circular: bool = False) -> None:
+        super().__init__()
+        self.dilation, self.circular = dilation, circular
+        self.norm = nn.LayerNorm(width)
+        self.near = nn.Linear(3 * width, width)
+        self.anywhere = nn.Linear(width, width, bias=False)
+        self.out = nn.Linear(width, width)
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        """It takes and gives [batch, updates, directions, width]."""
+        normed, step = self.norm(hidden), self.dilation
+        # The shipped weights fix the order of the three taps in each case.
+        if self.circular:
+            taps = [normed, normed.roll(-step, dims=2), normed.roll(step, dims=2)]
+        else:
+            padded = functional.pad(normed, (0, 0, step, step))
+            taps = [padded[:, :, : -2 * step], normed, padded[:, :, 2 * step :]]
+        near = self.near(torch.cat(taps, dim=-1))
+        anywhere = self.anywhere(normed.amax(2, keepdim=True))
+        return hidden + self.out(functional.silu(near + anywhere))

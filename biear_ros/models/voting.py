@@ -5,7 +5,6 @@ from itertools import product
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from biear_ros.heads.head import TAPS
 from biear_ros.heads.steering import BINS, DIRECTIONS, LATERALS, TRAITS
@@ -13,7 +12,7 @@ from biear_ros.models.card import FrontEndConfig, VotingConfig
 from biear_ros.models.cells import WEIGHTS, Cells, CellWeigher
 from biear_ros.models.frontend import FrontEnd, State
 from biear_ros.models.io import FIELDS
-from biear_ros.models.layers import Memory, leaky
+from biear_ros.models.layers import DirectionBlock, Memory, leaky
 from biear_ros.units import FRAMES_PER_UPDATE, WINDOW
 
 GROUP_BINS = 10
@@ -144,11 +143,13 @@ class TallyReader(nn.Module):
         self.embed = nn.Linear(2 * TALLIES, width // 2)
         self.overall = nn.Linear(2 * TALLIES + config.context + TRAITS, width)
         self.place = nn.Parameter(torch.zeros(len(LATERALS), width))
-        self.before = nn.Sequential(_Block(width, 1), _Block(width, 2))
+        self.before = nn.Sequential(DirectionBlock(width, 1), DirectionBlock(width, 2))
         self.norm = nn.LayerNorm(width)
         self.memory = Memory(width, config.recall)
         self.recall = nn.Linear(config.recall, width)
-        self.after = nn.Sequential(_Block(width, 1), _Block(width, 2), nn.LayerNorm(width))
+        self.after = nn.Sequential(
+            DirectionBlock(width, 1), DirectionBlock(width, 2), nn.LayerNorm(width)
+        )
         self.last = nn.Linear(width, 1 + 2 * FIELDS)
         with torch.no_grad():
             self.last.weight.mul_(0.2)
@@ -181,24 +182,3 @@ class TallyReader(nn.Module):
             hidden = self.after(hidden)
         outputs = self.last(hidden.float())
         return outputs[..., 0], torch.cat(outputs[..., 1:].chunk(2, dim=-1), dim=2)
-
-
-class _Block(nn.Module):
-    """A residual convolution that also sees the strongest evidence in any direction."""
-
-    def __init__(self, width: int, dilation: int) -> None:
-        super().__init__()
-        self.dilation = dilation
-        self.norm = nn.LayerNorm(width)
-        self.near = nn.Linear(3 * width, width)
-        self.anywhere = nn.Linear(width, width, bias=False)
-        self.out = nn.Linear(width, width)
-
-    def forward(self, hidden: Tensor) -> Tensor:
-        normed = self.norm(hidden)
-        padded = functional.pad(normed, (0, 0, self.dilation, self.dilation))
-        span = 2 * self.dilation
-        near = self.near(torch.cat([padded[:, :, :-span], normed, padded[:, :, span:]], dim=-1))
-        return hidden + self.out(
-            functional.silu(near + self.anywhere(normed.amax(2, keepdim=True)))
-        )
