@@ -11,8 +11,10 @@ import numpy as np
 from biear_ros.calibration.head_calibration import (
     FRAME,
     Calibration,
+    by_angle,
     calibrate,
     check_coverage,
+    direct_part,
     measured_delays,
     smooth,
 )
@@ -54,11 +56,7 @@ def calibrate_array(azimuths: Array, covariances: Array, name: str) -> Calibrati
     check_coverage(azimuths, "The clips")
     leads = _leads(covariances)
     expected, used = _judge(azimuths, leads)
-    check_coverage(azimuths[used], "The clips that agree with their labels")
-    angles, angle_of = np.unique(azimuths[used].round(2) % 360, return_inverse=True)
-    merging = angle_of == np.arange(len(angles))[:, None]
-    merging = merging / merging.sum(axis=1, keepdims=True)
-    matrices, lead = np.tensordot(merging, covariances[used], 1), merging @ leads[used]
+    angles, matrices, lead = by_angle(azimuths[used], covariances[used], leads[used])
 
     turn = np.exp(2j * np.pi * np.fft.rfftfreq(FRAME)[:, None] * lead[:, None])
     turning = turn[..., :, None] * turn[..., None, :].conj()
@@ -66,9 +64,7 @@ def calibrate_array(azimuths: Array, covariances: Array, name: str) -> Calibrati
     matrices, diffuse = (
         smooth((x / turning).swapaxes(0, 1), 9).swapaxes(0, 1) for x in (matrices, diffuse)
     )
-    diffuse = diffuse + 1e-3 * np.eye(leads.shape[1])
-    share = np.linalg.eigvals(np.linalg.solve(diffuse, matrices)).real.min(axis=-1)
-    direct = np.linalg.eigh(matrices - share[..., None, None] * diffuse)[1][..., -1]
+    direct, _ = direct_part(matrices, diffuse)
     direct = direct[:, :: FRAME // TAPS].swapaxes(1, 2) * np.sqrt(leads.shape[1])
     direct = direct * np.exp(-1j * np.angle(direct.sum(axis=1, keepdims=True)))
     # In the bass a shell adds little, and the room's modes add much.

@@ -56,11 +56,7 @@ def calibrate(azimuths: Array, covariances: Array, name: str) -> Calibration:
     check_coverage(azimuths, "The clips")
     delays = measured_delays(covariances)
     expected, used = _judge(azimuths, delays)
-    check_coverage(azimuths[used], "The clips that agree with their labels")
-    angles, angle_of = np.unique(azimuths[used].round(2) % 360, return_inverse=True)
-    merging = angle_of == np.arange(len(angles))[:, None]
-    merging = merging / merging.sum(axis=1, keepdims=True)
-    matrices, delay = np.tensordot(merging, covariances[used], 1), merging @ delays[used]
+    angles, matrices, delay = by_angle(azimuths[used], covariances[used], delays[used])
 
     hertz = np.fft.rfftfreq(FRAME, 1 / SAMPLE_RATE)
     turn = np.exp(1j * np.pi * np.outer(delay, hertz)[..., None] * [1, -1])
@@ -72,9 +68,7 @@ def calibrate(azimuths: Array, covariances: Array, name: str) -> Calibration:
     matrices, diffuse = (
         smooth((x / turning).swapaxes(0, 1), 7).swapaxes(0, 1) for x in (matrices, diffuse)
     )
-    diffuse = diffuse + 1e-3 * np.eye(2)
-    share = np.linalg.eigvals(np.linalg.solve(diffuse, matrices)).real.min(axis=-1)
-    direct = np.linalg.eigh(matrices - share[..., None, None] * diffuse)[1][..., -1]
+    direct, share = direct_part(matrices, diffuse)
     direct = direct[:, :: FRAME // TAPS]
 
     # In a band with little direct sound, only the clip's ITD is used.
@@ -89,6 +83,22 @@ def calibrate(azimuths: Array, covariances: Array, name: str) -> Calibration:
     spectra[:, 0] *= np.where(delay[:, None] < 0, remainder, 1)
     spectra *= ear_delays(delay * SAMPLE_RATE)
     return Calibration(interpolate(angles, spectra, name), azimuths, delays, expected, used)
+
+
+def by_angle(azimuths: Array, covariances: Array, delays: Array) -> tuple[Array, Array, Array]:
+    """The angles of the clips that agree with their labels, and the means of the clips at each."""
+    check_coverage(azimuths, "The clips that agree with their labels")
+    angles, angle_of = np.unique(azimuths.round(2) % 360, return_inverse=True)
+    merging = angle_of == np.arange(len(angles))[:, None]
+    merging = merging / merging.sum(axis=1, keepdims=True)
+    return angles, np.tensordot(merging, covariances, 1), merging @ delays
+
+
+def direct_part(matrices: Array, diffuse: Array) -> tuple[Array, Array]:
+    """Each covariance's strongest eigenvector without the diffuse field, and that field's share."""
+    diffuse = diffuse + 1e-3 * np.eye(diffuse.shape[-1])
+    share = np.linalg.eigvals(np.linalg.solve(diffuse, matrices)).real.min(axis=-1)
+    return np.linalg.eigh(matrices - share[..., None, None] * diffuse)[1][..., -1], share
 
 
 def measured_delays(covariances: Array) -> Array:
