@@ -35,9 +35,8 @@ def check_sound(
             updates += new
             loudest = np.maximum(loudest, checks.health.levels_db)
             faults.update(dict.fromkeys([checks.health.problem, *checks.left_out], len(new)))
-            mismatch = (
-                checks.watch.problem or checks.mismatch or mismatch
-            )  # The latest verdict has the most evidence.
+            # The latest verdict has the most evidence.
+            mismatch = checks.watch.problem or checks.mismatch or mismatch
         if listener.time >= seconds:
             break
     if listener.time < LEAST_SECONDS:

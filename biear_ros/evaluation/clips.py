@@ -149,9 +149,10 @@ def _utterances(turn: _Turn, config: ListenerConfig, head: Head | MicArray) -> I
 def _blocks(turn: _Turn, head: Head | MicArray) -> Iterator[Block]:
     """The turn's audio, with the channels balanced as the listener balances them."""
     balance = ChannelBalance(head) if isinstance(head, Head) else None
+    window = hann(WINDOW)
     for step in turn.steps:
         if balance and step.talking:
-            balance.learn(stft(np.asarray(step.moment.audio), hann(WINDOW), HOP))
+            balance.learn(stft(np.asarray(step.moment.audio), window, HOP))
     before = None
     for number, step in enumerate(turn.steps, 1):
         audio, yaw = np.asarray(step.moment.audio), step.moment.yaw

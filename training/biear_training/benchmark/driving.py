@@ -14,7 +14,15 @@ from biear_ros.simulation import driving
 from biear_ros.simulation.rooms import Room
 from biear_ros.simulation.scenes import Source
 from biear_ros.tracking.triangulation import ELLIPSE
-from biear_ros.units import UPDATE_SAMPLES, UPDATE_SECONDS, Array, fold, wrap
+from biear_ros.units import (
+    SAMPLE_RATE,
+    SPEED_OF_SOUND,
+    UPDATE_SAMPLES,
+    UPDATE_SECONDS,
+    Array,
+    fold,
+    wrap,
+)
 from biear_training.benchmark.arrays import SQUARE, Figures, Measure
 from biear_training.benchmark.cases import Cases, Generator, load
 from biear_training.benchmark.shoeboxes import Shoebox, turned
@@ -76,7 +84,7 @@ def past(head: str, mounting_yaw_deg: float, cases: Cases, rng: Generator) -> Pa
     heard = np.zeros((len(positions), len(signal)))
     for stop, response in enumerate(responses.reshape(STOPS, len(positions), -1)):
         share = np.maximum(1 - np.abs(where - stop), 0).astype(np.float32)
-        first = round(np.linalg.norm(place - stops[stop]) / 343 * 16_000)
+        first = round(np.linalg.norm(place - stops[stop]) / SPEED_OF_SOUND * SAMPLE_RATE)
         span = slice(int(share.nonzero()[0][0]), int(share.nonzero()[0][-1]) + response.shape[1])
         heard[:, span] += convolve((signal * share)[span], response, first)
     audio = np.zeros((array.channel_count if array else 2, len(signal)))
