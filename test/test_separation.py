@@ -107,10 +107,43 @@ def test_a_long_utterance_is_cut_and_loses_nothing(monkeypatch):
 
 
 def test_a_lone_talker_at_the_end_of_the_input_keeps_the_last_sample():
-    audio = scene((voice(1, 2), 30))[:-800]
+    audio = scene((voice(1, 2), 30))[:-777]
     [utterance] = separated(audio)[0]
     assert utterance.end == len(audio) / RATE
     assert max(si_sdr(laid_out([utterance], len(audio)), ear) for ear in audio.T) > 8
+
+
+def interrupted(audio, *breaks):
+    """As `separated`, with the utterances ended at these samples."""
+    listener, found, updates = Listener(), [], []
+    listener.separate(utterances=True, focus=True, voices=True)
+    for piece in np.split(audio, breaks):
+        updates += (new := listener.push(piece))
+        found += [*(x for u in new for x in u.utterances), *listener.end_utterances()]
+    return found, updates
+
+
+@pytest.mark.parametrize("left_over", [0, 1, 799, 800, 1280, 1599])
+def test_speech_goes_on_from_where_an_utterance_was_ended(left_over):
+    audio, at = scene((voice(1, 2.5), 30)), 12 * 1600 + left_over
+    [whole], unbroken = separated(audio)
+    (first, second), updates = interrupted(audio, at, at)
+    assert (first.start, first.end) == (whole.start, at / RATE)
+    assert (second.start, second.end) == (at / RATE, whole.end)
+    np.testing.assert_array_equal(second.samples, whole.samples[len(first.samples) :])
+    assert si_sdr(first.samples, whole.samples[: len(first.samples)]) > 20
+    for ours, theirs in zip(updates, unbroken, strict=True):
+        np.testing.assert_array_equal(ours.focus.samples, theirs.focus.samples)
+
+
+@pytest.mark.parametrize(("seconds", "count"), [(0.4, 1), (0.65, 2), (1.85, 2), (2.3, 1)], ids=str)
+def test_a_break_near_an_end_loses_no_speech_and_gives_no_silence(seconds, count):
+    audio = scene((np.pad(voice(1, 2)[RATE // 2 :], (RATE // 2, RATE)), 30))
+    found = interrupted(audio, round(seconds * RATE))[0]
+    assert len(found) == count
+    assert found[0].start <= 0.5
+    assert found[-1].end >= 2.0
+    assert [x.end for x in found[:-1]] == [x.start for x in found[1:]] == [seconds] * (count - 1)
 
 
 def test_digital_silence_before_a_talker_does_no_harm():

@@ -1,6 +1,7 @@
 """Runs the separator network on ONNX Runtime, for one source and one block at a time."""
 
 from collections.abc import Sequence
+from copy import copy
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -100,6 +101,12 @@ class SourceStream:
         if array := self._separator.array:
             separated = self._beamformer_of(array, first).filtered(delayed, separated, first)
         return self._overlap_add(fft.irfft(separated))
+
+    def fork(self) -> "SourceStream":
+        """A stream that goes on from here. They share arrays, which no step changes in place."""
+        fork = copy(self)
+        fork._beamformer, fork._overlap_add = copy(self._beamformer), copy(self._overlap_add)
+        return fork
 
     def _best_ears(self, direction: Direction, interferers: Sequence[Direction]) -> Ears:
         """The pair stays unless it has failed, or another tells the source apart far better."""

@@ -1,7 +1,7 @@
 """The listener's separation stage. It separates only the tracks whose audio somebody wants."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from biear_ros.heads.array import MicArray
 from biear_ros.heads.head import Head
 from biear_ros.separation.focus import Focus
 from biear_ros.separation.separator import DELAY, Separator
-from biear_ros.separation.streams import RECALL
+from biear_ros.separation.streams import RECALL, KeptAudio
 from biear_ros.separation.track_audio import Recent, TrackAudio
 from biear_ros.separation.untracked import LAG, UntrackedAudio
 from biear_ros.separation.utterances import Utterances
@@ -55,6 +55,8 @@ class SeparationStage:
         self._untracked: UntrackedAudio | None = None
         self._finished: list[Utterance] = []
         self._last: tuple[Block, Sequence[Track]] | None = None
+        self._blocks = 0  # the number of the last one
+        self._break = 0  # the sample index at which the utterances were last ended
         if config.separator != "default":  # A wrong path is refused at once.
             self._open()
 
@@ -70,26 +72,28 @@ class SeparationStage:
         if self._separator:
             self._separator.use(array)
 
-    def reset(self) -> None:
+    def reset(self, remainder: Array | None = None) -> None:
         """Forget all audio so far. Open utterances end, and come with the next update."""
-        self._finished = list(self.finish(None))
+        try:
+            if remainder is None:
+                remainder = self._last[0].audio[:, :0] if self._last else np.zeros((0, 0))
+            self._finished = list(self.finish(remainder))
+        finally:  # If the separator has failed, the utterances still end with what they have.
+            self._finished += self._utterances.keep_only(set())
+            self._utterances = Utterances(self._break)
+            self._recent, self._audio = Recent(self.config.mounting_yaw_deg), {}
+            self._untracked = self._last = None
 
-    def finish(self, remainder: Array | None) -> tuple[Utterance, ...]:
-        """End every utterance. `remainder` [microphones, samples] follows the last block."""
-        if self._last and self._audio:
-            block, tracks = self._last
-            remainder = block.audio[:, :0] if remainder is None else remainder
-            end = block.number * UPDATE_SAMPLES + remainder.shape[1]
-            padded = np.pad(remainder, ((0, 0), (0, 2 * UPDATE_SAMPLES)))[:, : 2 * UPDATE_SAMPLES]
-            for number, audio in enumerate(np.hsplit(padded, 2), block.number + 1):
-                self._recent.add(replace(block, number=number, audio=audio, turn=0.0), tracks)
-            for track in tracks:
-                if self._utterances.speaks(track.id):
-                    self._audio[track.id].catch_up(track)
-                    self._finished += self._utterances.end(track.id, self._audio[track.id], end)
+    def finish(self, remainder: Array) -> tuple[Utterance, ...]:
+        """End every utterance. `remainder` [microphones, samples] follows the last block.
+
+        More audio may follow, so the streams stay as they are, and copies of them run ahead.
+        """
+        end = self._blocks * UPDATE_SAMPLES + remainder.shape[1]
+        if end > self._break:
+            self._break = end
+            self._finished += self._utterances.interrupt(end, self._run_ahead(remainder))
         finished, self._finished = self._finished, []
-        self._recent, self._audio = Recent(self.config.mounting_yaw_deg), {}
-        self._untracked = None
         return tuple(finished)
 
     def update(
@@ -98,7 +102,6 @@ class SeparationStage:
         """Separate another block. Prompts need `everything`: each track, and what none explains."""
         wanted, now = self._wanted, block.number
         self._recent.add(block, tracks)
-        self._last = (block, tracks)
         speakers = [x for x in tracks if x.speech_probability >= self.config.speech_threshold]
         focused = None
         if wanted.focus:
@@ -115,11 +118,12 @@ class SeparationStage:
             ears = self._head.working if isinstance(self._head, MicArray) else [0, 1]
             self._untracked.add(self._recent.moments[-1 - LAG], self._audio.values(), ears)
 
-        finished, self._finished = self._finished, []
-        finished += self._utterances.keep_only({track.id for track in talkers})
+        self._finished += self._utterances.keep_only({track.id for track in talkers})
+        self._last, self._blocks = (block, tracks), now
         for track in talkers:
             heard = track in speakers and update_number(track.last_heard) == now
-            finished += self._utterances.hear(track, self._audio[track.id], heard)
+            self._finished += self._utterances.hear(track, self._audio[track.id], heard)
+        finished, self._finished = self._finished, []
         self._utterances.forget((now - RECALL - 1) * UPDATE_SAMPLES)
         return Separated(
             utterances=tuple(finished) if wanted.utterances else (),
@@ -141,6 +145,15 @@ class SeparationStage:
         }
         for id_, track in unique.items():
             self._audio[id_].catch_up(track)
+
+    def _run_ahead(self, remainder: Array) -> dict[int, KeptAudio]:
+        """The audio of each open utterance's track, up to the end of `remainder`."""
+        if not self._last:
+            return {}
+        block, tracks = self._last
+        ahead = self._recent.followed_by(block, remainder, tracks)
+        talkers = [x for x in tracks if self._utterances.speaks(x.id)]
+        return {x.id: self._audio[x.id].run_ahead(x, ahead) for x in talkers}
 
     def _voice(self, track: Track | None, now: int) -> Voice:
         end = now * UPDATE_SAMPLES - LIVE_DELAY

@@ -2,13 +2,16 @@
 
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from biear_ros.heads.pairs import Direction
 from biear_ros.separation.separator import DELAY, Frames, Separator, SourceStream
 from biear_ros.separation.streams import RECALL, KeptAudio
 from biear_ros.types import Block, Track
-from biear_ros.units import UPDATE_SAMPLES, update_number
+from biear_ros.units import UPDATE_SAMPLES, Array, update_number
 
 PRE_ROLL = 10  # A stream begins so many updates before its track's sound was noticed.
 
@@ -39,6 +42,15 @@ class Recent:
         directions = {track.id: self.direction(track) for track in tracks if track.active}
         self.moments.append(Moment(block.number, frames, yaw, directions, block.self_speech))
 
+    def followed_by(self, last: Block, remainder: Array, tracks: Sequence[Track]) -> "Recent":
+        """A copy that goes on with `remainder`, and then with enough silence for the separator."""
+        ahead = Recent(self.mounting_yaw_deg)
+        ahead.moments.extend(self.moments)
+        padded = np.pad(remainder, ((0, 0), (0, 2 * UPDATE_SAMPLES)))[:, : 2 * UPDATE_SAMPLES]
+        for number, audio in enumerate(np.hsplit(padded, 2), last.number + 1):
+            ahead.add(replace(last, number=number, audio=audio, turn=0.0), tracks)
+        return ahead
+
     def direction(self, track: Track) -> Direction:
         """A track's direction in the frame of the head."""
         return track.azimuth_deg - self.mounting_yaw_deg, track.elevation_deg
@@ -64,3 +76,14 @@ class TrackAudio(KeptAudio):
                 piece = self._stream.step(moment.frames, then, others, track.speech_probability)
                 self.keep(piece, moment.number * UPDATE_SAMPLES - DELAY)
         self._number = now.number
+
+    def run_ahead(self, track: Track, recent: Recent) -> KeptAudio:
+        """A copy that has gone on through these updates."""
+        ahead = copy(self)
+        ahead._pieces, ahead._stream, ahead._recent = (
+            copy(self._pieces),
+            self._stream.fork(),
+            recent,
+        )
+        ahead.catch_up(track)
+        return ahead
