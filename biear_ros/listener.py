@@ -32,18 +32,21 @@ class Listener:
     Bad settings and bad audio raise BiearError.
 
     A `live` listener works on prompts in a process of its own, and never waits for it.
+    Track ids begin after `last_id`.
     `config`, `intake`, `yaw`, `checks`, `distances`, `selector` and `retune` are for our own
     programs.
     """
 
-    def __init__(self, config: ListenerConfig | None = None, *, live: bool = False) -> None:
+    def __init__(
+        self, config: ListenerConfig | None = None, *, live: bool = False, last_id: int = 0
+    ) -> None:
         self._config = config = config or ListenerConfig()
         self.intake = intake_for(config)
         microphones = self.intake.microphones
         self.yaw = self.intake.yaw
         head = self._arrange(microphones if isinstance(microphones, MicArray) else None)
         self.checks = InputChecks(head)
-        self._tracker = Tracker(config, head)
+        self._tracker = Tracker(config, head, last_id)
         head = head or stored_generic_head()
         self.selector = Selector(config, ears_of(head)[0], live)
         self._separation = SeparationStage(config, head)
@@ -86,7 +89,10 @@ class Listener:
         self.retune(replace(self._config, focus=str(focus)))
 
     def end_utterances(self) -> tuple[Utterance, ...]:
-        """At the end of the input, after `flush`: the utterances that no pause has ended."""
+        """Give the open utterances now, as at a gap or at the end of the input (after `flush`).
+
+        More audio may follow. Speech that goes on comes in a new utterance, from where this ended.
+        """
         return self._separation.finish(self.intake.remainder)
 
     def retune(self, config: ListenerConfig) -> None:
@@ -127,8 +133,9 @@ class Listener:
 
     def reset(self) -> None:
         """Forget all tracks and audio, as after a gap. Time goes on, and no id is reused."""
+        self._separation.reset(self.intake.remainder)
         stages = (self.intake, self.checks, self._localizer, self._tracker, self._classifier)
-        for stage in (*stages, self.selector, self._separation):
+        for stage in (*stages, self.selector):
             stage.reset()
         if self.distances:
             self.distances.reset()

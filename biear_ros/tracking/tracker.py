@@ -18,14 +18,17 @@ from biear_ros.units import UPDATE_SECONDS, fold, wrap
 class Tracker:
     """`states` holds every track, and also the tentative ones, which have no id yet."""
 
-    def __init__(self, config: ListenerConfig, head: Head | MicArray | None) -> None:
+    def __init__(
+        self, config: ListenerConfig, head: Head | MicArray | None, last_id: int = 0
+    ) -> None:
         self.config = config
         self.states: list[TrackState] = []
         self._side_margin = self._facing_deg = 0.0
         self.use(head)
         self._poses: deque[Pose] = deque(maxlen=PARALLAX.lag + 2)
         self._servo = ServoFilter()
-        self._last_id = self._last_turn = self._resets = 0
+        self._last_id = last_id
+        self._last_turn = self._resets = 0
 
     def reset(self) -> None:
         """Drop every track. Their ids stay used."""
