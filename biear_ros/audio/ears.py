@@ -10,7 +10,8 @@ def choose_ears(count: int, channels: tuple[int, ...]) -> tuple[int, ...]:
     if count < 2:
         raise BiearError(
             "The audio is mono, and a direction needs two microphones. Record in stereo "
-            "(audio_capture: format:=wave channels:=2; audio_capturer_node: channels:=2)."
+            "(audio_capture: format:=wave channels:=2; audio_capturer_node: channels:=2). "
+            "If each microphone has a file of its own, give the command all of them."
         )
     if count > MAX_CHANNELS:
         raise BiearError(

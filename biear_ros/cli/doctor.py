@@ -25,7 +25,13 @@ from biear_ros.units import UPDATE_SECONDS
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command."""
     source = parser.add_mutually_exclusive_group()
-    source.add_argument("input", type=Path, nargs="?", help="An audio file or a bag to judge.")
+    source.add_argument(
+        "input",
+        type=Path,
+        nargs="*",
+        default=[],
+        help="An audio file or a bag to judge, or one mono file for each channel in turn.",
+    )
     source.add_argument(
         "--device",
         nargs="?",

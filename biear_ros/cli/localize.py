@@ -4,11 +4,10 @@ import argparse
 import json
 import math
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from biear_ros.cli.listening import Listening
-from biear_ros.cli.options import add_listening
+from biear_ros.cli.options import add_input, add_listening
 from biear_ros.cli.running import say
 from biear_ros.ingest.recordings import open_recording
 from biear_ros.types import Event, Track, Update
@@ -20,7 +19,7 @@ UPDATES_PER_LINE = 5
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command."""
-    parser.add_argument("input", type=Path, help="An audio file, a bag, or - for a pipe.")
+    add_input(parser)
     parser.add_argument(
         "--jsonl", action="store_true", help="Print every update as a line of JSON."
     )

@@ -50,6 +50,16 @@ def read_options(arguments: argparse.Namespace) -> StreamConfig:
     return replace(config, prompts=(), **given)
 
 
+def add_input(parser: argparse.ArgumentParser) -> None:
+    """Add the recording, as a list of paths for `open_recording`."""
+    parser.add_argument(
+        "input",
+        type=Path,
+        nargs="+",
+        help="An audio file, a bag, - for a pipe, or one mono file for each channel in turn.",
+    )
+
+
 def add_listening(parser: argparse.ArgumentParser) -> None:
     """Add the options of a command that listens to a recording."""
     parser.add_argument(

@@ -1,7 +1,7 @@
 """Any recording as a stream of packets."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from biear_ros.audio.body import TYPES
 from biear_ros.audio.files import STDIN, file_packets, file_seconds, name_of
+from biear_ros.audio.mono_files import ONE_FOR_EACH, in_channel_order, joined_packets
 from biear_ros.audio.pcm import Packet
 from biear_ros.config import RecordingConfig
 from biear_ros.errors import BiearError
@@ -22,16 +23,21 @@ log = logging.getLogger("biear_ros")
 
 @dataclass(frozen=True)
 class Recording:
-    """An audio file, or an open bag."""
+    """An audio file, one mono file for each microphone, or an open bag."""
 
-    path: Path
+    paths: Sequence[Path]
     config: RecordingConfig
     bag: "Bag | None"
 
     @property
+    def path(self) -> Path:
+        """The file or bag. Of several files, it is the first."""
+        return self.paths[0]
+
+    @property
     def seconds(self) -> float:
         """The approximate length of the recording, or 0 if it is not known."""
-        return self.bag.seconds if self.bag else file_seconds(self.path)
+        return self.bag.seconds if self.bag else min(map(file_seconds, self.paths))
 
     def suggest_yaw(self) -> None:
         """Warn if the bag records the robot's motion, but no setting asks to read it."""
@@ -50,6 +56,8 @@ class Recording:
             from biear_ros.bags.audio import bag_packets
 
             packets = bag_packets(self.bag, self.config)
+        elif len(self.paths) > 1:
+            packets = joined_packets(self.paths, self.config)
         else:
             packets = file_packets(self.path, self.config)
         empty = True
@@ -66,26 +74,38 @@ def is_bag(path: Path) -> bool:
 
 
 @contextmanager
-def open_recording(path: Path, config: RecordingConfig) -> Iterator[Recording]:
-    """Open an audio file or a bag. The path `-` is standard input."""
+def open_recording(source: Path | Sequence[Path], config: RecordingConfig) -> Iterator[Recording]:
+    """Open an audio file, several mono files or a bag. The path `-` is standard input."""
+    paths = [_existing(x) for x in ([source] if isinstance(source, Path) else source)]
+    if len(paths) > 1:
+        if other := next((x for x in paths if x == STDIN or is_bag(x)), None):
+            raise BiearError(f"{ONE_FOR_EACH}. {name_of(other)} must be given alone.")
+        yield Recording(in_channel_order(paths), config, None)
+    elif is_bag(paths[0]):
+        from biear_ros.bags.reading import open_bag
+
+        with open_bag(paths[0]) as bag:
+            yield Recording(paths, config, bag)
+    else:
+        yield Recording(paths, config, None)
+
+
+def _existing(path: Path) -> Path:
     if path.name == "metadata.yaml":
         path = path.parent
     if path != STDIN and not path.exists():
         raise BiearError(f"{path} does not exist. Give the path of an audio file or a bag.")
     if path.is_dir() and not any(x.suffix in BAG_SUFFIXES for x in path.iterdir()):
-        raise BiearError(f"The folder {path} is not a bag. Name one audio file, or a bag's folder.")
-    if is_bag(path):
-        from biear_ros.bags.reading import open_bag
-
-        with open_bag(path) as bag:
-            yield Recording(path, config, bag)
-    else:
-        yield Recording(path, config, None)
+        raise BiearError(
+            f"The folder {path} is not a bag. Name one audio file, one mono file for each "
+            "microphone, or a bag's folder."
+        )
+    return path
 
 
-def read_packets(path: Path, config: RecordingConfig) -> Iterator[Packet]:
-    """The audio of a file or a bag."""
-    with open_recording(path, config) as recording:
+def read_packets(source: Path | Sequence[Path], config: RecordingConfig) -> Iterator[Packet]:
+    """The audio of a file, of several mono files or of a bag."""
+    with open_recording(source, config) as recording:
         yield from recording.packets()
 
 
