@@ -16,6 +16,7 @@ from biear_ros.analysis.prompts.wording import NEGATION
 from biear_ros.cli.main import main
 from biear_ros.models.clap import CLIP_SAMPLES, SIZE, Clap, unit
 from biear_ros.models.clap_mel import decibels
+from biear_ros.models.clap_tokens import tokenizer
 from scenery import RATE, siren, voice
 
 WOMAN, SIREN, DOG = "a woman speaking", "a siren wailing", "a dog barking"
@@ -65,6 +66,13 @@ def test_our_text_encoder_agrees_with_that_of_transformers(clap, saved_clap):
         theirs = unit(model(**tokens.convert_to_tensors("pt")).text_embeds.numpy())
     for folder in (clap, saved_clap):
         assert (Clap(str(folder)).texts(TEXTS) * theirs).sum(axis=1).min() > 0.9999
+
+
+def test_a_long_text_is_cut_as_transformers_cuts_it(clap):
+    ours = tokenizer((clap / "tokenizer.json").read_text("utf-8"))
+    theirs = transformers.AutoTokenizer.from_pretrained(clap)
+    for text in (DOG, "犬" * 300):
+        assert ours(text) == theirs(text, truncation=True, max_length=512).input_ids
 
 
 def test_a_saved_folder_hears_as_pytorch_does(clap, saved_clap):
@@ -169,6 +177,26 @@ def test_the_doctor_names_what_these_settings_need(
         monkeypatch.setitem(sys.modules, package, None)
     options = ["--clap", saved_clap] if saved else []
     assert finding in biear("doctor", "--prompt-engine", engine, *options)[1]
+
+
+@pytest.mark.parametrize("package", ["tokenizers", "huggingface_hub"])
+@pytest.mark.parametrize("content", ["raise OSError('cannot load')", "import a_missing_part"])
+def test_the_doctor_notices_a_package_that_cannot_load(
+    biear, monkeypatch, tmp_path, package, content
+):
+    (tmp_path / f"{package}.py").write_text(content)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, package, raising=False)
+    output = biear("doctor")[1]
+    assert f"Prompts cannot run: {package} is installed, but fails" in output
+    assert "are installed" not in output
+
+
+def test_the_doctor_notices_a_tokenizers_whose_calls_have_changed(biear, monkeypatch):
+    monkeypatch.setattr("tokenizers.Tokenizer", object)
+    status, output, _ = biear("doctor")
+    assert (status, "tokenizers is installed, but fails" in output) == (2, True)
+    assert "are installed" not in output
 
 
 def test_saving_clap_leaves_other_files_alone(biear, tmp_path):

@@ -17,10 +17,15 @@ from biear_ros.heads.array import MicArray
 from biear_ros.heads.presets import PRESETS, presets_for
 from biear_ros.listener import Listener
 from biear_ros.models import clap_files, clap_folder
+from biear_ros.models.clap import Clap
+from biear_ros.models.clap_tokens import tokenizer
 from biear_ros.units import SAMPLE_RATE, SPEED_OF_SOUND, UPDATE_SAMPLES, UPDATE_SECONDS
 
 SPEED_UPDATES = 30
 BUSY, TOO_BUSY = 0.4, 0.8  # shares of real time; the node and more talkers take the rest
+ONE_LETTER_TOKENIZER = """{
+    "version": "1.0", "added_tokens": [], "model": {"type": "BPE", "vocab": {"a": 0}, "merges": []}
+}"""
 
 
 def software(config: ListenerConfig) -> Iterator[Finding]:
@@ -40,20 +45,39 @@ def _prompts(config: ListenerConfig) -> Iterator[Finding]:
         clap_folder.check(folder)
         yield Finding("ok", f"The saved CLAP in {folder} is whole.")
     packages = ["tokenizers"] if folder else ["tokenizers", "huggingface_hub"]
-    absent = [package for package in packages if not find_spec(package)]
-    commands = [f"pip install {' '.join(absent)}"] if absent else []
     torch_is_optional = config.prompt_engine != "selecttsl"
-    lacks_torch = not (saved and torch_is_optional) and not find_spec("torch")
-    if lacks_torch:
-        commands.append(INSTALL_TORCH)
-    if commands:
-        yield Finding("note", f"Prompts would need: {'; '.join(commands)}")
-    else:
+    if not (saved and torch_is_optional):
+        packages.append("torch")
+    absent = [package for package in packages if not find_spec(package)]
+    for package in packages:
+        if package not in absent:
+            _try_out(package)
+    if not absent:
+        if saved:
+            Clap(config.clap).texts(["a dog barking"])
         yield Finding("ok", "The packages for prompts are installed.")
-    if lacks_torch and torch_is_optional:
+        return
+    from_pypi = [package for package in absent if package != "torch"]
+    commands = [f"pip install {' '.join(from_pypi)}"] if from_pypi else []
+    commands += [INSTALL_TORCH] if "torch" in absent else []
+    yield Finding("note", f"Prompts would need: {'; '.join(commands)}")
+    if "torch" in absent and torch_is_optional:
         yield Finding(
             "note", "With a folder from `biear save-clap` as `clap`, they need no PyTorch."
         )
+
+
+def _try_out(package: str) -> None:
+    """A package may be installed and still not load, or have changed its calls."""
+    try:
+        importlib.import_module(package)
+        if package == "tokenizers":
+            tokenizer(ONE_LETTER_TOKENIZER)("a")
+    except Exception as error:  # A broken package may raise anything.
+        raise BiearError(
+            f"Prompts cannot run: {package} is installed, but fails ({error!r}). "
+            "Install it again, or install another version."
+        ) from error
 
 
 def _ros() -> Finding:

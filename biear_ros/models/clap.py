@@ -10,7 +10,8 @@ from biear_ros.config import CLAP_HUB_NAME
 from biear_ros.errors import INSTALL_TORCH, BiearError
 from biear_ros.models import clap_files, clap_folder
 from biear_ros.models.clap_mel import CLIP_SAMPLES, decibels
-from biear_ros.models.clap_text import MAX_TOKENS, TextEncoder
+from biear_ros.models.clap_text import TextEncoder
+from biear_ros.models.clap_tokens import tokenizer
 from biear_ros.models.onnx_twin import open_session
 from biear_ros.units import SAMPLE_RATE, Array
 
@@ -31,8 +32,6 @@ class Clap:
         # PyTorch is imported first, so that a broken one is not taken for a damaged model.
         on_pytorch = None if clap_folder.is_saved(folder) else _pytorch_encoder()
         with clap_files.loading(folder):
-            from tokenizers import Tokenizer
-
             if on_pytorch:
                 self._audio = on_pytorch(folder / clap_files.WEIGHTS, threads)
                 self._text = TextEncoder(folder / clap_files.WEIGHTS)
@@ -40,15 +39,14 @@ class Clap:
                 clap_folder.check(folder)
                 self._audio = _on_onnx_runtime(folder / clap_files.AUDIO, threads)
                 self._text = TextEncoder(folder / clap_files.TEXT)
-            self._tokenizer = Tokenizer.from_file(str(folder / clap_files.TOKENIZER))
-        self._tokenizer.enable_truncation(MAX_TOKENS)
+            self._token_ids = tokenizer((folder / clap_files.TOKENIZER).read_text("utf-8"))
 
     def texts(self, texts: list[str]) -> Array:
         """The embeddings [texts, SIZE] of some texts. Each call reads the encoder from disk."""
         vectors = dict(self._read)
         if new := [text for text in dict.fromkeys(texts) if text not in vectors]:
             with clap_files.loading(self._folder):
-                encoded = self._text([self._tokenizer.encode(text).ids for text in new])
+                encoded = self._text([self._token_ids(text) for text in new])
             vectors.update(zip(new, unit(encoded), strict=True))
         return np.array([vectors[text] for text in texts], np.float32).reshape(-1, SIZE)
 
