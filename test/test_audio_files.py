@@ -136,3 +136,88 @@ def test_another_format_gets_the_command_that_converts_it(name, start, tmp_path)
         samples(path, DESCRIBED)
     command = shlex.split(str(refusal.value).split("run: ")[1])
     assert command == ["ffmpeg", "-i", str(path), str(path.with_suffix(".wav"))]
+
+
+WORDS = np.random.default_rng(0).integers(-(2**21), 2**21, (RATE, 2)).astype("<i4")  # of 24 bits
+PADDINGS = {"sign above": WORDS, "zeros above": WORDS & 0xFFFFFF, "zeros below": WORDS << 8}
+
+
+def padded_wav(words, header):
+    content = coded("WAVEX" if header == "extensible" else "WAV", "PCM_32", words)
+    fields = content.index(b"fmt ") + 8
+    if header == "alsa-utils 1.2.15":
+        struct.pack_into("<H", content, fields + 12, 3 * words.shape[1])
+    else:
+        struct.pack_into("<H", content, fields + (18 if header == "extensible" else 14), 24)
+    return content
+
+
+@pytest.mark.parametrize("header", ["plain", "extensible", "alsa-utils 1.2.15"])
+@pytest.mark.parametrize("padding", PADDINGS)
+def test_a_wav_of_24_bits_in_4_bytes_has_its_true_level(given, header, padding):
+    assert np.array_equal(samples(given(padded_wav(PADDINGS[padding], header))), WORDS / 2**23)
+
+
+@pytest.mark.parametrize(("header", "full_scale"), [("plain", 2**23), ("extensible", 2**31)])
+def test_the_header_decides_where_the_samples_fit_both_ways(given, header, full_scale):
+    words = WORDS & ~0xFF
+    assert np.array_equal(samples(given(padded_wav(words, header))), words / full_scale)
+
+
+def test_a_quiet_start_gets_the_justification_that_the_rest_of_the_file_shows(tmp_path):
+    words = np.vstack([WORDS >> 10, WORDS])
+    (tmp_path / "a.wav").write_bytes(padded_wav(words << 8, "plain"))
+    assert np.array_equal(samples(tmp_path / "a.wav"), words / 2**23)
+
+
+def packed(words):
+    return words.reshape(-1, 1).view(np.uint8)[:, :3].tobytes()
+
+
+def described_as(name, channels=2):
+    return RecordingConfig(sample_format=name, sample_rate=RATE, channel_count=channels)
+
+
+@pytest.mark.parametrize(
+    ("names", "content"),
+    [
+        ("S24_LE S24_32LE s24-32le", WORDS.tobytes()),
+        ("S24_LE", (WORDS & 0xFFFFFF).tobytes()),
+        ("S24_BE S24_32BE", WORDS.astype(">i4").tobytes()),
+        ("U24_LE", (WORDS + 2**23).tobytes()),
+        ("S24LE s24le S24_3LE S24", packed(WORDS)),
+        ("FLOAT_LE float32le F32LE", (WORDS / 2**23).astype("<f4").tobytes()),
+        ("FLOAT64_BE", (WORDS / 2**23).astype(">f8").tobytes()),
+    ],
+    ids=lambda x: x if isinstance(x, str) else "",
+)
+def test_each_tools_name_for_a_raw_format(given, names, content):
+    for name in names.split():
+        assert np.array_equal(samples(given(content, "a.raw"), described_as(name)), WORDS / 2**23)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("S24LE", WORDS.tobytes(), "4 bytes, not 3.*S24_LE"),
+        ("S24_3LE", (WORDS << 4).tobytes(), "4 bytes, not 3"),
+        ("S24_LE", packed(WORDS >> 4), "3 bytes, not 4.*S24LE"),
+        ("S32LE", packed(WORDS >> 4), "3 bytes, not 4"),
+        ("S24_4LE", b"", "not known"),
+    ],
+    ids=lambda x: x if isinstance(x, str) else "",
+)
+def test_raw_samples_of_another_width_are_named(given, name, content, cause):
+    with pytest.raises(BiearError, match=cause):
+        samples(given(content or bytes(99), "a.raw"), described_as(name))
+
+
+@pytest.mark.parametrize("channels", [2, 3, 4, 6])
+@pytest.mark.parametrize("bits", [8, 16, 24])
+def test_loud_noise_is_not_taken_for_a_wrong_width(given, channels, bits):
+    noise = np.random.default_rng(0).integers(-(2**23), 2**23, (3200, channels)).astype("<i4")
+    words = noise >> (24 - bits) << (24 - bits)
+    contents = {"S24LE": packed(words), "S24_LE": words.tobytes(), "S32LE": (words << 8).tobytes()}
+    for name, content in contents.items():
+        heard = samples(given(content, "a.raw"), described_as(name, channels))
+        assert np.array_equal(heard, words / 2**23)

@@ -15,6 +15,7 @@ import soundfile
 
 from biear_ros.audio import wav
 from biear_ros.audio.pcm import Packet, PcmFormat, as_floats
+from biear_ros.audio.sample_width import wrong_width
 from biear_ros.config import RecordingConfig
 from biear_ros.errors import BiearError
 from biear_ros.units import Array
@@ -80,11 +81,10 @@ def _blocks(path: Path, config: RecordingConfig, stack: ExitStack) -> Blocks:
     if not start:
         return iter(())
     if start[:4] in (b"RIFF", b"RF64") and (header := wav.read_header(file)):
-        pcm, stated = header
-        return _decoded(b"", wav.sample_bytes(file, stated, _step(pcm), name_of(path)), pcm)
+        return _wav_blocks(file, header, name_of(path))
     if not _HEADER.match(start) and suffix != ".mp3":
         if described := PcmFormat.from_config(config):
-            return _decoded(start, iter(lambda: file.read(_step(described)), b""), described)
+            return _raw_blocks(start, file, described)
         if path == STDIN or suffix in RAW_SUFFIXES:
             raise BiearError(
                 f"{name_of(path)} has no header. Describe its samples, as in "
@@ -99,11 +99,33 @@ def _step(pcm: PcmFormat) -> int:
     return round(pcm.sample_rate * BLOCK_SECONDS) * pcm.frame_bytes
 
 
-def _decoded(pending: bytes, pieces: Iterable[bytes], pcm: PcmFormat) -> Blocks:
+def _wav_blocks(file: BinaryIO, header: wav.Header, name: str) -> Blocks:
+    pcm, stated_bytes, justification = header
+    if justification and file.seekable():  # A quiet start may fit both ways.
+        first_sample = file.tell()
+        pieces = wav.sample_bytes(file, stated_bytes, _step(pcm), name, warn=False)
+        for data in _whole_frames(b"", pieces, pcm):
+            justification.note(pcm.decode(data))
+        file.seek(first_sample)
+    for data in _whole_frames(b"", wav.sample_bytes(file, stated_bytes, _step(pcm), name), pcm):
+        samples = pcm.decode(data)
+        if justification:
+            samples = justification.full_scale(samples)
+        yield as_floats(samples), pcm.sample_rate
+
+
+def _raw_blocks(start: bytes, file: BinaryIO, pcm: PcmFormat) -> Blocks:
+    for data in _whole_frames(start, iter(lambda: file.read(_step(pcm)), b""), pcm):
+        if problem := wrong_width(data, pcm):
+            raise BiearError(problem)
+        yield as_floats(pcm.decode(data)), pcm.sample_rate
+
+
+def _whole_frames(pending: bytes, pieces: Iterable[bytes], pcm: PcmFormat) -> Iterator[bytes]:
     for piece in pieces:
         pending += piece
         whole = len(pending) - len(pending) % pcm.frame_bytes
-        yield as_floats(pcm.decode(pending[:whole])), pcm.sample_rate
+        yield pending[:whole]
         pending = pending[whole:]
 
 

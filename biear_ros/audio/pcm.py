@@ -1,6 +1,5 @@
 """Raw PCM as drivers publish it."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
@@ -8,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from biear_ros.audio.ears import MAX_CHANNELS
+from biear_ros.audio.sample_format import SampleFormat, parse_sample_format
 from biear_ros.config import RecordingConfig
 from biear_ros.errors import BiearError
 from biear_ros.units import RATE_LIMITS, Array
@@ -21,23 +21,18 @@ PORTAUDIO_FORMATS = {
     16: ("S8", "int8_data"),
     32: ("U8", "uint8_data"),
 }
-_NAME = re.compile(r"([SU]8)|([SU](?:16|24|32)|F(?:32|64))_?(LE|BE)?")
 
 
 @dataclass(frozen=True)
 class PcmFormat:
-    """Interleaved samples, named as GStreamer names them: S16LE, S24LE (packed), F32LE, U8."""
+    """Interleaved samples, in a format that is named as GStreamer or ALSA names it."""
 
     sample_format: str
     sample_rate: int
     channels: int
 
     def __post_init__(self) -> None:
-        if not _NAME.fullmatch(self.sample_format.upper()):
-            raise BiearError(
-                f"The sample format {self.sample_format!r} is not known. "
-                "Use S16LE, S24LE, S32LE, F32LE or U8."
-            )
+        parse_sample_format(self.sample_format)
         if (
             not 1 <= self.channels <= MAX_CHANNELS
             or not RATE_LIMITS[0] <= self.sample_rate <= RATE_LIMITS[1]
@@ -73,9 +68,14 @@ class PcmFormat:
         return cls(*given) if all(given) else None
 
     @cached_property
+    def sample(self) -> SampleFormat:
+        """How one sample is stored."""
+        return parse_sample_format(self.sample_format)
+
+    @cached_property
     def frame_bytes(self) -> int:
         """Bytes in one sample of every channel."""
-        return self.channels * int(re.sub(r"\D", "", self.sample_format)) // 8
+        return self.channels * self.sample.width_bytes
 
     def duration_ns(self, size: int) -> int:
         """The duration of the whole frames in `size` bytes."""
@@ -83,17 +83,18 @@ class PcmFormat:
 
     def decode(self, data: bytes) -> Array:
         """Whole frames [frames, channels], as floats at full scale ±1 or as signed integers."""
-        name, width = self.sample_format.upper(), self.frame_bytes // self.channels
-        if name[0] != "U" and width != 3:
-            order, kind = ">" if name.endswith("BE") else "<", "f" if name[0] == "F" else "i"
-            return np.frombuffer(data, f"{order}{kind}{width}").reshape(-1, self.channels)
+        kind, bits, width, big_endian = self.sample
+        if kind != "U" and bits in (8, 16, 32, 64):
+            dtype = f"{'>' if big_endian else '<'}{'f' if kind == 'F' else 'i'}{width}"
+            return np.frombuffer(data, dtype).reshape(-1, self.channels)
         octets = np.frombuffer(data, np.uint8).reshape(-1, width)
-        if name.endswith("BE"):
+        if big_endian:
             octets = octets[:, ::-1]
-        words = np.zeros((len(octets), 4), np.uint8)
-        words[:, 4 - width :] = octets
-        if name[0] == "U":
-            words[:, 3] ^= 0x80
+        padded = np.zeros((len(octets), 4), np.uint8)
+        padded[:, :width] = octets
+        words = padded.view("<u4") << np.uint32(32 - bits)  # Any padding bits fall off the top.
+        if kind == "U":
+            words ^= np.uint32(2**31)
         return words.view("<i4").reshape(-1, self.channels)
 
 
@@ -146,6 +147,11 @@ def payload(message: Any) -> tuple[bytes, int, Any]:
 def nanoseconds(stamp: Any) -> int:
     """Convert a message's stamp to nanoseconds."""
     return int(stamp.sec * 10**9 + stamp.nanosec)
+
+
+def has_mp3_bitrate(info: Any) -> bool:
+    """Whether an AudioInfo is audio_capture's, which states its mp3's kbit/s for raw audio too."""
+    return 0 < getattr(info, "bitrate", 0) < RATE_LIMITS[0]
 
 
 def info_topic(audio_topic: str) -> str:
