@@ -1,46 +1,106 @@
 """The audio in a bag, with what the robot's body did meanwhile."""
 
+import logging
 from collections import deque
 from collections.abc import Iterator
+from typing import Any
 
 from biear_ros.audio import body
+from biear_ros.audio.channel_topics import (
+    ASSUMED_FORMAT,
+    ChannelJoiner,
+    channel_topics,
+    parent_topic,
+    too_few_channels,
+)
 from biear_ros.audio.pcm import Packet, PcmFormat, info_topic, payload, unknown_format
+from biear_ros.audio.sample_width import wrong_width
 from biear_ros.bags.reading import Bag
-from biear_ros.bags.types import INFO, WITH_STAMPS, WITHOUT_STAMPS
+from biear_ros.bags.types import INFO, PLAIN, STAMPED, WITH_STAMPS, WITHOUT_STAMPS
 from biear_ros.config import RecordingConfig
 from biear_ros.errors import BiearError
 
 LOOKAHEAD_NS = 500_000_000  # A yaw may be recorded this long after its audio.
+SPEECH_TOPIC = "speech_audio"  # Beside its audio, respeaker_ros2 repeats each utterance here.
+log = logging.getLogger("biear_ros")
 
 
 def bag_packets(bag: Bag, config: RecordingConfig) -> Iterator[Packet]:
     """The chunks of a bag's audio topic, in the order of recording."""
     topic = audio_topic(bag, config.audio_topic)
     infos = [x for x in bag.topics(INFO) if x == info_topic(topic)]
-    # The driver repeats audio_info only every 5 s, so the first one may follow the first audio.
-    first = next(bag.messages(infos), None)
-    pcm = PcmFormat.from_info(first[2]) if first else PcmFormat.from_config(config)
+    first_info = _first_info(bag, topic)
+    pcm = PcmFormat.from_info(first_info) if first_info else PcmFormat.from_config(config)
+    channels = _channels(bag, topic, first_info, pcm)
+    joiner = ChannelJoiner(channels.values(), pcm) if channels else None
+    if joiner and not pcm:
+        log.warning("%s", ASSUMED_FORMAT)
     roles, robot = body_topics(bag, config, topic), body.Body(config)
     held: deque[tuple[int, Packet]] = deque()
-    for name, arrival, message in bag.messages([topic, *infos, *roles]):
+    for name, arrival, message in bag.messages([*(channels or [topic, *infos]), *roles]):
         while held and (held[0][0] < arrival or not config.yaw_parts):
             yield robot.with_readings(held.popleft()[1])
         if name in roles:
             robot.note(roles[name], message, arrival)
             continue
-        if name != topic:
+        if name in infos:
             pcm = PcmFormat.from_info(message)
             continue
         data, stamp, info = payload(message)
+        if joiner:
+            data, pcm = joiner.add(channels[name], data, arrival), joiner.format
+            if not data:
+                continue
         pcm = PcmFormat.from_info(info) if info else pcm
         if pcm is None:
             raise BiearError(
                 f"{unknown_format(topic)} A command takes them as --sample-format, "
                 "--sample-rate and --channel-count."
             )
+        if problem := wrong_width(data, pcm):
+            raise BiearError(problem)
         due = arrival + pcm.duration_ns(len(data)) + LOOKAHEAD_NS
         held.append((due, Packet(data, pcm, stamp, arrival, robot.spoke())))
     yield from (robot.with_readings(packet) for _, packet in held)
+
+
+def may_be_audio_capture(bag: Bag, wanted: str) -> bool:
+    """Whether the audio is in audio_capture's messages, and is not from our own nodes.
+
+    Ours publish it once, and their audio_info has its true bitrate.
+    """
+    topic = audio_topic(bag, wanted)
+    stamped, plain = (
+        {x for x in bag.topics(kind) if info_topic(x) == info_topic(topic)}
+        for kind in (STAMPED, PLAIN)
+    )
+    if stamped and plain:
+        return True
+    info = _first_info(bag, topic)
+    if not hasattr(info, "bitrate") or topic not in stamped | plain:
+        return False
+    pcm = PcmFormat.from_info(info)
+    return bool(info.bitrate != 8 * pcm.frame_bytes * pcm.sample_rate)
+
+
+def _first_info(bag: Bag, topic: str) -> Any:
+    """The driver repeats audio_info only every 5 s, so the first one may follow the first audio."""
+    first = next(bag.messages(bag.topics(INFO) & {info_topic(topic)}), None)
+    return first[2] if first else None
+
+
+def _channels(bag: Bag, topic: str, info: Any, pcm: PcmFormat | None) -> dict[str, int]:
+    """The topics of single channels to read in place of `topic`, with their numbers."""
+    if info and pcm and pcm.channels > 1:
+        return {}
+    plain = bag.topics(PLAIN)
+    channels = {name: number for name, number in channel_topics(topic).items() if name in plain}
+    if len(channels) > 1:
+        return channels
+    has_speech_topic = any(x.rpartition("/")[2] == SPEECH_TOPIC for x in plain)
+    if channels or (has_speech_topic and topic in plain and (not pcm or pcm.channels == 1)):
+        raise BiearError(too_few_channels(topic))
+    return {}
 
 
 def body_topics(bag: Bag, config: RecordingConfig, audio: str) -> dict[str, str]:
@@ -80,10 +140,16 @@ def _check_joint(bag: Bag, config: RecordingConfig, topics: list[str]) -> None:
 def audio_topic(bag: Bag, wanted: str) -> str:
     """The audio topic that the user chose, or else the bag's only one."""
     stamped, plain = bag.topics(*WITH_STAMPS), bag.topics(*WITHOUT_STAMPS)
+    # The topics of single channels go by their parent's name, unless they state their own format.
+    channels = {x for x in bag.topics(PLAIN) if info_topic(x) not in bag.topics(INFO)}
+    parents = {x: parent_topic(x) if x in channels else x for x in stamped | plain}
+    plain = {parents[x] for x in plain}
     if wanted:
-        found = {topic for topic in stamped | plain if topic.lstrip("/") == wanted.lstrip("/")}
+        names = parents | {x: x for x in plain}
+        found = {topic for name, topic in names.items() if name.lstrip("/") == wanted.lstrip("/")}
     else:  # The driver publishes the same audio twice, with and without stamps.
         found = stamped | {t for t in plain if info_topic(t) not in map(info_topic, stamped)}
+        found = {x for x in found if x.rpartition("/")[2] != SPEECH_TOPIC} or found
     if len(found) == 1:
         return found.pop()
     if not stamped | plain:

@@ -1,6 +1,7 @@
 """biear doctor: whether the installation, the audio and this computer will do."""
 
 import argparse
+import logging
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
@@ -15,7 +16,7 @@ from biear_ros.config import StreamConfig
 from biear_ros.doctor import guided, installation, sound
 from biear_ros.doctor.finding import Finding
 from biear_ros.doctor.orientation import orientation
-from biear_ros.errors import BiearError
+from biear_ros.errors import BiearError, printable
 from biear_ros.heads.array_loading import device_channels, load_array
 from biear_ros.ingest.recordings import read_packets, rechunk
 from biear_ros.listener import Listener
@@ -59,7 +60,7 @@ def execute(arguments: argparse.Namespace) -> None:
         "Installation": installation.software(config),
         "Microphones": installation.devices(),
         "Speed": _speed(config),
-        "Audio": _audio(arguments, config),
+        "Audio": _with_warnings_as_notes(_audio(arguments, config)),
     }.items():
         print(title)
         for verdict, text in _or_its_refusal(findings):
@@ -76,6 +77,25 @@ def _or_its_refusal(findings: Iterator[Finding]) -> Iterator[Finding]:
         yield Finding("PROBLEM", str(error))
     except ImportError as error:
         yield Finding("PROBLEM", f"{error}. Install biear_ros's requirements.txt.")
+
+
+def _with_warnings_as_notes(findings: Iterator[Finding]) -> Iterator[Finding]:
+    """What the readers log of a recording belongs in the report."""
+    notes: list[Finding] = []
+
+    def divert(record: logging.LogRecord) -> bool:
+        notes.append(Finding("note", printable(record.getMessage())))
+        return False
+
+    log = logging.getLogger("biear_ros")
+    log.addFilter(divert)
+    try:
+        for finding in _or_its_refusal(findings):
+            yield from notes
+            notes.clear()
+            yield finding
+    finally:
+        log.removeFilter(divert)
 
 
 def _speed(config: StreamConfig) -> Iterator[Finding]:

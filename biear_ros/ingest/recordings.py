@@ -11,8 +11,9 @@ from biear_ros.audio.body import TYPES
 from biear_ros.audio.files import STDIN, file_packets, file_seconds, name_of
 from biear_ros.audio.mono_files import ONE_FOR_EACH, in_channel_order, joined_packets
 from biear_ros.audio.pcm import Packet
-from biear_ros.config import RecordingConfig
+from biear_ros.config import ListenerConfig, RecordingConfig
 from biear_ros.errors import BiearError
+from biear_ros.heads.channel_order import order_warning
 
 if TYPE_CHECKING:
     from biear_ros.bags.reading import Bag
@@ -61,11 +62,21 @@ class Recording:
         else:
             packets = file_packets(self.path, self.config)
         empty = True
-        for packet in packets:
+        for number, packet in enumerate(packets):
+            if number == 0:
+                self._warn_of_channel_order(packet.format.channels)
             empty = empty and not packet.data
             yield packet
         if empty:
             raise BiearError(f"{name_of(self.path)} holds no samples. Record it again.")
+
+    def _warn_of_channel_order(self, channel_count: int) -> None:
+        if self.bag and isinstance(self.config, ListenerConfig):
+            from biear_ros.bags.audio import may_be_audio_capture
+
+            warning = order_warning(self.config, channel_count)
+            if warning and may_be_audio_capture(self.bag, self.config.audio_topic):
+                log.warning("%s", warning)
 
 
 def is_bag(path: Path) -> bool:

@@ -1,15 +1,24 @@
 """Finding an audio topic, and subscribing as its publisher requires."""
 
+from typing import Any, NamedTuple
+
 from audio_common_msgs import msg as audio_messages
 from rclpy.exceptions import NameValidationException
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.validate_topic_name import validate_topic_name
 
-from biear_ros.audio.pcm import DRIVER_REMEDY, info_topic
+from biear_ros.audio.channel_topics import (
+    ASSUMED_FORMAT,
+    ChannelJoiner,
+    channel_topics,
+    parent_topic,
+    too_few_channels,
+)
+from biear_ros.audio.pcm import DRIVER_REMEDY, PcmFormat, has_mp3_bitrate, info_topic, payload
 from biear_ros.errors import BiearError
 from biear_ros.messages import SEPARATED_TOPIC
-from biear_ros.nodes.inbox import Inbox
+from biear_ros.nodes.inbox import Inbox, ReceivedMessage
 
 DEFAULT_TOPICS = ("audio/audio_stamped", "audio/audio", "audio")
 QUEUE_DEPTH = 1000
@@ -21,7 +30,15 @@ _PACKAGE = "audio_common_msgs/msg/"
 _AUDIO_TYPES = {_PACKAGE + x for x in ("AudioDataStamped", "AudioData", "AudioStamped", "Audio")}
 _INSTALLED = {_PACKAGE + name: kind for name, kind in vars(audio_messages).items()}
 _TYPES = {"audio": _AUDIO_TYPES & set(_INSTALLED), "info": {_PACKAGE + "AudioInfo"}}
+_PLAIN = {_PACKAGE + "AudioData"}
 Offer = tuple[str, bool, bool]  # a type, and whether all its publishers are reliable, and latched
+
+
+class JoinedChunk(NamedTuple):
+    """The channel topics' messages as one, which `payload` reads as it does any other."""
+
+    data: bytes
+    info: PcmFormat
 
 
 def resolve(node: Node, topic: str, setting: str = "audio_topic") -> str:
@@ -48,7 +65,7 @@ def offered(node: Node, topic: str, types: set[str]) -> Offer | None:
 
 
 class AudioTopics:
-    """Keeps the inbox's roles `audio` and `info` subscribed."""
+    """Keeps the inbox's roles `audio` and `info` subscribed, and any topics of single channels."""
 
     def __init__(self, node: Node, inbox: Inbox, wanted: str) -> None:
         self._node, self._inbox = node, inbox
@@ -56,11 +73,21 @@ class AudioTopics:
         self.topic = self._candidates[0]
         self.publishers: list[str] = []  # the node of each publisher on that topic
         self._followed: dict[str, tuple[str, Offer]] = {}
+        self._info: Any = None  # the latest AudioInfo
+        self.channels: dict[str, int] = {}  # the channel topics' numbers; each is its own role
+        self._joiner: ChannelJoiner | None = None
+        self.warning = ""
 
     @property
     def played_from_bag(self) -> bool:
         """Whether `ros2 bag play` is publishing."""
         return any("rosbag2_player" in name for name in self.publishers)
+
+    @property
+    def from_audio_capture(self) -> bool:
+        """Whether the audio is audio_capture's: by its node's name, or else by its audio_info."""
+        nodes = {name.rpartition("/")[2] for name in self.publishers}
+        return bool(nodes & {"audio_capture", "audio_capture_node"}) or has_mp3_bitrate(self._info)
 
     def count(self, role: str) -> int:
         """How many publishers the topic of `audio` or `info` has at this moment."""
@@ -71,11 +98,39 @@ class AudioTopics:
         """Follow the graph. The choice of topic stands for as long as audio flows."""
         if not flowing:
             live = (x for x in self._candidates if offered(self._node, x, _TYPES["audio"]))
-            self.topic = next(live, self.topic)
-            self._follow("audio", self.topic)
-        self._follow("info", info_topic(self.topic))
+            if (topic := next(live, self.topic)) != self.topic:
+                self.topic, self._info = topic, None
+            self._follow("audio", self.topic, _TYPES["audio"])
+        self._follow("info", info_topic(self.topic), _TYPES["info"])
+        self._follow_channels()
         found = self._node.get_publishers_info_by_topic(self.topic)
         self.publishers = [f"{x.node_namespace.rstrip('/')}/{x.node_name}" for x in found]
+
+    def joined(
+        self, received: list[ReceivedMessage], stand_in: PcmFormat | None
+    ) -> list[ReceivedMessage]:
+        """The messages, with those of any channel topics joined in place of the mono audio.
+
+        `stand_in` is the format that the parameters give.
+        """
+        self._info = next((x.message for x in reversed(received) if x.role == "info"), self._info)
+        if not self.channels:
+            return received
+        if not self._joiner:
+            pcm = self._described() or stand_in
+            self._joiner = ChannelJoiner(self.channels.values(), pcm)
+            self.warning = "" if pcm else ASSUMED_FORMAT
+        items = []
+        for item in received:
+            if item.role in self.channels and len(self.channels) > 1:
+                time_ns = item.sent_ns or item.received_ns
+                data = self._joiner.add(self.channels[item.role], payload(item.message)[0], time_ns)
+                if data:
+                    chunk = JoinedChunk(data, self._joiner.format)
+                    items.append(item._replace(role="audio", message=chunk, sequence=None))
+            elif item.role not in ("audio", "info", *self.channels):
+                items.append(item)
+        return items
 
     def close(self) -> None:
         """Stop receiving."""
@@ -84,17 +139,19 @@ class AudioTopics:
 
     def silence(self) -> str:
         """Why nothing may be arriving."""
+        if len(self.channels) == 1:
+            return too_few_channels(parent_topic(self.topic))
         if offered(self._node, self.topic, _TYPES["audio"]):
             return f"No audio is arriving on {self.topic}. Check the microphone and its driver."
         for topic in self._candidates:
             if offer := offered(self._node, topic, _AUDIO_TYPES - _TYPES["audio"]):
                 return f"{topic} has {offer[0]}, which is not installed here. {OTHER_FLAVOUR}"
-        others = [
-            name
+        others = {
+            parent_topic(name)
             for name, types in self._node.get_topic_names_and_types()
             if set(types) & _AUDIO_TYPES and self._node.count_publishers(name)
             if not SEPARATED_TOPIC.search(name)
-        ]
+        }
         remedy = (
             f"There is audio on {', '.join(sorted(others))}: set audio_topic to one of these."
             if others
@@ -102,8 +159,31 @@ class AudioTopics:
         )
         return f"Nothing publishes audio on {' or '.join(self._candidates)}. {remedy}"
 
-    def _follow(self, role: str, topic: str) -> None:
-        offer = offered(self._node, topic, _TYPES[role])
+    def _described(self) -> PcmFormat | None:
+        try:
+            return PcmFormat.from_info(self._info) if self._info else None
+        except BiearError:  # AudioFormat reports it.
+            return None
+
+    def _follow_channels(self) -> None:
+        """Topics of single channels stand in for audio that is mono, or that nothing describes."""
+        channels = {}
+        described = self._described()
+        if described.channels == 1 if described else not self.count("info"):
+            possible = channel_topics(parent_topic(self.topic))
+            channels = {
+                x: number for x, number in possible.items() if offered(self._node, x, _PLAIN)
+            }
+        if channels != self.channels:
+            for topic in self.channels.keys() - channels.keys():
+                self._inbox.unsubscribe(topic)
+                self._followed.pop(topic, None)
+            self.channels, self._joiner, self.warning = channels, None, ""
+        for topic in channels:
+            self._follow(topic, topic, _PLAIN)
+
+    def _follow(self, role: str, topic: str, types: set[str]) -> None:
+        offer = offered(self._node, topic, types)
         if offer is None or (topic, offer) == self._followed.get(role):
             return
         kind, reliable, latched = offer
