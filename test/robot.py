@@ -5,6 +5,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 import time
 import uuid
 from contextlib import contextmanager
@@ -33,6 +34,11 @@ def frozen(process):
     process.send_signal(signal.SIGSTOP)
     yield
     process.send_signal(signal.SIGCONT)
+
+
+def seconds(stamp):
+    """A stamp, as seconds from the start of the robot's audio."""
+    return stamp.sec - START_SECONDS + stamp.nanosec / 1e9
 
 
 def plain_environment():
@@ -70,8 +76,10 @@ class Robot:
     def start(
         self, executable="localizer", params_file=None, environment=None, remap="", **parameters
     ):
-        path = Path(get_package_prefix("biear_ros"), "lib/biear_ros", executable)
-        arguments = [path, "--ros-args", "-r", f"__ns:={self.namespace}"]
+        """Start an installed node by its name, or a Python script by its path."""
+        installed = Path(get_package_prefix("biear_ros"), "lib/biear_ros", executable)
+        command = [sys.executable, executable] if isinstance(executable, Path) else [installed]
+        arguments = [*command, "--ros-args", "-r", f"__ns:={self.namespace}"]
         arguments += ["-r", remap] if remap else []
         arguments += ["--params-file", params_file] if params_file else []
         if executable == "localizer":  # On a busy computer, the default would drop audio.
@@ -150,6 +158,14 @@ class Robot:
             if latched:
                 self.describe(**changes)
         self.until(self.publisher.get_subscription_count)
+        seen = len(self.messages)
+        self.until(lambda: len(self.messages) > seen)
+
+    def connect(self):
+        """Advertise the microphone, and wait until all our subscriptions have been found."""
+        self.microphone()
+        ours = [x for x in self.node.subscriptions if x.topic_name != "/diagnostics"]
+        self.until(lambda: all(x.get_publisher_count() for x in ours))
         seen = len(self.messages)
         self.until(lambda: len(self.messages) > seen)
 

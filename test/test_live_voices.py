@@ -20,7 +20,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_system_default
 from std_msgs.msg import Bool
 
 from biear_ros.nodes.sound_outputs import SoundOutputs
-from robot import START_SECONDS
+from robot import seconds
 
 LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
@@ -29,19 +29,6 @@ LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 def sentence():
     """A talker at 50° from 0.5 s to 2.5 s, in 4 s of audio."""
     return scene((voice(1, 4, [(0.5, 2.5)]), 50))
-
-
-def seconds(stamp):
-    return stamp.sec - START_SECONDS + stamp.nanosec / 1e9
-
-
-def connect(robot):
-    """Advertise the microphone, and wait until the localizer has found all our subscriptions."""
-    robot.microphone()
-    ours = [x for x in robot.node.subscriptions if x.topic_name != "/diagnostics"]
-    robot.until(lambda: all(x.get_publisher_count() for x in ours))
-    seen = len(robot.messages)
-    robot.until(lambda: len(robot.messages) > seen)
 
 
 def pcm(chunks):
@@ -97,7 +84,7 @@ def test_the_topics_carry_the_librarys_audio_on_the_drivers_clock(robot, sentenc
     stamped = robot.collect(AudioDataStamped, "focus/audio_stamped")
     plain = robot.collect(AudioData, "focus/audio")
     infos = robot.collect(AudioInfo, "focus/audio_info", LATCHED)
-    connect(robot)
+    robot.connect()
     heard = robot.play(sentence)
     robot.until(lambda: utterances and infos and len(voices) == len(updates))
     robot.until(lambda: len(stamped) == len(plain) == len(live) // 512)
@@ -126,7 +113,7 @@ def test_the_topics_carry_the_librarys_audio_on_the_drivers_clock(robot, sentenc
 def test_the_focus_may_be_an_id(robot, sentence):
     robot.start(focus=99)
     chunks = robot.collect(AudioData, "focus/audio")
-    connect(robot)
+    robot.connect()
 
     def hear_the_focus():
         chunks.clear()
@@ -149,7 +136,7 @@ def test_an_utterance_ends_where_the_audio_breaks_off(robot):
     talk = scene((voice(1, 2), 50))[RATE // 2 :]
     localizer = robot.start()
     utterances = robot.collect(Utterance, "utterances")
-    connect(robot)
+    robot.connect()
     begins = ["0", "2.3", "100", "50"]
     for begin in begins:
         robot.seconds = Fraction(begin)
@@ -170,7 +157,7 @@ def test_a_sound_that_goes_on_is_one_event(robot, clap, wav):
     cue = wav(siren(1), "siren.wav")
     robot.start(prompts=[f"cue={cue} | label=alarm | threshold=0.6"])
     events = robot.collect(Event, "events")
-    connect(robot)
+    robot.connect()
     robot.until(lambda: robot.messages[-1].prompt_status == SpeakerArray.READY)
     quiet, wailing = np.split(scene((np.append(np.zeros(RATE), siren(2)), -40)), [RATE])
     robot.play(quiet)
@@ -195,7 +182,7 @@ def test_a_speaker_is_a_voice_of_rep_155(robot, sentence):
     tracked = robot.collect(ids_list, "/humans/voices/tracked", qos_profile_system_default)
     transforms = robot.collect(TFMessage, "/tf")
     robot.until(lambda: tracked and robot.node.count_subscribers(f"{robot.namespace}/voices"))
-    connect(robot)
+    robot.connect()
     robot.play(sentence[: 3 * RATE // 2])
     robot.until(lambda: tracked[-1].ids)
     [id_] = tracked[-1].ids

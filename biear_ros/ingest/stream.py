@@ -1,5 +1,6 @@
 """Feeding a listener from packets, and tying its count of samples to their clock."""
 
+from collections.abc import Callable
 from typing import Generic, Protocol, TypeVar
 
 from biear_ros.audio.clock import Origin
@@ -33,9 +34,9 @@ class Receiver(Protocol[T]):
 class Stream(Generic[T]):
     """One topic, bag or file, as heard by one listener."""
 
-    def __init__(self, listener: Receiver[T]) -> None:
-        self._listener = listener
-        self._yaw = listener.yaw
+    def __init__(self, listener: Receiver[T], reset: Callable[[], None] | None = None) -> None:
+        """At a restart it calls `reset`, if that is given, in place of the listener's own."""
+        self._listener, self._reset = listener, reset
         self._previous: Packet | None = None
         self._partial = b""
         self._usual_size = self._usual_count = 0
@@ -58,7 +59,7 @@ class Stream(Generic[T]):
             self.restart()
         carried = self._previous and (stuck or not stamp)
         origin = self._origin_ns if carried else packet.start_ns - self._listener.time * 1e9
-        self._yaw.origin = origin / 1e9
+        self._listener.yaw.origin = origin / 1e9
         data = self._whole_frames(packet)
         samples, speaking = pcm.decode(data), packet.robot_speaking
         updates = self._listener.push(samples, pcm.sample_rate, robot_speaking=speaking)
@@ -74,16 +75,22 @@ class Stream(Generic[T]):
 
     def restart(self) -> None:
         """The audio that comes next does not follow on from the last."""
-        self._listener.reset()
+        (self._reset or self._listener.reset)()
         self._partial, self._previous = b"", None
         self._steady, self._steady_ns = Origin(), 0
 
+    def use(self, listener: Receiver[T]) -> None:
+        """Go on with another listener, which has its own count of samples."""
+        self._origin_ns += round((self._listener.time - listener.time) * 1e9)
+        self._steady, self._steady_ns = Origin(), 0
+        self._listener = listener
+
     def _take_readings(self, packet: Packet) -> None:
         for reading in packet.yaws:
-            self._yaw.add(reading.part, reading.stamp_ns / 1e9, reading.degrees)
+            self._listener.yaw.add(reading.part, reading.stamp_ns / 1e9, reading.degrees)
             if reading.base:
-                self._yaw.base.add(reading.stamp_ns / 1e9, *reading.base)
-                self._yaw.base.frame = reading.frame
+                self._listener.yaw.base.add(reading.stamp_ns / 1e9, *reading.base)
+                self._listener.yaw.base.frame = reading.frame
 
     def _jumps(self, previous: Packet, packet: Packet) -> bool:
         if packet.stamp_ns and previous.stamp_ns:

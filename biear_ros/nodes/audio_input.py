@@ -3,7 +3,6 @@
 import math
 import time
 from collections import deque
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from rclpy.node import Node
@@ -11,11 +10,10 @@ from rclpy.node import Node
 from biear_ros.audio.body import Body
 from biear_ros.audio.pcm import Packet, payload
 from biear_ros.config import NodeConfig
-from biear_ros.errors import BiearError
-from biear_ros.ingest.stream import Stream
 from biear_ros.nodes.audio_format import AudioFormat
 from biear_ros.nodes.audio_topics import OTHER_FLAVOUR, AudioTopics
 from biear_ros.nodes.body_input import BodyTopics
+from biear_ros.nodes.hearing import Hearing
 from biear_ros.nodes.inbox import Inbox, ReceivedMessage
 from biear_ros.nodes.senders import ChunkLabel, Sender, Senders
 
@@ -37,22 +35,11 @@ class _Held(NamedTuple):
 
 
 class AudioInput:
-    """Feeds a stream, and hands `deliver` each update with the system time of its last chunk.
+    """Feeds the hearing, and ends its utterances where the audio breaks off."""
 
-    It calls `interrupt` where the audio breaks off, before any that follows is heard.
-    """
-
-    def __init__(
-        self,
-        node: Node,
-        inbox: Inbox,
-        config: NodeConfig,
-        stream: Stream[Any],
-        deliver: Callable[[Any, int], None],
-        interrupt: Callable[[], None],
-    ) -> None:
-        self._clock, self._stream, self._deliver = node.get_clock(), stream, deliver
-        self._config, self._interrupt = config, interrupt
+    def __init__(self, node: Node, inbox: Inbox, config: NodeConfig, hearing: Hearing) -> None:
+        self._clock, self._config = node.get_clock(), config
+        self._hearing, self._stream = hearing, hearing.stream
         self._next_stamp_ns = 0  # of a chunk that follows on from the last one heard; 0 if unknown
         self._overdue = math.inf  # From this time of the monotonic clock, the audio has stopped.
         self.topics = AudioTopics(node, inbox, config.audio_topic)
@@ -192,18 +179,14 @@ class AudioInput:
             self._break_off()
         duration_ns = packet.format.duration_ns(len(packet.data))
         self._next_stamp_ns = packet.stamp_ns + duration_ns if packet.stamp_ns else 0
-        try:
-            updates, self.problem = self._stream.push(packet), ""
-        except BiearError as error:
-            updates, self.problem = [], str(error)
-        for update in updates:
-            self._deliver(update, received_ns)
-        if updates:
+        updated = self._hearing.hear(packet, received_ns)
+        self.problem = self._hearing.problem
+        if updated:
             self._overdue = time.monotonic() + duration_ns / 1e9 + STALE_SECONDS
 
     def _break_off(self) -> None:
         self._overdue = math.inf
-        self._interrupt()
+        self._hearing.end_utterances()
 
     def _take(self) -> _Held:
         self._held_bytes -= len(self._held[0].data) + 100

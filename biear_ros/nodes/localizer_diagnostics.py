@@ -5,13 +5,13 @@ from collections import deque
 
 import numpy as np
 
+from biear_ros.diagnostics.measurements import MUTED
 from biear_ros.dsp.erb import BASELINE_Q
-from biear_ros.ingest.health import MUTED
-from biear_ros.ingest.stream import Stream
 from biear_ros.listener import Listener
 from biear_ros.messages import SELF_SPEECH
 from biear_ros.nodes.audio_input import AudioInput
 from biear_ros.nodes.diagnostics import Status
+from biear_ros.nodes.hearing import Hearing
 from biear_ros.types import Update
 from biear_ros.units import UPDATE_SECONDS
 
@@ -30,13 +30,17 @@ STUCK = "robot_speaking has been true for over a minute, so nothing is heard. Pu
 class LocalizerDiagnostics:
     """The diagnostics of the node, from its activation on."""
 
-    def __init__(self, listener: Listener, stream: Stream[Update], audio: AudioInput) -> None:
-        self._listener, self._stream, self._audio = listener, stream, audio
+    def __init__(self, hearing: Hearing, audio: AudioInput) -> None:
+        self._hearing, self._stream, self._audio = hearing, hearing.stream, audio
         self._latencies_ms: deque[float] = deque(maxlen=100)
         self._updates: deque[Update] = deque(maxlen=10)
         self._yaw_problem, self._deaf_seconds = "", 0.0
         self._clocks = (time.monotonic(), time.process_time())
-        self._losses = {DROPPING: (0.0, -np.inf), LOSING: (stream.lost_seconds, -np.inf)}
+        self._losses = {DROPPING: (0.0, -np.inf), LOSING: (self._stream.lost_seconds, -np.inf)}
+
+    @property
+    def _listener(self) -> Listener:
+        return self._hearing.listener
 
     def note(self, update: Update, received_ns: int) -> None:
         """Note an update that has just been published, and when its last chunk came."""
@@ -66,13 +70,14 @@ class LocalizerDiagnostics:
         return Status("WARN", f"{self._yaw_problem} {YAW_REMEDY}", values)
 
     def _input(self) -> Status:
-        audio, health, pcm = self._audio, self._listener.checks.health, self._audio.format.pcm
+        audio, monitor, pcm = self._audio, self._listener.monitor, self._audio.format.pcm
+        levels = monitor.levels
         values = {
             "topic": audio.topics.topic,
             "format": f"{pcm.sample_format} {pcm.sample_rate} Hz {pcm.channels} ch" if pcm else "",
-            "left_dbfs": float(health.levels_db[0]),
-            "right_dbfs": float(health.levels_db[1]),
-            "clipped_percent": float(100 * health.clipped_share),
+            "left_dbfs": float(levels.recent_db[0]),
+            "right_dbfs": float(levels.recent_db[1]),
+            "clipped_percent": float(100 * levels.clipped_share),
             "damaged_samples": self._listener.intake.damaged,
         }
         if not audio.flowing:
@@ -80,10 +85,9 @@ class LocalizerDiagnostics:
         if self._deaf_seconds and not audio.problem:
             stuck = self._deaf_seconds > STUCK_SECONDS
             return Status("WARN" if stuck else "OK", STUCK if stuck else SELF_SPEECH, values)
-        if problem := audio.problem or self._listener.checks.problem:
+        if problem := audio.problem or monitor.problem:
             return Status("ERROR", problem, values)
-        mismatch = self._listener.checks.mismatch
-        found = [*audio.warnings, *self._listener.checks.warnings, MUTED * health.muted, mismatch]
+        found = [*audio.warnings, *monitor.warnings, MUTED * levels.muted]
         warnings = " ".join(filter(None, found))
         return Status("WARN" if warnings else "OK", warnings or "Hearing.", values)
 

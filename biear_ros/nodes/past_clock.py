@@ -1,5 +1,6 @@
 """Stamps for audio that was heard a while ago."""
 
+import math
 from bisect import bisect_left
 from collections import deque
 
@@ -20,15 +21,20 @@ class PastClock:
         self._updates: deque[tuple[float, int]] = deque(maxlen=round(KEPT_SECONDS / UPDATE_SECONDS))
 
     def note(self, seconds: float, stamp_ns: int) -> None:
-        """Take in the time of an update, and its stamp."""
-        self._updates.append((seconds, stamp_ns))
+        """Take in the time of an update or of a break in the audio, and its stamp."""
+        if not self._updates or seconds > self._updates[-1][0]:
+            self._updates.append((seconds, stamp_ns))
 
     def __call__(self, seconds: float) -> int:
         index = bisect_left(self._updates, (seconds - 1e-6, 0))
         then, stamp_ns = self._updates[min(index, len(self._updates) - 1)]
         return max(stamp_ns + round((seconds - then) * 1e9), 0)
 
-    def start(self, seconds: float) -> int:
-        """The stamp of a sound's start. One that begins at a gap belongs to the audio after it."""
-        before, after = self(seconds), max(self(seconds + UPDATE_SECONDS) - UPDATE_NS, 0)
+    def start(self, seconds: float, end: float = math.inf) -> int:
+        """The stamp of a sound's start. One that begins at a gap belongs to the audio after it.
+
+        That does not hold for one whose `end` is before the gap too.
+        """
+        ahead = min(UPDATE_SECONDS, end - seconds)
+        before, after = self(seconds), max(self(seconds + ahead) - round(ahead * 1e9), 0)
         return after if abs(after - before) > UPDATE_NS else before

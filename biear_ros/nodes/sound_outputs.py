@@ -31,8 +31,14 @@ class SoundOutputs:
         self._clock, self._frame_id = PastClock(), ""
 
     def start(self, frame_id: str) -> None:
-        """Begin with a new listener, whose time starts from zero."""
-        self._clock, self._frame_id = PastClock(), frame_id
+        """Begin with a new listener."""
+        self._frame_id = frame_id
+        self.restart_clock()
+
+    def restart_clock(self) -> None:
+        """The listener's time starts from zero."""
+        self._clock = PastClock()
+        self._focus.clear()
 
     def follow_subscribers(self, listener: Listener) -> None:
         """Tell the listener what is wanted now."""
@@ -47,6 +53,7 @@ class SoundOutputs:
         """Publish what an update holds. `stamp_ns` is that of its SpeakerArray."""
         clock, frame_id = self._clock, self._frame_id
         clock.note(update.time, stamp_ns)
+        self._publish_utterances(update.utterances)
         for event in update.events:
             message = MAKER.event(event, update.time, clock, frame_id)
             message.start = MAKER.time(clock.start(event.start))
@@ -58,11 +65,14 @@ class SoundOutputs:
         if self._voices_wanted:
             start = update.time - VOICE_AGE
             self._voices.publish(MAKER.voice_array(update, start, clock, frame_id))
-        self._publish_utterances(update.utterances)
 
-    def end_utterances(self, listener: Listener) -> None:
-        """The audio has stopped or has a gap, so no pause will end the open utterances."""
-        self._publish_utterances(listener.end_utterances())
+    def end_utterances(self, listener: Listener, stamp_ns: int) -> None:
+        """Publish the open utterances. The listener's audio so far ends at `stamp_ns`."""
+        utterances = listener.end_utterances()
+        # They end a little sooner if the resampler holds samples back.
+        end = max((x.end for x in utterances), default=listener.time)
+        self._clock.note(end, stamp_ns - round((listener.time - end) * 1e9))
+        self._publish_utterances(utterances)
 
     def await_delivery(self) -> None:
         """Wait until subscribers have every utterance, since none is sent again once we exit."""
@@ -71,5 +81,5 @@ class SoundOutputs:
     def _publish_utterances(self, utterances: Iterable[Utterance]) -> None:
         for utterance in utterances:
             message = MAKER.utterance(utterance, self._clock, self._frame_id)
-            message.start = MAKER.time(self._clock.start(utterance.start))
+            message.start = MAKER.time(self._clock.start(utterance.start, utterance.end))
             self._utterances.publish(message)

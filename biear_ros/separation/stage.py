@@ -72,11 +72,9 @@ class SeparationStage:
         if self._separator:
             self._separator.use(array)
 
-    def reset(self, remainder: Array | None = None) -> None:
+    def reset(self, remainder: Array) -> None:
         """Forget all audio so far. Open utterances end, and come with the next update."""
         try:
-            if remainder is None:
-                remainder = self._last[0].audio[:, :0] if self._last else np.zeros((0, 0))
             self._finished = list(self.finish(remainder))
         finally:  # If the separator has failed, the utterances still end with what they have.
             self._finished += self._utterances.keep_only(set())

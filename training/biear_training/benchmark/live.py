@@ -97,6 +97,35 @@ class Driver:
             yield
 
 
+def localizer_path() -> Path:
+    """The installed node."""
+    return Path(get_package_prefix("biear_ros"), "lib", "biear_ros", "localizer")
+
+
+def private_node(stack: ExitStack) -> Any:
+    """A node that stays on this computer, in a namespace of its own."""
+    os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST")
+    os.environ.setdefault("ROS_DOMAIN_ID", "87")
+    rclpy.init(args=[])
+    stack.callback(rclpy.try_shutdown)
+    return rclpy.create_node("driver", namespace=f"/benchmark_{os.getpid()}")
+
+
+def start_node(
+    stack: ExitStack, beside: Any, topic: str, subscribers: int, *command: str | Path
+) -> subprocess.Popen[bytes]:
+    """Start a node in the namespace of another, and wait until the topic has its subscribers."""
+    options = ["--ros-args", "-r", f"__ns:={beside.get_namespace()}", "--log-level", "error"]
+    process = stack.enter_context(subprocess.Popen([*command, *options]))
+    stack.callback(process.kill)
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while beside.count_subscribers(topic) < subscribers:
+        if process.poll() is not None or time.monotonic() > deadline:
+            raise BiearError("A node did not start. Run `biear doctor`.")
+        time.sleep(0.005)
+    return process
+
+
 def measure(
     seconds: int, faults: bool, engine: str | None = None, clap: str = CLAP_HUB_NAME
 ) -> dict[str, float]:
@@ -104,33 +133,19 @@ def measure(
 
     With an `engine` a prompt is set, and its process counts too.
     """
-    os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST")
-    os.environ.setdefault("ROS_DOMAIN_ID", "87")
-    namespace, chunks = f"/benchmark_{os.getpid()}", busy_room()
     with ExitStack() as stack:
-        rclpy.init(args=[])
-        stack.callback(rclpy.try_shutdown)
-        node = rclpy.create_node("driver", namespace=namespace)
-        driver = Driver(node)
+        node = private_node(stack)
+        driver, chunks = Driver(node), busy_room()
 
         def start(subscribers: int, *command: str | Path) -> int:
-            options = ["--ros-args", "-r", f"__ns:={namespace}", "--log-level", "error"]
-            process = stack.enter_context(subprocess.Popen([*command, *options]))
-            stack.callback(process.kill)
-            deadline = time.monotonic() + PATIENCE_SECONDS
-            while node.count_subscribers(driver.output.topic) < subscribers:
-                if process.poll() is not None or time.monotonic() > deadline:
-                    raise BiearError("A node did not start. Run `biear doctor`.")
-                time.sleep(0.005)
-            return process.pid
+            return start_node(stack, node, driver.output.topic, subscribers, *command).pid
 
         bare = start(1, sys.executable, "-c", BARE)
         started = time.time_ns()
-        localizer = Path(get_package_prefix("biear_ros"), "lib", "biear_ros", "localizer")
         settings = {"prompt": PROMPT, "prompt_engine": engine, "clap": clap} if engine else {}
         prompt = [word for name, x in settings.items() for word in ("-p", f"{name}:={x}")]
         # Answers are paired with the audio by their order, so the node must drop none.
-        ours = start(2, localizer, "--ros-args", "-p", "max_lag:=0", *prompt, "--")
+        ours = start(2, localizer_path(), "--ros-args", "-p", "max_lag:=0", *prompt, "--")
         ready_seconds = (time.time_ns() - started) / 1e9
         driver.wait_for(lambda: driver.connected and driver.output.subscribed)
         playing = driver.play(chunks, faults)
