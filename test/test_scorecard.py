@@ -11,7 +11,7 @@ from biear_ros import BiearError, Target, Track, Update
 from biear_ros.bags.reading import open_bag
 from biear_ros.bags.writing import MAKER, new_bag
 from biear_ros.evaluation.metrics import Score, Truth
-from biear_ros.evaluation.rows import ROW
+from biear_ros.evaluation.rows import REPORT, ROW
 from biear_ros.evaluation.scorecard import Scorecard
 from biear_ros.evaluation.truth_table import TruthTable
 from biear_ros.evaluation.truth_topic import TruthTopic
@@ -28,8 +28,12 @@ def rows(*spans):
     return np.array(sorted(listed), ROW)
 
 
-def figures(reports, true, yaw=0):
-    return Scorecard(rows(*reports), rows(*true), 50, yaw).figures()
+def reports(*spans, ambiguous=True):
+    return np.array([(*row, ambiguous) for row in rows(*spans).tolist()], REPORT)
+
+
+def figures(said, true, yaw=0, ambiguous=True):
+    return Scorecard(reports(*said, ambiguous=ambiguous), rows(*true), 50, yaw).figures()
 
 
 def counts(found):
@@ -67,6 +71,30 @@ def test_empty_scenes():
 def test_front_and_back_fold_about_the_mounted_head():
     found = figures([(5, 15, 1, 120)], [(0, 25, 1, -120)], yaw=90)
     assert (found["f1"], found["front_back"], found["folded_f1"]) == pytest.approx((0, 0.5, 2 / 3))
+
+
+@pytest.mark.parametrize(("front", "back", "yaw"), [(-45, -135, 0), (20, 160, 0), (120, -120, 90)])
+def test_mirrored_sources_with_a_track_each_have_no_id_switches(front, back, yaw):
+    errors = enumerate(np.random.default_rng(0).uniform(-4, 4, (50, 2)))
+    said = [
+        x for n, (a, b) in errors for x in ((n, n + 1, 7, front + a, 2), (n, n + 1, 8, back + b, 3))
+    ]
+    found = figures(said, [(0, 50, 1, front + 1, 2), (0, 50, 2, back + 1, 3)], yaw, ambiguous=False)
+    assert (found["tracking"]["id_switches"], found["tracking"]["mota"]) == (0, 1)
+    assert found["distance"]["accuracy"] == 1
+
+
+@pytest.mark.parametrize(("ambiguous", "switches"), [(False, 0), (True, 1)])
+def test_only_an_ambiguous_track_passes_to_the_mirrored_source_that_speaks_next(
+    ambiguous, switches
+):
+    said, true = [(0, 30, 7, -45), (30, 50, 8, -135)], [(0, 20, 1, -45), (20, 50, 2, -135)]
+    assert figures(said, true, ambiguous=ambiguous)["tracking"]["id_switches"] == switches
+
+
+def test_a_track_that_is_sure_of_the_wrong_side_is_still_followed():
+    found = figures([(0, 20, 7, -45), (20, 50, 8, -45)], [(0, 50, 1, -135)], ambiguous=False)
+    assert (found["tracking"]["id_switches"], found["tracking"]["spells_missed"]) == (1, 0)
 
 
 def test_distance_and_tracking():
@@ -146,9 +174,9 @@ def test_a_prompts_row_may_have_no_direction(table, column):
 
 def test_a_prompts_row_is_a_target_and_need_not_be_a_speaker(table):
     true = table("0,2,1,10,,a dog\n")
-    assert counts(Scorecard(rows(), true.targets["a dog"], 50).figures()) == (15, 15, 0)
-    for reports in (rows(), rows((0, 20, 1, 10))):
-        assert counts(Scorecard(reports, true.speakers, 50).figures()) == (0, 0, 0)
+    assert counts(Scorecard(reports(), true.targets["a dog"], 50).figures()) == (15, 15, 0)
+    for said in (reports(), reports((0, 20, 1, 10))):
+        assert counts(Scorecard(said, true.speakers, 50).figures()) == (0, 0, 0)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from biear_ros.audio.pcm import nanoseconds
-from biear_ros.evaluation.rows import NEAR_NS, PLACE, Rows, at_updates, place_rows
+from biear_ros.evaluation.rows import NEAR_NS, PLACE, REPORT, Rows, at_updates, place_rows
 from biear_ros.evaluation.timeline import Moment
 from biear_ros.messages import DISTANCES, read_update
 from biear_ros.types import Track, Update
@@ -38,11 +38,11 @@ class Log:
     def __init__(self, prompts: Iterable[str] = ()) -> None:
         self._seconds, self._stamps, self._yaws = array("d"), array("q"), array("d")
         self._message_stamps = array("q")  # A node's stamps may differ a little from ours.
-        self.speakers, self.sounds = Rows(), Rows()
+        self.speakers, self.sounds = Rows(REPORT), Rows(REPORT)
         self._places, self._poses = Rows(PLACE), array("d")
         self._stamped_places, self._place_stamps = Rows(PLACE), array("q")
         self.events: list[Raised] | None = []  # None if they were not recorded
-        self.targets = {label: Rows() for label in prompts}
+        self.targets = {label: Rows(REPORT) for label in prompts}
         self.problems: Counter[str] = Counter()
         self.unanswered = self.motion_compensated = self.self_speech = 0
         self.excerpt: list[tuple[Moment, Array]] = []  # the two seconds in which most was heard
@@ -83,7 +83,7 @@ class Log:
     def add_message(self, moment: Moment, message: Any) -> None:
         """Add the next update from a SpeakerArray. None stands for a missing message."""
         for label in message.prompts if message else ():
-            self.targets.setdefault(label, Rows())
+            self.targets.setdefault(label, Rows(REPORT))
         self.add(moment, message and read_update(message))
         if message and (stamp := nanoseconds(message.header.stamp)):
             self._message_stamps[-1] = stamp
@@ -119,7 +119,7 @@ class Log:
         self._note(self.sounds, update.sounds)
         self._note_places((*update.speakers, *update.sounds))
         for target in update.targets:
-            self._note(self.targets.setdefault(target.prompt, Rows()), [target.source])
+            self._note(self.targets.setdefault(target.prompt, Rows(REPORT)), [target.source])
         for event in update.events:
             track = (event.source.id, event.source.azimuth_deg) if event.source else ()
             self._raise(Raised(event.prompt, moment.seconds, event.score, *track))
@@ -135,7 +135,7 @@ class Log:
 
     def _raise(self, event: Raised) -> None:
         assert self.events is not None
-        self.targets.setdefault(event.prompt, Rows())
+        self.targets.setdefault(event.prompt, Rows(REPORT))
         self.events.append(event)
 
     def _note_places(self, tracks: Iterable[Track]) -> None:
@@ -149,7 +149,7 @@ class Log:
         now, number = len(self._stamps) - 1, DISTANCES.index
         rows.add(
             [
-                (now, x.id, x.azimuth_deg, number(x.distance_class), False, True)
+                (now, x.id, x.azimuth_deg, number(x.distance_class), 0, 1, x.front_back_ambiguous)
                 for x in tracks
                 if x.active and math.isfinite(x.azimuth_deg)
             ]

@@ -19,6 +19,8 @@ _COLUMNS = {
     "sounds": "?",
 }
 ROW = np.dtype(list(_COLUMNS.items()))
+# A report also says whether its track might as well be at its mirror image.
+REPORT = np.dtype([*_COLUMNS.items(), ("ambiguous", "?")])
 # A place is a source's distance and its position in one update, with NaN for what is not known.
 _PLACE_COLUMNS = {"update": "i4", "id": "u4", "metres": "f4", "x": "f8", "y": "f8"}
 PLACE = np.dtype([*_PLACE_COLUMNS.items(), ("xx", "f4"), ("xy", "f4"), ("yy", "f4")])
@@ -26,7 +28,7 @@ NEAR_NS = 150_000_000  # A message belongs to an update whose stamp is this near
 
 
 class Rows:
-    """A growing table of ROW, or of PLACE."""
+    """A growing table of ROW, REPORT or PLACE."""
 
     def __init__(self, kind: np.dtype[Any] = ROW) -> None:
         self._bytes, self._kind = bytearray(), kind

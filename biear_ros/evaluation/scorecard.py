@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from biear_ros.evaluation.metrics import Score, confused, ratio
+from biear_ros.evaluation.metrics import Score, confused, match, ratio
 from biear_ros.evaluation.truth import joined, segments
 from biear_ros.messages import DISTANCES
-from biear_ros.units import UPDATE_SECONDS, Array, wrap
+from biear_ros.units import UPDATE_SECONDS, Array, fold, wrap
 
 DIRECTION_DEG = 30  # the width of a bin
 MOST_TALKERS = 4  # The last bin also counts updates with more talkers.
@@ -18,7 +18,8 @@ MOST_TALKERS = 4  # The last bin also counts updates with more talkers.
 class Scorecard:
     """Matches reports to true sources, and computes the figures from those matches.
 
-    For distances and ids, front and back are folded about a head that faces `yaw`.
+    For distances and ids, a report that is sure of its side belongs to the source that it hits.
+    For the other reports, front and back are folded about a head that faces `yaw`.
     """
 
     def __init__(self, reports: Array, sounding: Array, updates: int, yaw: float = 0.0) -> None:
@@ -69,6 +70,10 @@ class Scorecard:
         true, required = self.true["azimuth"][rows].astype(float) - yaw, self.true["required"][rows]
         said = self.reports["azimuth"][first:end].astype(float) - yaw
         pairs, folded = (x.update(true, required, said) for x in (self._strict, self._folded))
+        ambiguous = self.reports["ambiguous"][first:end]
+        sure = {source: report for source, report in pairs.items() if not ambiguous[report]}
+        if not sure.items() <= folded.items():  # Folding has mixed up two mirrored sources.
+            folded = sure | _fold_others(true, required, said, sure)
         for matches, found in ((self._match, pairs), (self._folded_match, folded)):
             for source, report in found.items():
                 matches[rows[source]] = first + report
@@ -150,3 +155,11 @@ class Scorecard:
             "spells_missed": len(spans) - len(delays),
             "onset_ms": 1000 * float(np.median(delays or np.nan)),
         }
+
+
+def _fold_others(true: Array, required: Array, said: Array, sure: dict[int, int]) -> dict[int, int]:
+    """Match the sources and reports that are not among the `sure` pairs, folded."""
+    sources = [source for source in range(len(true)) if source not in sure]
+    reports = [report for report in range(len(said)) if report not in sure.values()]
+    pairs = match(fold(true[sources]), fold(said[reports]), required[sources])
+    return {sources[source]: reports[report] for source, report in pairs.items()}
