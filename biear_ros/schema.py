@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import MISSING, fields, is_dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+from typing import IO, Annotated, Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 import yaml
 
@@ -20,16 +20,42 @@ _KINDS = {
 }
 # This marks a text that may be an id, since YAML and `ros2 param set` make a number of a bare 3.
 OR_WHOLE_NUMBER = "or a whole number"
+_TEXT_TAG = "tag:yaml.org,2002:str"
 T = TypeVar("T")
 
 
 class _Loader(yaml.SafeLoader):
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        """PyYAML hands a scalar to `int` and the like, whose errors would not name its line."""
+        try:
+            value = super().construct_object(node, deep)
+            if isinstance(value, int):
+                float(value)  # A number that overflows here is too long even for a message.
+        except (ValueError, ArithmeticError, LookupError) as error:
+            problem = f"this is no valid {node.tag.rpartition(':')[-1]}; put a text in quotes"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark) from error
+        return value
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         keys = [key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode)]
         if len(set(keys)) < len(keys):
             twice = next(key for index, key in enumerate(keys) if key in keys[:index])
             raise yaml.YAMLError(f"{twice} is set twice")
         return super().construct_mapping(node, deep)
+
+
+# No setting is a date, and ROS too takes `room: 2026-02-28` for a text.
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.yaml_constructors[_TEXT_TAG])
+
+
+def parse_yaml(source: str | IO[bytes], loader: Any = _Loader) -> Any:
+    """What a YAML document holds. Every fault in the document is a YAMLError."""
+    try:
+        return yaml.load(source, loader)
+    except (yaml.YAMLError, OSError):
+        raise
+    except Exception as error:  # PyYAML passes on many, such as from `chr` for a bad escape.
+        raise yaml.YAMLError(error) from error
 
 
 def read_yaml(path: Path) -> dict[Any, Any]:
@@ -40,10 +66,10 @@ def read_yaml(path: Path) -> dict[Any, Any]:
                 f"{path} is over 1 MB, so it is not a file of settings. Check the path."
             )
         with path.open("rb") as file:
-            content = yaml.load(file, _Loader)
+            content = parse_yaml(file)
     except OSError as error:
         raise BiearError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-    except (yaml.YAMLError, RecursionError) as error:
+    except yaml.YAMLError as error:
         reason = " ".join(str(error).split())
         raise BiearError(f"{path} is not valid YAML in UTF-8: {reason}") from error
     if not isinstance(content, dict):
@@ -76,6 +102,8 @@ def no_such_setting(cls: type[Any], key: str, prefix: str = "") -> str:
 def _convert(hint: Any, value: Any, name: str) -> Any:
     if isinstance(hint, type) and is_dataclass(hint):
         return build(hint, value, name + ".")
+    if isinstance(value, str) and "\0" in value:
+        raise BiearError(f'{name} holds a NUL character. In "quotes", write a backslash twice.')
     if hint == Annotated[str, OR_WHOLE_NUMBER]:
         if type(value) not in (str, int):
             raise BiearError(f"{name} must be {_KINDS[str]} or {_KINDS[int]}, not {value!r}.")

@@ -3,6 +3,7 @@
 import csv
 import difflib
 import math
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,11 +11,18 @@ from pathlib import Path
 from unicodedata import normalize
 
 from biear_ros.errors import BiearError
+from biear_ros.paths import user_path
 
 MAX_BYTES = 20_000_000
 HEADER_WITHIN = 20  # The header must be within this many lines, as a title may come first.
 # These units may be typed after a number, by the last word of its column's name.
 _UNITS = {"deg": r"(°|deg|degrees)$", "m": r"m$", "start": r"s$", "end": r"s$"}
+# Spreadsheets and people label a row that sums up the others in these ways.
+_SUMMARY = re.compile(
+    r"(grand |sub-?)?(totals?|sum|average|mean|count|summe|gesamt|ergebnis|somme|合計|合计)"
+    r"\s*([:(].*)?",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -28,11 +36,23 @@ class Row:
         """A cell that must not be empty."""
         if not self.cells.get(column):
             raise BiearError(f"{self.place}: {column} is empty. Fill it in, or delete the row.")
+        if "\0" in self.cells[column]:
+            raise BiearError(f"{self.place}: {column} holds a NUL character. Type it again.")
         return self.cells[column]
 
     def path(self, folder: Path) -> Path:
-        """The file in the column `path`, which may be relative to a folder."""
-        return folder / Path(self.text("path").replace("\\", "/")).expanduser()
+        """The file in the column `path`, which must exist. It may be relative to a folder."""
+        text = self.text("path").replace("\\", "/")
+        try:
+            path = user_path(text, folder)
+        except BiearError as error:
+            raise BiearError(f"{self.place}: {error}") from error
+        if not path.exists():
+            raise BiearError(
+                f"{self.place}: {path} does not exist. Correct the path, or delete the row if it "
+                "is a note or a total."
+            )
+        return path
 
     def choice(self, column: str, choices: tuple[str, ...]) -> str:
         """One of some words in lower case. The cell may have it in any case."""
@@ -80,7 +100,9 @@ def read_table(
                 missing = min(missing, absent, key=len)
                 if not missing:
                     _check(path, header, columns, optional)
-                    return _rows(path, lines, start + 1, header, delimiter)
+                    rows = _rows(path, lines, start + 1, header, delimiter)
+                    _refuse_summaries(rows, columns, path.parent)
+                    return rows
     except OSError as error:
         raise BiearError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     except (UnicodeError, csv.Error) as error:
@@ -100,6 +122,13 @@ def _check(
     for column in (x for x in optional if x not in header):
         if close := difflib.get_close_matches(column, sorted(set(header) - set(known)), 1, 0.8):
             raise BiearError(f"{path} has a column {close[0]}. Name it {column}, or delete it.")
+
+
+def _refuse_summaries(rows: list[Row], columns: tuple[str, ...], folder: Path) -> None:
+    for row in rows:
+        column, text = next(((x, text) for x, text in row.cells.items() if text), ("", ""))
+        if column in columns and _SUMMARY.fullmatch(text) and not os.path.exists(folder / text):
+            raise BiearError(f"{row.place}: {text!r} sums up the other rows. Delete that row.")
 
 
 def _rows(path: Path, lines: list[str], start: int, header: list[str], delimiter: str) -> list[Row]:

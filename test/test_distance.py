@@ -141,7 +141,8 @@ def test_a_calibrated_room_mends_the_scale(biear, tmp_path):
         ("a.wav,1", "two or more distances"),
         ("a.wav,1\na.wav,1.1", "two or more distances"),
         ("a.wav,1\na.wav,300", "row 3: distance_m is 300. Give metres"),
-        ("a.wav,1\nb.wav,3", "row 2: Under a second of talk"),
+        ("a.wav,1\na.wav,3", "row 2: Under a second of talk"),
+        ("a.wav,1\n~b.wav,3", "row 3: .*~b.wav does not exist"),
         ("b.wav,1\na.wav,3", "row 2: .*b.wav does not exist"),
     ],
 )

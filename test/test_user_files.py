@@ -8,6 +8,7 @@ import pytest
 from biear_ros import BiearError
 from biear_ros.config import NodeConfig, read_parameter_file
 from biear_ros.files import atomic
+from biear_ros.paths import user_path
 from biear_ros.schema import build
 from biear_ros.simulation.data import listed
 from biear_ros.tables import read_table
@@ -50,12 +51,59 @@ def test_a_table_from_a_spreadsheet_is_the_clean_one(tmp_path, content):
         ('path;azimuth_deg;note\na.wav;1;"loud\nb.wav;2;about 5"\n', "row 2: a quote"),
         pytest.param('path,azimuth_deg\n"a,1\n' + "b,2\n" * 40_000, "row 2: a quote", id="long"),
         ("a.wav,10", "header row"),
+        ("path,azimuth_deg\na.wav,1\nTotal,1", "row 3: 'Total' sums up"),
+        ("path;azimuth_deg\na.wav;1\n;\nSUMME:;", "row 4: 'SUMME:' sums up"),
+        ("azimuth_deg,path\n1,a.wav\nAverage (1 clip),", "row 3: .* sums up"),
         ("path,azimuth_deg\n".encode("utf-16"), "CSV UTF-8"),
     ],
 )
 def test_an_ambiguous_table_is_refused(tmp_path, content, cause):
     with pytest.raises(BiearError, match=cause):
         table(tmp_path, content)
+
+
+def test_a_bag_or_a_note_may_be_named_like_a_total(tmp_path):
+    (tmp_path / "total").mkdir()
+    content = "level,path,azimuth_deg\n,total,1\naverage,sum.wav,2"
+    assert table(tmp_path, content) == [("total", 1), ("sum.wav", 2)]
+
+
+def listed_path(tmp_path, text):
+    (tmp_path / "t.csv").write_text(f"path\n{text}")
+    return read_table(tmp_path / "t.csv", ("path",))[0].path(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["~near.wav", "~$near.wav", "~no such user/near.wav"])
+def test_a_tilde_that_names_no_user_is_part_of_the_name(tmp_path, name):
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).touch()
+    assert listed_path(tmp_path, name) == tmp_path / name
+
+
+def test_a_tilde_alone_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert user_path("~/a.wav", tmp_path / "elsewhere") == tmp_path / "a.wav"
+
+
+@pytest.mark.parametrize(
+    "text", ["x" * 300, "x/" * 3000, "a\0", "~a\0", "\ud800", "loop"], ids=range(6)
+)
+def test_a_path_that_cannot_be_looked_up_is_refused_briefly(tmp_path, text):
+    (tmp_path / "loop").symlink_to("loop")
+    with pytest.raises(BiearError, match=r"^Cannot use the path .{1,300}$"):
+        user_path(text, tmp_path)
+
+
+@pytest.mark.parametrize("text", ["x" * 300, "a\0.wav", "Gesamtzahl"], ids=range(3))
+def test_a_bad_path_in_a_table_is_refused(tmp_path, text):
+    with pytest.raises(BiearError, match=r"t\.csv"):
+        listed_path(tmp_path, text)
+
+
+@pytest.mark.parametrize("command", ["localize", "export", "save-clap"])
+def test_an_over_long_argument_is_one_line(biear, command):
+    status, _, error = biear(command, "x" * 300)
+    assert (status, error.count("\n"), "name too long" in error) == (2, 1, True)
 
 
 def responses(tmp_path, row):
@@ -127,12 +175,27 @@ def test_numbers_may_be_spelled_either_way(tmp_path):
         ("channels: [1, 1]", "two different"),
         ("head: a, head: b", "set twice"),
         ("head: [", "not valid"),
+        ("threads: 0x_", "no valid int.* line 3"),
+        ("publish_q: !!bool maybe", "no valid bool.* line 3"),
+        ("threshold: !!float ''", "no valid float"),
+        ("head: !!map text", "not valid"),
+        ('head: "\\U99999999"', "not valid"),
+        ('head: "a\\0"', "head holds a NUL"),
+        pytest.param("threads: " + "9" * 5000, "no valid int", id="long"),
+        pytest.param("threads: 0x" + "f" * 5000, "no valid int", id="long hex"),
+        pytest.param("threshold: " + "1:" * 200 + "0.5", "no valid float", id="base 60"),
+        pytest.param("head: " + "[" * 600 + "]" * 600, "not valid", id="deep"),
         ("head: !!python/object/apply:os.getcwd []", "not valid"),
     ],
 )
 def test_a_bad_parameter_is_named(tmp_path, lines, cause):
     with pytest.raises(BiearError, match=cause):
         parameters(tmp_path, lines)
+
+
+@pytest.mark.parametrize("name", ["2026-02-30", "2026-02-28", "2026-01-01T25:00:00"])
+def test_a_name_like_a_date_stays_text(tmp_path, name):
+    assert parameters(tmp_path, f"room: {name}").room == name
 
 
 def test_a_section_for_all_nodes_may_hold_other_nodes_parameters(tmp_path):

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from biear_ros.analysis.distance_estimator import Measured
-from biear_ros.analysis.room import AGREEING, MAX_CLIPS, VERSION, RoomClip, RoomFile
+from biear_ros.analysis.room import AGREEING, MAX_CLIPS, MISLABELLED, VERSION, RoomClip, RoomFile
 from biear_ros.audio.pcm import Packet
 from biear_ros.config import ListenerConfig
 from biear_ros.errors import BiearError
@@ -90,6 +90,12 @@ def calibrated_room(clips: list[tuple[float, list[Measured]]], head: str) -> Roo
         )
         decays.append(t60_s)
     return RoomFile(VERSION, head, tuple(rows), round(float(np.median(decays or 0)), 2))
+
+
+def check_labels(room: RoomFile) -> None:
+    """Refuse a room whose clips contradict their distances, as they do when two are swapped."""
+    if room.misreading() > MISLABELLED:
+        raise BiearError(agreement(room))
 
 
 def agreement(room: RoomFile) -> str:

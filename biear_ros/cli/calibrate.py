@@ -95,10 +95,12 @@ def _from_table(arguments: argparse.Namespace, config: StreamConfig) -> Calibrat
     rows = read_table(arguments.clips, ("path", "azimuth_deg"))
     if len(rows) > MAX_CLIPS:
         raise BiearError(f"{arguments.clips} lists over {MAX_CLIPS} clips. A few dozen are enough.")
+    paths = [row.path(arguments.clips.parent) for row in rows]
     azimuths = np.array([_azimuth(row) for row in rows])
     if rows:
-        config = _with_channels(config, rows[0].path(arguments.clips.parent), rows[0].place + ": ")
-    covariances = np.array([covariance(_clip(row, arguments.clips.parent, config)) for row in rows])
+        config = _with_channels(config, paths[0], rows[0].place + ": ")
+    clips = (_clip(row, path, config) for row, path in zip(rows, paths, strict=True))
+    covariances = np.array([covariance(clip) for clip in clips])
     result = calibrate_any(azimuths, covariances, str(arguments.output), config.channels)
     for index in np.flatnonzero(~result.used):
         log.warning(
@@ -131,8 +133,7 @@ def _azimuth(row: Row) -> float:
     return wrap(degrees)
 
 
-def _clip(row: Row, folder: Path, config: StreamConfig) -> Array:
-    path = row.path(folder)
+def _clip(row: Row, path: Path, config: StreamConfig) -> Array:
     try:
         blocks, seconds = [], 0.0
         for packet in read_packets(path, config):

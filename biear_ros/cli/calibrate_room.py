@@ -5,7 +5,6 @@ from pathlib import Path
 
 from biear_ros.analysis.room import (
     MAX_CLIPS,
-    MISLABELLED,
     VERSION,
     RoomClip,
     RoomFile,
@@ -46,9 +45,10 @@ def execute(arguments: argparse.Namespace) -> None:
         raise BiearError(f"{arguments.clips} lists over {MAX_CLIPS} clips. A few are enough.")
     distances = [_distance(row) for row in rows]
     RoomFile(VERSION, config.head, tuple(RoomClip(x, 0, 0) for x in distances))  # refuses too few
+    paths = [row.path(arguments.clips.parent) for row in rows]
     listener, clips = room_calibration.room_listener(config), []
-    for row, metres in zip(rows, distances, strict=True):
-        packets = read_packets(row.path(arguments.clips.parent), config)
+    for row, path, metres in zip(rows, paths, distances, strict=True):
+        packets = read_packets(path, config)
         try:
             clips.append((metres, room_calibration.measure_clip(packets, listener)))
         except BiearError as error:
@@ -57,8 +57,10 @@ def execute(arguments: argparse.Namespace) -> None:
     say(f"With the head {config.head}, the room rings for about {room.t60_s:.1f} s.")
     for row, clip, metres in zip(rows, room.clips, room.readings_m(), strict=True):
         say(f"  {clip.distance_m:5.2f} m reads as {metres:5.2f} m  {row.text('path')}")
-    if room.misreading() > MISLABELLED:
-        raise BiearError(f"{room_calibration.agreement(room)} No room file was written.")
+    try:
+        room_calibration.check_labels(room)
+    except BiearError as error:
+        raise BiearError(f"{error} No room file was written.") from error
     write_room(room, output)
     say(f"{room_calibration.agreement(room)} Wrote {output}.")
 

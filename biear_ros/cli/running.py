@@ -64,6 +64,12 @@ def _status(name: str, command: Callable[[], None], extra: str) -> int:
         return 2
     except BrokenPipeError:  # The reader, such as `head`, has closed the pipe.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        if error.filename is None:
+            raise
+        message = f"Cannot use {error.filename}: {error.strerror}. Check the path."
+        print(printable(f"{name}: {message}"), file=sys.stderr)
+        return 2
     return 0
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from biear_ros.cli.running import say
 from biear_ros.config import CLAP_HUB_NAME
 from biear_ros.models import clap_files, clap_folder
+from biear_ros.paths import user_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> None:
     """Download the model if need be, and convert it."""
-    folder = arguments.folder.expanduser()
+    folder = user_path(arguments.folder)
     clap_folder.save(arguments.clap, folder)
     say(f"Saved CLAP. Name the folder in the setting `clap`: {folder.resolve()}")
     if (folder / clap_files.WEIGHTS).exists():

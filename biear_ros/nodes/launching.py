@@ -12,6 +12,8 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from biear_ros.config import NodeConfig, RecordingConfig, check_prompt_entries, read_parameter_file
 from biear_ros.errors import BiearError
+from biear_ros.paths import user_path
+from biear_ros.schema import parse_yaml
 
 Arguments = dict[str, tuple[str | None, str]]  # the default, unless one is needed, and the meaning
 LISTENING: Arguments = {
@@ -34,7 +36,7 @@ class Launch:
 
     def __init__(self, given: dict[str, str]) -> None:
         self.given = given
-        self.files = [Path(given["params_file"]).expanduser()] if given["params_file"] else []
+        self.files = [user_path(given["params_file"])] if given["params_file"] else []
         # launch_ros would only warn about a file that is missing, and go on with the defaults.
         self.config = read_parameter_file(self.files[0]) if self.files else NodeConfig()
         self.texts = {name: given[name] for name in LISTENING if given[name]}
@@ -62,7 +64,7 @@ class Launch:
             return self.config.prompts
         remedy = """prompts must be a list, as in prompts:="['a dog barking', 'a doorbell']"."""
         try:
-            entries = yaml.load(self.given["prompts"], yaml.BaseLoader)  # Every scalar is a text.
+            entries = parse_yaml(self.given["prompts"], yaml.BaseLoader)  # Every scalar is a text.
         except yaml.YAMLError as error:
             raise BiearError(remedy) from error
         check_prompt_entries(entries)

@@ -12,6 +12,7 @@ from biear_ros.heads.array_loading import load_array
 from biear_ros.heads.loading import load_head
 from biear_ros.heads.sofa import read_array, read_measurements
 from biear_ros.models.card import stored_generic_head
+from biear_ros.paths import user_path
 from biear_ros.simulation.driving import CLEARANCE_M, REACH_M
 from biear_ros.simulation.rooms import Receivers, Room, random_room
 from biear_ros.simulation.scenes import Source, render
@@ -129,8 +130,8 @@ def open_stage(
     name: str, receivers: tuple[int, ...], t60: float | None, moving: bool, rng: np.random.Generator
 ) -> Stage:
     """Use a SOFA file as measured, unless `t60` is given. Any other head is put in a room."""
-    if t60 is None and Path(name).expanduser().is_file():
-        return Measured(Path(name).expanduser(), receivers, moving)
+    if t60 is None and user_path(name).is_file():
+        return Measured(user_path(name), receivers, moving)
     head = load_array(name, receivers) or load_head(name, receivers, stored_generic_head())
     return Modelled(head, 0.35 if t60 is None else t60, rng)
 

@@ -10,6 +10,7 @@ import numpy as np
 import soundfile
 import soxr
 
+from biear_ros.config import CURRENT_TALKER
 from biear_ros.errors import BiearError, printable
 from biear_ros.units import RATE_LIMITS, SAMPLE_RATE, Array
 
@@ -45,6 +46,11 @@ class Prompt:
         text, label = tidy(text), tidy(label)
         if not text and cue is None:
             raise BiearError("The prompt is empty. Give a text, such as 'a dog barking', or a cue.")
+        if label == CURRENT_TALKER or label.removeprefix("#").isdecimal():
+            meaning = "whoever talks" if label == CURRENT_TALKER else "a track's id"
+            raise BiearError(
+                f"The label {label!r} is reserved: as a focus, it means {meaning}. Choose another."
+            )
         object.__setattr__(self, "text", text)
         object.__setattr__(self, "cue", None if cue is None else _checked(cue, cue_sample_rate))
         object.__setattr__(self, "label", label or text or UNNAMED)
@@ -62,7 +68,7 @@ def read_cue(
                 raise BiearError(f"The cue is over {CUE_SECONDS[1]:g} s long. Cut out the sound.")
             samples = file.read(dtype="float32", always_2d=True)
         loudest = samples[:, np.square(samples).sum(axis=0).argmax()]
-        label = label or text or path.name
+        label = label or ("" if text else path.name)
         return Prompt(text, cue=loudest, cue_sample_rate=rate, label=label, threshold=threshold)
     except BiearError as error:
         raise BiearError(f"{path}: {error}") from error

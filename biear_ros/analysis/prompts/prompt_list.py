@@ -5,15 +5,14 @@ A ROS parameter cannot hold a list of mappings, so each entry of `prompts` is on
     a doorbell | cue=~/bell.wav | label=front door | threshold=0.7
 """
 
-import os
 import re
 from dataclasses import dataclass
-from pathlib import Path
 
 from biear_ros.analysis.prompts.prompt import MAX_PROMPTS, Prompt, distinct, read_cue, tidy
 from biear_ros.analysis.prompts.wording import AUDIO_FILE
 from biear_ros.config import PROMPT_EXAMPLE, ListenerConfig
 from biear_ros.errors import BiearError
+from biear_ros.paths import user_path
 from biear_ros.schema import build
 
 MAX_ENTRY_CHARACTERS = 5000
@@ -69,7 +68,7 @@ def _prompt(line: str) -> Prompt:
     threshold = entry.threshold if "threshold" in given else None
     if not entry.cue:
         return Prompt(text, label=label, threshold=threshold)
-    path = Path(os.path.expanduser(entry.cue)).absolute()
+    path = user_path(entry.cue).absolute()
     return read_cue(path, text=text, label=label, threshold=threshold)
 
 
