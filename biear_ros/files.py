@@ -1,27 +1,30 @@
 """Writing files so that a crash never leaves half of one."""
 
+import hashlib
 import json
 import math
-import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 from biear_ros.errors import BiearError
+from biear_ros.scratch import scratch_folder
 
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path that replaces `path` once the block has succeeded."""
-    scratch = path.parent / f".{path.stem}.{os.getpid()}{path.suffix}"
+    with reported_as_unwritable(path), scratch_folder(path.parent) as new:
+        yield new / path.name
+        (new / path.name).replace(path)
+
+
+@contextmanager
+def reported_as_unwritable(path: Path) -> Iterator[None]:
+    """Turn the system's errors within the block into a message about this output."""
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            yield scratch
-            scratch.replace(path)
-        finally:
-            scratch.unlink(missing_ok=True)
+        yield
     except OSError as error:
         raise BiearError(
             f"Cannot write {path}: {error.strerror or error}. Choose another output path."
@@ -40,9 +43,21 @@ def write_text(path: Path, text: str) -> None:
     write_together({path: text.encode(errors="replace")})
 
 
-def write_json(path: Path, figures: Any) -> None:
-    """Write figures as JSON."""
-    write_together({path: json_bytes(figures)})
+def fingerprint(path: Path) -> str:
+    """A file's SHA-256."""
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while piece := file.read(2**20):
+            digest.update(piece)
+    return digest.hexdigest()
+
+
+def json_keys(path: Path) -> set[str]:
+    """The keys of the JSON object in a file. Any other file has none."""
+    try:
+        return set(json.loads(path.read_bytes()).keys())
+    except (ValueError, AttributeError, RecursionError):
+        return set()
 
 
 def json_bytes(figures: Any) -> bytes:

@@ -13,7 +13,7 @@ ARGUMENTS: Arguments = {
     "truth": ("", "A CSV table or another bag; by default the bag's own topic"),
     "truth_topic": ("", "The SpeakerArray topic of the truth; by default truth"),
     "prompts": ("true", "false leaves out the truth's prompts"),
-    "audio": ("true", "false keeps everybody's voice out of the report"),
+    "audio": ("false", "true lets the report play a few utterances to whoever gets it"),
     "speed": ("0", "Seconds of audio a second; 0 is as fast as the node hears, and 1 with prompts"),
     **LISTENING,
     **FILE,

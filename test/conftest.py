@@ -86,7 +86,7 @@ def driving_bag(tmp_path_factory):
 def evaluated(simulated):
     """The folder of its report, which also holds the predictions."""
     folder = simulated.parent / "report"
-    options = [simulated, "--output", folder, "--predictions", folder / "predictions"]
+    options = [simulated, "--audio", "--output", folder, "--predictions", folder / "predictions"]
     assert main(["evaluate", *map(str, options)]) == 0
     return folder
 

@@ -43,6 +43,13 @@ def test_the_shipped_adapter_brings_unheard_sounds_nearer_to_their_dry_clips(kit
     assert after < 0.85 * before
 
 
+@pytest.mark.parametrize("name", ["adapter.safetensors", "vocabulary.safetensors"])
+def test_a_users_file_is_refused_before_clap_is_loaded(name, tmp_path, capsys):
+    save_file({}, tmp_path / name)
+    assert main(["--output", str(tmp_path), "--clap", "absent"]) == 2
+    assert f"{name} would be lost" in capsys.readouterr().err
+
+
 def test_the_shipped_adapter_states_its_origin():
     with safe_open(WEIGHTS, "np") as file:
         notes = file.metadata()

@@ -158,11 +158,11 @@ def test_a_bag_cut_short_can_be_read_twice_at_once(tmp_path):
         assert [(one[1], other[1]) for one, other in pairs] == [(time, time) for time in alone]
 
 
-def test_a_new_bag_replaces_nothing_and_is_never_left_half_written(tmp_path):
+def test_a_new_bag_replaces_no_recording_and_is_never_left_half_written(tmp_path):
     with pytest.raises(KeyboardInterrupt), new_bag(tmp_path / "bag"):
         raise KeyboardInterrupt
     assert not list(tmp_path.iterdir())
-    with pytest.raises(BiearError, match="exists"), new_bag(write_bag(tmp_path / "bag", SECOND)):
+    with pytest.raises(BiearError, match="be lost"), new_bag(write_bag(tmp_path / "bag", SECOND)):
         pass
     assert read(tmp_path / "bag") == SECOND.tobytes()
 

@@ -1,10 +1,9 @@
-import os
-
 import numpy as np
 import pytest
 import soundfile
+from matplotlib.figure import Figure
 
-from biear_ros.calibration.writing import write_sofa
+from biear_ros.calibration.writing import check_replaceable, write_sofa
 from biear_ros.heads.geometric import sphere
 from biear_ros.heads.sofa import read_head
 from full_disk import file_size_limit
@@ -99,13 +98,23 @@ def test_only_an_earlier_calibration_is_replaced(calibrate, measured, tmp_path):
 
 
 @pytest.mark.parametrize("failing", ["head", "plot"])
-def test_a_failed_write_keeps_the_old_head_and_its_plot(calibrate, failing, tmp_path):
+def test_a_failed_write_keeps_the_old_head_and_its_plot(calibrate, failing, tmp_path, monkeypatch):
     write_sofa(sphere(0.2), tmp_path / "robot.sofa")
-    (tmp_path / "robot.sofa.png").write_text("old")
-    if failing == "plot":  # A folder is in the way of the plot's scratch file.
-        (tmp_path / f".robot.sofa.{os.getpid()}.png").mkdir()
-    old = {x.name: x.read_bytes() for x in tmp_path.iterdir() if x.is_file()}
-    with file_size_limit(50_000 if failing == "head" else 10**8):
+    Figure().savefig(tmp_path / "robot.sofa.png")
+    if failing == "plot":
+        monkeypatch.setattr("biear_ros.calibration.writing._plot", lambda _: bytes(3_000_000))
+    old = {x.name: x.read_bytes() for x in tmp_path.iterdir()}
+    with file_size_limit(50_000 if failing == "head" else 2_000_000):
         status, _, error = calibrate((a, a) for a in ANGLES)
     assert (status, error.count("\n"), "Cannot write" in error) == (2, 1, True)
-    assert {x.name: x.read_bytes() for x in tmp_path.iterdir() if x.is_file()} == old
+    assert ("robot.sofa.png" in error) == (failing == "plot")
+    assert {x.name: x.read_bytes() for x in tmp_path.iterdir()} == old
+
+
+def test_only_an_earlier_plot_is_replaced(calibrate, tmp_path):
+    Figure().savefig(picture := tmp_path / "robot.sofa.png")
+    assert "robot.sofa.png would be lost" in calibrate((a, a) for a in ANGLES)[2]
+    picture.unlink()
+    assert calibrate((a, a) for a in ANGLES)[0] == 0
+    (tmp_path / "robot.sofa").unlink()
+    check_replaceable(tmp_path / "robot.sofa")

@@ -61,7 +61,7 @@ def test_a_stopped_simulation_leaves_nothing(number, tmp_path):
     with subprocess.Popen(
         command, stderr=subprocess.PIPE, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)
     ) as process:
-        while process.poll() is None and not list(tmp_path.glob(".*/bag/*")):
+        while process.poll() is None and not list(tmp_path.glob("bag/.*/**/*.mcap")):
             time.sleep(0.02)
         process.send_signal(number)
         assert (process.stderr.read(), process.wait()) == (b"", 128 + number)

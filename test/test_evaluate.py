@@ -10,9 +10,10 @@ from biear_ros.msg import SpeakerArray
 from rclpy.serialization import deserialize_message
 from rosbags.rosbag2 import Reader
 
+from biear_ros import BiearError
 from biear_ros.bags.reading import open_bag
 from biear_ros.bags.writing import new_bag
-from biear_ros.evaluation.evaluate import check_report
+from biear_ros.evaluation.evaluate import report_folder
 from biear_ros.evaluation.truth_topic import TruthTopic
 from biear_ros.messages import read_update
 from full_disk import file_size_limit
@@ -44,7 +45,7 @@ def test_a_simulated_bag_is_heard_and_reported(evaluated):
 
 
 def test_the_same_bag_twice_gives_the_same_files(biear, simulated, evaluated, tmp_path):
-    assert biear("evaluate", simulated, "--output", tmp_path, "--chunk-ms", 7)[0] == 0
+    assert biear("evaluate", simulated, "--audio", "--audio", "--output", tmp_path, "--chunk-ms", 7)[0] == 0
     for name in ("metrics.json", "index.html"):
         assert (tmp_path / name).read_text() == (evaluated / name).read_text()
 
@@ -79,7 +80,7 @@ def test_a_node_that_stopped_early_has_missed_the_rest(biear, simulated, evaluat
 
 def test_the_live_node_agrees(robot, simulated, evaluated, tmp_path):
     robot.start(use_sim_time=True, robot_speaking_topic="player/robot_speaking")
-    evaluator = robot.start("evaluator", path=str(simulated), output=str(tmp_path))
+    evaluator = robot.start("evaluator", path=str(simulated), output=str(tmp_path), audio=True)
     robot.until(lambda: evaluator.poll() is not None)
     assert evaluator.returncode == 0, robot.log
     assert scores(tmp_path) == scores(evaluated)
@@ -108,10 +109,46 @@ def test_a_truth_that_is_far_off_gets_a_hint(biear, wav, two_talkers, tmp_path, 
 
 @pytest.mark.parametrize("name", ["index.html", "metrics.json"])
 def test_a_report_replaces_only_a_report(biear, simulated, evaluated, tmp_path, name):
-    check_report(evaluated)
+    report_folder(evaluated)
     (tmp_path / name).write_text("mine")
     assert biear("evaluate", simulated, "--output", tmp_path)[0] == 2
     assert (tmp_path / name).read_text() == "mine"
+
+
+@pytest.mark.parametrize("name", ["index.html", "metrics.json"])
+def test_a_report_that_was_edited_is_kept(evaluated, tmp_path, name):
+    folder = shutil.copytree(evaluated, tmp_path / "report")
+    (folder / name).write_text((folder / name).read_text() + " ")
+    with pytest.raises(BiearError, match=f"{name} would be lost"):
+        report_folder(folder)
+
+
+def test_a_report_with_no_manifest_is_replaced(biear, wav, two_talkers, evaluated, tmp_path):
+    folder = shutil.copytree(evaluated, tmp_path / "report", ignore=shutil.ignore_patterns(".*"))
+    assert biear("evaluate", wav(two_talkers[:RATE]), "--output", folder)[0] == 0
+    assert metrics(folder)["seconds"] == 1
+    (tmp_path / "metrics.json").write_text('{"version": 1, "release": "mine"}')
+    with pytest.raises(BiearError, match="would be lost"):
+        report_folder(tmp_path)
+
+
+def test_predictions_replace_only_predictions(biear, wav, two_talkers, simulated, tmp_path):
+    audio, bag = wav(two_talkers[:RATE]), tmp_path / "heard"
+    options = ["--output", tmp_path / "report", "--predictions"]
+    assert [biear("evaluate", audio, *options, bag)[0] for _ in range(2)] == [0, 0]
+    as_truth = ["--truth", bag, "--truth-topic", "/speakers"]
+    assert "this command reads it" in biear("evaluate", audio, *as_truth, *options, bag)[2]
+    other = shutil.copytree(simulated, tmp_path / simulated.name)
+    assert "would be lost" in biear("evaluate", audio, *options, other)[2]
+
+
+def test_a_simulated_bag_replaces_an_earlier_one_even_under_a_new_name(biear, simulated, tmp_path):
+    bag = shutil.copytree(simulated, tmp_path / "renamed")
+    options = ["--data", VOICES, "--seconds", 1, "--t60", 0, "--talkers", 1, "--output", bag]
+    assert biear("simulate", *options)[0] == 0
+    assert {x.name for x in bag.glob("[!.]*")} == {"metadata.yaml", "renamed.mcap"}
+    (bag / "notes.txt").write_text("mine")
+    assert "with other files" in biear("simulate", *options)[2]
 
 
 def test_a_failed_write_keeps_the_old_report(biear, wav, two_talkers, evaluated, tmp_path):
@@ -175,7 +212,7 @@ def test_refusals_name_their_cause_and_write_nothing(biear, simulated, wav, two_
         (["evaluate", good, "--recorded"], "no topic `speakers`"),
         (["evaluate", simulated, "--truth-topic", "x"], "/truth"),
         (["evaluate", simulated, "--truth", tmp_path / "absent.csv"], "absent.csv"),
-        (["evaluate", simulated, "--predictions", simulated], "exists already"),
+        (["evaluate", simulated, "--predictions", simulated], "would be lost"),
         (["evaluate", wav(two_talkers[:, [0, 0]], "twice.wav")], "identical"),
         (["evaluate", wav(two_talkers[:100], "tiny.wav")], "shorter"),
         (["simulate", "--data", ROOT / "docs"], "no speech.csv"),

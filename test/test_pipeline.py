@@ -20,6 +20,7 @@ from biear_training import index
 from biear_training.training.journal import Journal
 from biear_training.training.loop import Trainer
 from biear_training.training.recipe import Recipe
+from biear_training.training.run_folder import run_folder
 from scenery import RATE, voice
 
 SETTINGS = {
@@ -61,7 +62,7 @@ def test_a_killed_run_ends_with_the_same_weights(data, tmp_path):
 
 
 def test_tensorboard_keeps_the_order_of_quick_validations(tmp_path):
-    journal = Journal(tmp_path, 0, writes=True)
+    journal = Journal(run_folder(tmp_path), 0, writes=True)
     for step in range(1, 121):
         journal.add({"step": step, "val": 1 / step})
     board = EventAccumulator(str(tmp_path / "tensorboard")).Reload()
@@ -144,7 +145,11 @@ def test_published_sets_are_indexed_and_train(data, tmp_path, capsys):
     )
     trainer.run()
     assert np.isfinite(trainer.journal.entries[0]["val"])
+    (folder / "events.csv").unlink()
+    assert index.main(arguments) == 0
+    with (folder / "events.csv").open("a") as edited:
+        edited.write("\n")
     assert index.main(arguments) == index.main([str(folder)]) == 2
     error = capsys.readouterr().err
-    assert "exists already" in error
+    assert "events.csv would be lost" in error
     assert "holds no" in error

@@ -15,7 +15,7 @@ from biear_ros.evaluation.clips import Clips
 from biear_ros.evaluation.timeline import Moment
 from biear_ros.messages import NO_Q
 from biear_ros.separation.separator import SourceStream
-from scenery import RATE, scene, voice
+from scenery import RATE, ROOT, scene, voice
 
 TRACK = Track(**{**dict.fromkeys(Track.__annotations__, 0), "active": True})
 
@@ -104,7 +104,21 @@ def test_the_page_holds_playable_audio_and_track_ids(evaluated):
     assert {"1", "2"} <= set(re.findall(r"<th>#(\d+)</th><td>[\d.]+–[\d.]+</td><td>\d+° ", page))
 
 
-def test_no_audio_separates_nothing(biear, wav, two_talkers, tmp_path, separated_updates):
-    assert biear("evaluate", wav(two_talkers[:RATE]), "--no-audio", "--output", tmp_path)[0] == 0
-    assert "<audio" not in (tmp_path / "index.html").read_text()
+@pytest.mark.parametrize("options", [[], ["--no-audio"]])
+def test_a_report_has_no_voices_unless_they_are_asked_for(
+    options, biear, wav, two_talkers, tmp_path, separated_updates
+):
+    assert biear("evaluate", wav(two_talkers[: 2 * RATE]), *options, "--output", tmp_path)[0] == 0
+    page = (tmp_path / "index.html").read_text()
+    assert "<audio" not in page
+    assert "holds no voices" in page
     assert not separated_updates
+
+
+def test_the_node_and_its_launch_file_leave_voices_out_by_default():
+    pytest.importorskip("biear_ros.msg", reason="needs the ROS 2 workspace: run `make test`")
+    from biear_ros.nodes.evaluator import EvaluatorConfig
+
+    assert not EvaluatorConfig().audio
+    # The file is read as text, because not every ROS installation has `launch`.
+    assert '"audio": ("false"' in (ROOT / "launch/evaluate.launch.py").read_text()

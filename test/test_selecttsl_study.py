@@ -128,6 +128,11 @@ def test_one_command_trains_and_scores_rows_from_one_extraction_network(
     assert 0 < np.abs(joint[decoder] - start[decoder]).max() < 1e-3
     assert np.abs(whole[gru] - start[gru]).max() > 0.01
 
+    results = (tmp_path / "results.json").read_text()
+    (tmp_path / ".biear-study.json").unlink()  # A study from before manifests has none.
+    assert conduct(tmp_path, folder, *options[:4], stages=[stage, stage]) == 0
+    assert list(json.loads((tmp_path / "results.json").read_text())) == list(json.loads(results))
+
     assert conduct(tmp_path, folder, stages=[stage, stage]) == 2
     assert "from another --start" in capsys.readouterr().err
     with pytest.raises(BiearError, match="ipdnet model, not SelectTSL"):

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +16,9 @@ import soundfile
 
 from biear_ros import BiearError
 from biear_ros.cli.main import main
-from biear_ros.cli.output_folder import new_run
+from biear_ros.cli.separate import INDEX, MANIFEST, UTTERANCES
 from biear_ros.ingest.recordings import Recording
+from biear_ros.output_folder import OutputFolder
 from full_disk import file_size_limit
 from scenery import RATE, scene, voice
 
@@ -42,6 +44,10 @@ def first_run(talk):
 @pytest.fixture
 def folder(first_run, tmp_path):
     return shutil.copytree(first_run, tmp_path / "out")
+
+
+def new_run(folder):
+    return OutputFolder(folder, MANIFEST, [INDEX, UTTERANCES]).replacing()
 
 
 def contents(folder):
@@ -80,13 +86,13 @@ def test_a_pipe_in_other_chunks_gives_the_same_bytes(biear, talk, folder, monkey
 def test_a_file_that_is_not_a_runs_is_refused_at_once(name, text, cause, folder):
     (folder / name).write_text(text)
     before = contents(folder)
-    with pytest.raises(BiearError, match=f"{name} .*{cause}"), new_run(folder, with_focus=False):
+    with pytest.raises(BiearError, match=f"{name} .*{cause}"), new_run(folder):
         pytest.fail("The run has begun.")
     assert contents(folder) == before
 
 
 def test_a_file_that_comes_during_the_run_is_not_lost(folder):
-    with pytest.raises(BiearError, match="would be lost"), new_run(folder, with_focus=False):
+    with pytest.raises(BiearError, match="would be lost"), new_run(folder):
         (folder / "utterances/words.txt").write_text("mine")
     assert (folder / "utterances/words.txt").exists()
 
@@ -106,7 +112,7 @@ def test_each_refusal_is_one_line_and_leaves_nothing(biear, wav, talk, tmp_path)
         ([mono, "--output", new], "mono"),
         ([talk, "--output", new, "--separator", talk], "checkpoint"),
         ([talk, "--output", mono], "is a file"),
-        ([talk, "--output", mono / "below"], "Not a directory"),
+        ([talk, "--output", mono / "below"], "is a file"),
     ):
         status, output, error = biear("separate", *arguments)
         assert (status, output, error.count("\n")) == (2, "", 1), error
@@ -151,21 +157,43 @@ def test_ctrl_c_after_any_move_puts_the_earlier_run_back(folder, moves, monkeypa
 
     before, rename, count = contents(folder), Path.rename, itertools.count(1)
     monkeypatch.setattr(Path, "rename", interrupted)
-    with pytest.raises(KeyboardInterrupt), new_run(folder, with_focus=False) as scratch:
+    with pytest.raises(KeyboardInterrupt), new_run(folder) as scratch:
         (scratch / "utterances.jsonl").write_text("new")
     assert contents(folder) == before
 
 
-def test_a_stopped_run_leaves_nothing(talk, tmp_path):
+@contextmanager
+def waiting_run(talk, folder):
+    """A run that has written an utterance, and waits for more audio."""
     command = [sys.executable, "-m", "biear_ros.cli.main", "separate", "-", *map(str, RAW)]
-    command += ["--output", tmp_path / "out"]
+    command += ["--output", folder]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdin.write(soundfile.read(talk, dtype="float32")[0].tobytes())
         process.stdin.flush()
-        deadline = time.monotonic() + 60
-        while not list(tmp_path.glob("out/.*/new/utterances/*.wav")):
-            assert time.monotonic() < deadline
+        while not list(folder.glob(".*/new/utterances/*.wav")):
+            assert process.poll() is None
             time.sleep(0.02)
+        yield process
+
+
+def test_a_stopped_run_leaves_nothing(talk, tmp_path):
+    with waiting_run(talk, tmp_path / "out") as process:
         process.terminate()
         assert (process.stderr.read(), process.wait()) == (b"", 128 + signal.SIGTERM)
     assert not list(tmp_path.iterdir())
+
+
+def test_the_next_run_removes_a_killed_runs_speech_and_not_a_live_ones(biear, wav, talk, tmp_path):
+    silence, folder = wav(np.zeros((RATE, 2))), tmp_path / "out"
+    with waiting_run(talk, folder) as process:
+        assert biear("separate", silence, "--output", folder)[0] == 0
+        assert list(folder.rglob("*.wav"))
+        process.kill()
+    assert biear("separate", silence, "--output", folder)[0] == 0
+    assert contents(folder).keys() == {MANIFEST, INDEX, UTTERANCES}
+
+
+def test_an_earlier_runs_file_is_not_replaced_while_it_is_the_cue(biear, talk, folder):
+    before, cue = contents(folder), next(folder.glob("utterances/*"))
+    status, _, error = biear("separate", talk, "--cue", cue, "--output", folder)
+    assert (status, "this command reads it" in error, contents(folder)) == (2, True, before)

@@ -2,13 +2,18 @@
 
 import json
 import math
+from argparse import Namespace
 
 import numpy as np
 import pytest
 from safetensors.numpy import load_file
 
+from biear_ros.analysis.distance_estimator import Measured
+from biear_ros.calibration import room_calibration
+from biear_ros.config import StreamConfig
 from biear_ros.evaluation.rows import ROW
 from biear_ros.models.card import read_card
+from biear_ros.output_folder import OutputFolder
 from biear_ros.schema import build, read_yaml
 from biear_training.study import main as study
 from biear_training.study.figures import counts, differences, figures
@@ -76,6 +81,32 @@ def test_one_command_runs_a_study_and_then_has_nothing_left_to_do(data, tmp_path
     assert written == {path: path.stat().st_mtime_ns for path in tmp_path.glob("*/*.*")}
     assert (tmp_path / "tables.md").read_text() == tables
 
+    # One row again, in a folder as it was before there were manifests.
+    results = (tmp_path / "results.json").read_text()
+    for manifest in list(tmp_path.rglob(".biear-*.json")):
+        manifest.unlink()
+    assert study.main(arguments[:-1]) == 0
+    assert (tmp_path / "tables.md").read_text() == tables
+    assert (tmp_path / "results.json").read_text() == results
+
+    (tmp_path / "tables.md").write_text(tables + "My notes.")
+    assert study.main(arguments) == 2
+
+
+@pytest.mark.parametrize(
+    "name", ["results.json", "tables.md", "start.safetensors", "dual_relative/model.safetensors"]
+)
+def test_a_study_refuses_a_users_file_before_it_trains(name, data, tmp_path, capsys):
+    stage = {"backend": "sectors", "heads": ["head.sofa"], "steps": 1}
+    (tmp_path / "s.yaml").write_text(json.dumps({"stages": [stage], "rooms": [], "test_clips": 3}))
+    (tmp_path / "out/dual_relative").mkdir(parents=True)
+    (mine := tmp_path / "out" / name).write_text("{}")
+    arguments = [tmp_path / "s.yaml", "--data", data, "--output", tmp_path / "out"]
+    arguments += ["--start", ROOT / "biear_ros/weights/paper.safetensors"]
+    assert study.main(list(map(str, arguments))) == 2
+    assert f"{name} would be lost" in capsys.readouterr().err
+    assert [x for x in tmp_path.glob("out/**/*") if x.is_file()] == [mine]
+
 
 def test_a_trial_starts_every_row_without_a_controller_and_tests_in_noise(data, tmp_path):
     stage = {"backend": "sectors", "heads": ["head.sofa"], "steps": 1, "batch": 2}
@@ -119,6 +150,28 @@ def test_transfer_scores_both_models_on_what_it_held_out(biear, tmp_path, monkey
     before, after = map(load_file, paths)
     assert any((before[name] != after[name]).any() for name in before)
     assert read_card(paths[1]).recipes[:-1] == read_card(paths[0]).recipes
+
+
+@pytest.mark.parametrize("name", ["model.safetensors", "best.onnx", "room.yaml", "transfer.json"])
+def test_transfer_refuses_a_users_file_before_it_listens(name, simulated, tmp_path, capsys):
+    (tmp_path / name).write_text("{}")
+    assert transfer.main([str(simulated), "--output", str(tmp_path)]) == 2
+    output, error = capsys.readouterr()
+    assert (output, f"{name} would be lost" in error) == ("", True)
+    assert [(x.name, x.read_text()) for x in tmp_path.iterdir()] == [(name, "{}")]
+
+
+def test_transfer_leaves_no_room_whose_distances_are_swapped(simulated, tmp_path, monkeypatch):
+    def calibrate(*distances):
+        cues = ([Measured(math.log(metres), -30, 0.4, 20)] for metres in (1, 3))
+        clips = list(zip(distances, cues, strict=True))
+        monkeypatch.setattr(room_calibration, "measure_recording", lambda *_: clips)
+        arguments = Namespace(input=simulated, truth=None, truth_topic="")
+        folder = OutputFolder(tmp_path, transfer.MANIFEST, [transfer.ROOM])
+        transfer._calibrate_room(arguments, StreamConfig(), folder)
+        return (tmp_path / "room.yaml").exists()
+
+    assert [calibrate(1, 3), calibrate(3, 1)] == [True, False]
 
 
 def test_transfer_says_what_it_lacks(simulated, data, tmp_path, capsys):

@@ -2,6 +2,7 @@
 
 import json
 import math
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -14,9 +15,16 @@ from biear_ros import BiearError, ListenerConfig
 from biear_ros.analysis.describer import Describer
 from biear_ros.ingest.intake import Intake
 from biear_ros.models import io
-from biear_ros.models.card import Card, DescriberConfig, FrontEndConfig, VotingConfig, read_card
+from biear_ros.models.card import (
+    DESCRIBER_CHECKPOINT,
+    Card,
+    DescriberConfig,
+    FrontEndConfig,
+    VotingConfig,
+    read_card,
+)
 from biear_ros.models.checkpoint import load_checkpoint, new_model, save_checkpoint
-from biear_ros.models.export import export
+from biear_ros.models.export import export, twin_path
 from biear_training.data.feed import stacked
 from biear_training.training import loop
 from biear_training.training.recipe import Recipe
@@ -106,6 +114,39 @@ def test_many_skipped_steps_do_not_shrink_the_loss_scale_to_nothing(trainer):
 def test_a_resumed_run_keeps_its_loss_scale(trainer):
     trainer(damaged=[2]).run()
     assert trainer()._scaler.get_scale() == loop.LOSS_SCALE / 2
+
+
+@pytest.mark.parametrize("name", ["model.safetensors", "best.safetensors", "log.jsonl"])
+@pytest.mark.parametrize("with_manifest", [True, False])
+def test_a_run_goes_on_only_over_its_own_files(name, with_manifest, trainer, tmp_path):
+    trainer().run()
+    if not with_manifest:
+        (tmp_path / "run/.biear-run.json").unlink()
+    assert trainer().finished
+    trainer("other", seed=7).run()
+    mine = b"notes" if name == "log.jsonl" else (tmp_path / "other" / name).read_bytes()
+    (tmp_path / "run" / name).write_bytes(mine)
+    with pytest.raises(BiearError, match=f"{name} would be lost"):
+        trainer()
+
+
+def test_a_new_run_does_not_replace_the_model_that_it_starts_from(trainer, tmp_path):
+    trainer().run()
+    (tmp_path / "run" / loop.RESUME).unlink()
+    with pytest.raises(BiearError, match="this command reads it"):
+        trainer(start=tmp_path / "run" / loop.LATEST)
+
+
+def test_an_export_replaces_only_a_twin_and_does_not_stop_a_run(trainer, tmp_path):
+    trainer().run()
+    checkpoint, twin = tmp_path / "run" / loop.LATEST, tmp_path / "run/model.onnx"
+    twin.write_text("mine")
+    with pytest.raises(BiearError, match="would be lost"):
+        export(checkpoint)
+    assert twin.read_text() == "mine"
+    shutil.copy(DESCRIBER_CHECKPOINT.with_suffix(".onnx"), twin)
+    assert twin_path(checkpoint) == twin
+    assert trainer().finished
 
 
 def test_start_weights_that_do_not_fit_are_named(trainer, tmp_path, caplog):

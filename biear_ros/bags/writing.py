@@ -1,9 +1,9 @@
 """Writing a rosbag2 without ROS."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from biear_ros.bags.types import DEFINITIONS, typestore
 from biear_ros.errors import BiearError
 from biear_ros.messages import Maker
+from biear_ros.output_folder import OutputFolder, read_manifest
 
 _NAMES = {
     name.rsplit("/", 1)[-1]: name
@@ -51,20 +52,22 @@ class BagWriter:
 
 
 @contextmanager
-def new_bag(path: Path) -> Iterator[BagWriter]:
-    """Write an MCAP bag, which appears at `path` only once it is complete."""
-    try:
-        if path.exists() and (path.is_file() or any(path.iterdir())):
-            raise BiearError(f"{path} exists already. Delete it, or choose another name.")
-        path = path.resolve()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".", dir=path.parent) as folder:
-            scratch = Path(folder, path.name)
-            # Humble cannot read version 9, which has another form of QoS.
-            with Writer(scratch, version=8, storage_plugin=StoragePlugin.MCAP) as writer:
-                yield BagWriter(writer)
-            scratch.replace(path)
-    except OSError as error:
-        raise BiearError(
-            f"Cannot write {path}: {error.strerror or error}. Choose another output path."
-        ) from error
+def new_bag(
+    path: Path, kind: str = "bag", inputs: Iterable[Path | None] = ()
+) -> Iterator[BagWriter]:
+    """Write an MCAP bag, whose files appear in `path` only once it is complete.
+
+    It replaces an earlier bag of the same `kind`, unless that is one of the `inputs`.
+    """
+    manifest, stem = f".biear-{kind}.json", Path(os.path.realpath(path)).name
+    names = ["metadata.yaml", f"{stem}.mcap"]
+    read = [x / names[0] if x and x.is_dir() else x for x in inputs]
+    output = OutputFolder(path, manifest, names, inputs=read)
+    if {x.name for x in path.glob("[!.]*")} - read_manifest(path / manifest).keys():
+        raise BiearError(f"{path} exists already, with other files in it. Choose another name.")
+    with output.replacing() as new:
+        # Humble cannot read version 9, which has another form of QoS.
+        with Writer(new / "bag" / stem, version=8, storage_plugin=StoragePlugin.MCAP) as writer:
+            yield BagWriter(writer)
+        for name in names:
+            (new / "bag" / stem / name).rename(new / name)

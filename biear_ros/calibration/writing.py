@@ -17,26 +17,37 @@ from biear_ros.heads.array import MicArray
 from biear_ros.heads.head import AZIMUTHS, FREQUENCIES, Head
 from biear_ros.heads.pairs import ears_of
 from biear_ros.heads.sofa import ARRAY_VERSION, HEAD_VERSION, TALKING_DISTANCE_M
+from biear_ros.output_folder import in_the_way
 from biear_ros.units import SAMPLE_RATE, SPEED_OF_SOUND, wrap
 
 # netCDF-4, and so SOFA, stores a dimension as an HDF5 dimension scale with this name and its size.
 _DIMENSION = "This is a netCDF dimension but not a netCDF variable."
+_SOFTWARE = "Matplotlib, for biear calibrate"
 
 
 def check_replaceable(path: Path) -> None:
-    """Refuse a path that holds anything but an earlier calibration, such as a measured head."""
+    """Refuse to replace anything but an earlier calibration and its plot."""
     import h5py
 
+    calibrated = False
     with suppress(OSError), h5py.File(path, "r") as file:
-        if "BiearHeadVersion" in file.attrs:
-            return
-    if os.path.exists(path):
+        calibrated = "BiearHeadVersion" in file.attrs
+    if os.path.lexists(path) and not calibrated:
         raise BiearError(f"{path} is not an earlier calibration. Move it, or choose another name.")
+    # The first plots named only Matplotlib as their software, so they count only beside their head.
+    mark = b"Software\0Matplotlib" if calibrated else f"Software\0{_SOFTWARE}".encode()
+    picture = _picture_path(path)
+    if os.path.lexists(picture) and not (picture.is_file() and mark in picture.read_bytes()):
+        raise in_the_way(picture)
+
+
+def _picture_path(path: Path) -> Path:
+    return path.with_name(path.name + ".png")  # The user may already have a robot.png.
 
 
 def write_calibration(calibration: Calibration, path: Path) -> Path:
     """Write the head and its plot, and give the plot's path."""
-    picture = path.with_name(path.name + ".png")  # The user may already have a robot.png.
+    picture = _picture_path(path)
     write_together({path: _sofa(calibration.head), picture: _plot(calibration)})
     return picture
 
@@ -148,5 +159,5 @@ def _plot(calibration: Calibration) -> bytes:
     bottom.set_xticks(range(-180, 181, 45))
     figure.colorbar(mesh, label="Left ear louder (dB)")
     picture = BytesIO()
-    figure.savefig(picture, format="png")
+    figure.savefig(picture, format="png", metadata={"Software": _SOFTWARE})
     return picture.getvalue()

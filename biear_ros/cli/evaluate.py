@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+import os
 from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from itertools import chain, islice
@@ -10,7 +11,7 @@ from pathlib import Path
 from tqdm.contrib.logging import logging_redirect_tqdm
 
 from biear_ros.bags.writing import MAKER, new_bag
-from biear_ros.cli.options import add_listening, chunked, read_options, read_prompts
+from biear_ros.cli.options import add_input, add_listening, chunked, read_options, read_prompts
 from biear_ros.cli.running import say
 from biear_ros.config import NodeConfig, StreamConfig
 from biear_ros.errors import BiearError
@@ -27,7 +28,7 @@ log = logging.getLogger("biear_ros")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command."""
-    parser.add_argument("input", type=Path, help="A bag, an audio file, or - for a pipe.")
+    add_input(parser)
     parser.add_argument(
         "--output", type=Path, required=True, metavar="DIR", help="For metrics.json and index.html."
     )
@@ -44,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--predictions",
         type=Path,
         metavar="BAG",
-        help="Also write `speakers` and `positions` as a new bag.",
+        help="Also write `speakers` and `positions` as a bag.",
     )
     parser.add_argument(
         "--no-prompts",
@@ -53,7 +54,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="Do not look for the truth's prompts.",
     )
     parser.add_argument(
-        "--no-audio", action="store_true", help="Keep everybody's voice out of the report."
+        "--audio",
+        action=argparse.BooleanOptionalAction,
+        help="Let the report play a few utterances. Whoever gets it can hear these voices. [no]",
     )
     add_listening(parser)
 
@@ -78,22 +81,22 @@ def execute(arguments: argparse.Namespace) -> None:
     recorded = arguments.recorded or arguments.speakers_topic
     if recorded and (predictions or arguments.prompt or arguments.cue):
         raise BiearError("--recorded does not listen, so it takes no prompts or --predictions.")
-    if predictions and arguments.output.resolve().is_relative_to(predictions.resolve()):
+    output = evaluate.report_folder(arguments.output, [*arguments.input, arguments.truth])
+    if predictions and output.path.resolve().is_relative_to(os.path.realpath(predictions)):
         raise BiearError("The bag needs a folder of its own. Use --predictions OUTPUT/predictions.")
     with ExitStack() as stack:
         stack.enter_context(logging_redirect_tqdm())
         warnings = stack.enter_context(evaluate.noted_warnings())
         recording = stack.enter_context(open_recording(arguments.input, config))
         truth = evaluate.find_truth(recording, arguments.truth, arguments.truth_topic)
-        evaluate.check_report(arguments.output)
-        clips = None if recorded or arguments.no_audio else Clips(config)
+        clips = Clips(config) if arguments.audio and not recorded else None
         if recorded:
             topic, heard = _recorded(recording, arguments.speakers_topic, config)
             about = evaluate.describe(recording, config, recorded=topic)
         else:
             heard = _listened(recording, arguments, config, truth, clips)
             about = evaluate.describe(recording, config)
-        say(evaluate.conclude(arguments.output, heard, truth, about, warnings, clips))
+        say(evaluate.conclude(output, heard, truth, about, warnings, clips))
 
 
 def _listened(
@@ -107,7 +110,8 @@ def _listened(
     listener, given = Listener(replace(config, prompt="")), read_prompts(arguments, config)
     first = list(islice(packets, 1))  # Bad input is refused before the wait for CLAP.
     recording.suggest_yaw()
-    with new_bag(arguments.predictions) if arguments.predictions else nullcontext() as bag:
+    path, inputs = arguments.predictions, [recording.path, arguments.truth]
+    with new_bag(path, "predictions", inputs) if path else nullcontext() as bag:
         named = truth.prompts if truth and arguments.truth_prompts else []
         try:
             listener.set_prompts(given or named)

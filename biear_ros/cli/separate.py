@@ -15,15 +15,17 @@ from tqdm.contrib.logging import logging_redirect_tqdm
 
 from biear_ros.audio.mono_wav import LongMono, write_mono
 from biear_ros.cli.listening import Listening
-from biear_ros.cli.options import add_listening
-from biear_ros.cli.output_folder import FOCUS, INDEX, UTTERANCES, new_run
+from biear_ros.cli.options import add_input, add_listening
 from biear_ros.cli.running import say
 from biear_ros.config import CURRENT_TALKER
 from biear_ros.errors import BiearError
 from biear_ros.ingest.recordings import Recording, open_recording
+from biear_ros.output_folder import OutputFolder
 from biear_ros.types import Update, Utterance, Voice
 from biear_ros.units import SAMPLE_RATE, UPDATE_SECONDS, wrap
 
+INDEX, FOCUS, UTTERANCES = "utterances.jsonl", "focus.wav", "utterances"
+MANIFEST = "separation.json"
 MAX_LISTED = 10  # The summary names so many tracks: those that were heard longest.
 Line = dict[str, Any]  # of utterances.jsonl
 log = logging.getLogger("biear_ros")
@@ -31,7 +33,7 @@ log = logging.getLogger("biear_ros")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command."""
-    parser.add_argument("input", type=Path, help="An audio file, a bag, or - for a pipe.")
+    add_input(parser)
     parser.add_argument(
         "--output",
         type=Path,
@@ -44,16 +46,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> None:
     """Write the files, and print a summary."""
-    listening, with_focus = Listening(arguments), arguments.focus is not None
+    with_focus = arguments.focus is not None
+    names = [INDEX, FOCUS, UTTERANCES] if with_focus else [INDEX, UTTERANCES]
+    inputs = [*arguments.input, *(arguments.cue or [])]
+    output = OutputFolder(arguments.output, MANIFEST, names, inputs=inputs)
+    listening = Listening(arguments)
     listener = listening.listener
     if with_focus:
         _check_focus(arguments.focus, [prompt.label for prompt in listening.prompts])
     listener.separate(utterances=True, focus=with_focus)
     with (
         open_recording(arguments.input, listening.config) as recording,
-        new_run(arguments.output, with_focus) as folder,
+        output.replacing() as folder,
         TemporaryFile(dir=folder) as spool,
     ):
+        (folder / UTTERANCES).mkdir()
         lines: list[Line] = []
         focus = _FocusFile(LongMono(spool))
         for update in _with_progress(listening.updates(recording), recording):

@@ -25,7 +25,7 @@ MAX_TALKERS = 6
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command."""
     add = parser.add_argument
-    add("--output", type=Path, required=True, metavar="BAG", help="The new bag's folder.")
+    add("--output", type=Path, required=True, metavar="BAG", help="The bag's folder.")
     add("--data", type=Path, required=True, metavar="DIR", help="A data folder, or any of speech.")
     add(
         "--responses",
@@ -113,7 +113,7 @@ def execute(arguments: argparse.Namespace) -> None:
     if arguments.scene == "calibration":
         scenes = calibration(stage, cast, updates, arguments.snr_db, rng, robot)
     count = -(-updates // EPISODE)
-    with new_bag(arguments.output) as bag:
+    with new_bag(arguments.output, "simulate") as bag:
         progress = tqdm(scenes, total=count, unit="scene", leave=False, disable=None)
         record(bag, progress, list(cast.events)[:count], stage)
     say(f"Wrote {updates * UPDATE_SECONDS:g} s to {arguments.output}.")

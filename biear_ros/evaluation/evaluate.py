@@ -1,8 +1,7 @@
 """One evaluation from start to end: its truth, its warnings, and the two files that it writes."""
 
 import logging
-import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -23,8 +22,9 @@ from biear_ros.evaluation.scorecard import Scorecard
 from biear_ros.evaluation.truth import TruthSource
 from biear_ros.evaluation.truth_table import TruthTable
 from biear_ros.evaluation.truth_topic import TruthTopic
-from biear_ros.files import json_bytes, write_together
+from biear_ros.files import json_bytes, json_keys
 from biear_ros.ingest.recordings import Recording, is_bag
+from biear_ros.output_folder import OutputFolder
 from biear_ros.units import UPDATE_SECONDS, Array, wrap
 
 VERSION = 1  # of metrics.json
@@ -33,8 +33,7 @@ UNSCORED = (
     *("front_back", "by_direction", "by_talkers", "distance", "tracking", "metres", "positions"),
 )
 POOR, MUCH_BETTER = 0.3, 0.3  # These are a folded F1, and a gain in it.
-# This text shows that a file belongs to one of our reports.
-_MARKS = {"metrics.json": b'"release"', "index.html": b'content="biear_ros"'}
+METRICS, PAGE = "metrics.json", "index.html"
 log = logging.getLogger("biear_ros")
 
 
@@ -88,22 +87,16 @@ def describe(recording: Recording, config: ListenerConfig, recorded: str = "") -
     return {"input": name, **hearer, "mounting_yaw_deg": config.mounting_yaw_deg}
 
 
-def check_output(folder: Path) -> None:
-    """Refuse a folder that cannot be written, before any work is done."""
-    nearest = next(x for x in (folder, *folder.absolute().parents) if os.path.exists(x))
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise BiearError(f"Cannot write in {folder}. Choose another folder for the output.")
+def report_folder(path: Path, inputs: Iterable[Path | None] = ()) -> OutputFolder:
+    """The folder for a report. It is refused if anything but an earlier report would be lost."""
+    names = [PAGE, METRICS]
+    return OutputFolder(path, ".biear-report.json", names, inputs=inputs, recognise=_is_report)
 
 
-def check_report(folder: Path) -> None:
-    """Also refuse a folder in which the report would replace anything but an earlier report."""
-    check_output(folder)
-    for name, mark in _MARKS.items():
-        path = folder / name
-        if path.exists() and not (path.is_file() and mark in path.read_bytes()):
-            raise BiearError(
-                f"{path} is not an earlier report's. Move it, or choose another folder."
-            )
+def _is_report(path: Path) -> bool:
+    if path.name == PAGE:
+        return b'content="biear_ros"' in path.read_bytes()
+    return json_keys(path) >= {"version", "folded_f1", "about"}
 
 
 def score(
@@ -160,7 +153,7 @@ def _suspect(card: Scorecard, sources: Array, yaws: Array, mounting_yaw: float) 
 
 
 def conclude(
-    output: Path,
+    output: OutputFolder,
     heard: Log,
     truth: TruthSource | None,
     about: dict[str, Any],
@@ -187,7 +180,7 @@ def conclude(
     }
     utterances = clips.separated() if clips else None
     html = page(metrics, heard, speakers, prompts, utterances, places).encode(errors="replace")
-    write_together({output / "metrics.json": json_bytes(metrics), output / "index.html": html})
+    output.write({PAGE: html, METRICS: json_bytes(metrics)})
     lines = [summary("Speakers", metrics) if speakers else "There is no truth to score against."]
     if metrics["positions"]:
         lines.append(_positions_summary(metrics["positions"]))
@@ -196,7 +189,7 @@ def conclude(
             lines.append(summary(f"Prompt {label!r}", metrics["targets"][label]))
         lines.append(f"Events of {label!r}: {_events_summary(events)}.")
     lines += [f"Prompt {label!r}: not listened for." for label in metrics["prompts_left_out"]]
-    return "\n".join([*lines, f"The report is {output / 'index.html'}"])
+    return "\n".join([*lines, f"The report is {output.path / PAGE}"])
 
 
 def summary(name: str, figures: dict[str, Any]) -> str:

@@ -1,21 +1,23 @@
 """A saved folder: CLAP as `biear save-clap` writes it, to run without internet or PyTorch."""
 
 import json
+import logging
 import shutil
-from contextlib import ExitStack
 from pathlib import Path
 
 import safetensors.numpy
 
 from biear_ros.config import CLAP_HUB_NAME
 from biear_ros.errors import BiearError
-from biear_ros.files import atomic
+from biear_ros.files import fingerprint
 from biear_ros.models import clap_files
 from biear_ros.models.clap_files import AUDIO, FILES, MANIFEST, REMEDY, TEXT, TOKENIZER, WEIGHTS
-from biear_ros.models.onnx_twin import fingerprint
+from biear_ros.output_folder import VERSION, OutputFolder, read_manifest
+from biear_ros.paths import user_path
 
-VERSION = 1
 CONTENTS = (AUDIO, TEXT, TOKENIZER)
+DAMAGED = ".damaged"  # This is added to the name of a file that makes way for a whole one.
+log = logging.getLogger("biear_ros")
 
 
 def is_saved(folder: Path) -> bool:
@@ -41,18 +43,21 @@ def check(folder: Path) -> None:
 
 def save(name: str | None, folder: Path) -> None:
     """Convert the model `name` into `folder`. A checkpoint in it is the default, and is kept."""
-    present = {x.name for x in folder.glob("[!.]*")}
-    if folder.is_file() or present - {*FILES, *CONTENTS, MANIFEST}:
+    present = {x.name.removesuffix(DAMAGED) for x in folder.glob("[!.]*")}
+    if present - {*FILES, *CONTENTS, MANIFEST}:
         raise BiearError(f"{folder} holds other files. Name a new or empty folder.")
-    if present >= {*FILES}:
-        if name and Path(name).expanduser().resolve() != folder.resolve():
-            raise BiearError(
-                f"{folder} holds a CLAP checkpoint already. Leave out --clap to convert that one, "
-                "or name a new folder."
-            )
-        source = folder
-    else:
-        source = clap_files.locate(name or CLAP_HUB_NAME)
+    in_place = present >= {*FILES}
+    if in_place and name and user_path(name).resolve() != folder.resolve():
+        raise BiearError(
+            f"{folder} holds a CLAP checkpoint already. Leave out --clap to convert that one, "
+            "or name a new folder."
+        )
+    _set_aside_damaged(folder, (AUDIO, TEXT) if in_place else CONTENTS)
+    # In place, the checkpoint's own tokenizer is replaced by a copy of itself.
+    output = OutputFolder(
+        folder, MANIFEST, CONTENTS, recognise=lambda path: in_place and path.name == TOKENIZER
+    )
+    source = folder if in_place else clap_files.locate(name or CLAP_HUB_NAME)
     if (source / WEIGHTS).is_file():
         with clap_files.loading(source):
             converted = _convert(source / WEIGHTS)
@@ -60,18 +65,22 @@ def save(name: str | None, folder: Path) -> None:
         check(source)
         converted = {}
 
-    # No file is replaced until all have been written, and the manifest is the last.
-    with ExitStack() as stack:
-        manifest = stack.enter_context(atomic(folder / MANIFEST))
-        hashes = {}
+    with output.replacing(*CONTENTS) as new:
         for file in CONTENTS:
-            scratch = stack.enter_context(atomic(folder / file))
             if file in converted:
-                scratch.write_bytes(converted[file])
+                (new / file).write_bytes(converted[file])
             else:
-                shutil.copyfile(source / file, scratch)
-            hashes[file] = fingerprint(scratch)
-        manifest.write_text(json.dumps({"version": VERSION, "sha256": hashes}, indent=1) + "\n")
+                shutil.copyfile(source / file, new / file)
+
+
+def _set_aside_damaged(folder: Path, files: tuple[str, ...]) -> None:
+    """Saving again repairs a folder. Damage looks like a user's change, so the file is kept."""
+    digests = read_manifest(folder / MANIFEST)
+    for file in digests.keys() & files:
+        path, kept = folder / file, folder / (file + DAMAGED)
+        if path.is_file() and fingerprint(path) != digests[file] and not kept.exists():
+            path.rename(kept)
+            log.warning("%s is not as it was saved. It is kept as %s.", path, kept.name)
 
 
 def _convert(checkpoint: Path) -> dict[str, bytes]:

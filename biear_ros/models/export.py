@@ -1,6 +1,7 @@
 """Exporting a describer, or a streaming model's step, to ONNX beside its checkpoint."""
 
 import logging
+import os
 import warnings
 from pathlib import Path
 
@@ -9,16 +10,17 @@ from torch import Tensor, nn
 
 from biear_ros.dsp.cells import CELLS, FRAMES
 from biear_ros.errors import BiearError
-from biear_ros.files import atomic
+from biear_ros.files import fingerprint, write_together
 from biear_ros.heads.steering import BINS, DIRECTIONS, TRAITS
 from biear_ros.models import io
+from biear_ros.models.card import read_card
 from biear_ros.models.checkpoint import load_checkpoint
 from biear_ros.models.describer import Describer
 from biear_ros.models.distance import DistanceNet
 from biear_ros.models.fusion import Fusion
-from biear_ros.models.onnx_twin import fingerprint
 from biear_ros.models.separator import Separator
 from biear_ros.models.voting import VotingModel
+from biear_ros.output_folder import in_the_way
 from biear_ros.units import UPDATE_SAMPLES
 
 
@@ -62,8 +64,36 @@ class _FusionStep(nn.Module):
         return fields, *(state[name] for name in self.names)
 
 
+def is_twin(path: Path) -> bool:
+    """Whether a file is an export of ours. ONNX's tools add to the metadata of one they change."""
+    import onnx
+    from google.protobuf.message import DecodeError
+
+    try:
+        proto = onnx.load_from_string(path.read_bytes())
+    except (DecodeError, OSError):
+        return False
+    return [entry.key for entry in proto.metadata_props] == ["checkpoint"]
+
+
+def twin_path(checkpoint: Path) -> Path:
+    """Where a checkpoint's twin goes. Any other file in that place is refused."""
+    path = checkpoint.with_suffix(".onnx")
+    if os.path.lexists(path) and not is_twin(path):
+        raise in_the_way(path)
+    return path
+
+
 def export(checkpoint: Path) -> Path:
     """Write the ONNX twin that the listener then prefers, and return its path."""
+    read_card(checkpoint)  # What is no checkpoint is refused before its twin's place is looked at.
+    path = twin_path(checkpoint)
+    write_together({path: twin(checkpoint)})
+    return path
+
+
+def twin(checkpoint: Path) -> bytes:
+    """The content of a checkpoint's ONNX twin."""
     import onnx
 
     model, _ = load_checkpoint(checkpoint)
@@ -112,7 +142,4 @@ def export(checkpoint: Path) -> Path:
         del item.metadata_props[:]
     proto.ir_version = 8
     onnx.helper.set_model_props(proto, {"checkpoint": fingerprint(checkpoint)})
-    path = checkpoint.with_suffix(".onnx")
-    with atomic(path) as scratch:
-        scratch.write_bytes(proto.SerializeToString())
-    return path
+    return proto.SerializeToString()

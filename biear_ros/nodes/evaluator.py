@@ -5,7 +5,6 @@ import time
 from collections import deque
 from contextlib import ExitStack
 from dataclasses import dataclass
-from pathlib import Path
 
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
@@ -30,6 +29,7 @@ from biear_ros.nodes.audio_topics import DEFAULT_TOPICS
 from biear_ros.nodes.body_output import BodyOutput
 from biear_ros.nodes.messages import MAKER
 from biear_ros.nodes.running import RosLog, spin
+from biear_ros.paths import user_path
 from biear_ros.srv import SetPrompt
 from biear_ros.units import UPDATE_SECONDS
 
@@ -50,7 +50,7 @@ class EvaluatorConfig(StreamConfig):
     truth: str = setting("", "A CSV table or another bag; by default the bag's own.")
     truth_topic: str = setting("", "The SpeakerArray topic of the truth.")
     truth_prompts: bool = setting(True, "Look for the truth's prompts.")
-    audio: bool = setting(True, "Let the report play a few utterances.")
+    audio: bool = setting(False, "Let the report play a few utterances to whoever gets it.")
     speed: float = setting(0.0, "0 is as fast as the node hears, and 1 with prompts.", (0, 100))
 
 
@@ -65,11 +65,11 @@ class Evaluator(Node):
             raise BiearError("Name the recording and the report's folder: bag:=BAG output:=DIR.")
         log.addHandler(RosLog(self))
         self._warnings = stack.enter_context(evaluate.noted_warnings())
-        self._recording = stack.enter_context(open_recording(_path(config.path), config))
-        truth = _path(config.truth) if config.truth else None
+        self._recording = stack.enter_context(open_recording(user_path(config.path), config))
+        truth = user_path(config.truth) if config.truth else None
         self._truth = evaluate.find_truth(self._recording, truth, config.truth_topic)
         self._recording.suggest_yaw()
-        evaluate.check_report(_path(config.output))
+        self._report = evaluate.report_folder(user_path(config.output), [truth])
         named = self._truth.prompts if self._truth and config.truth_prompts else []
         given = listed_prompts(config)  # The localizer has the same settings, and loads these.
         self._labels = [x.label for x in given or distinct(named)]
@@ -159,13 +159,9 @@ class Evaluator(Node):
         stop = Transition(id=Transition.TRANSITION_DEACTIVATE)
         self._lifecycle.call_async(ChangeState.Request(transition=stop))
         about = {**evaluate.describe(self._recording, self._config), "through": "the live node"}
-        output, heard, truth = _path(self._config.output), self._heard, self._truth
+        output, heard, truth = self._report, self._heard, self._truth
         summary = evaluate.conclude(output, heard, truth, about, self._warnings, self._clips)
         self.get_logger().info(summary)
-
-
-def _path(text: str) -> Path:
-    return Path(text).expanduser()
 
 
 def main() -> int:

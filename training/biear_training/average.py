@@ -22,8 +22,11 @@ def main(argv: list[str] | None = None) -> int:
     arguments = parser.parse_args(argv)
 
     def command() -> None:
-        from biear_ros.models.export import export
+        from biear_ros.models.export import export, twin_path
 
+        if arguments.output.suffix == ".onnx" or not arguments.output.name:
+            raise BiearError("--output must end in .safetensors.")
+        twin_path(arguments.output)  # A user's file in the twin's place is refused at once.
         average(arguments.earlier, arguments.later, arguments.share, arguments.output)
         export(arguments.output)
 

@@ -3,6 +3,7 @@
 import argparse
 import csv
 import hashlib
+import io
 import os
 import sys
 from collections import Counter
@@ -14,7 +15,7 @@ from tqdm import tqdm
 
 from biear_ros.cli.running import run
 from biear_ros.errors import BiearError
-from biear_ros.files import atomic
+from biear_ros.output_folder import OutputFolder
 from biear_ros.simulation.data import SPLITS
 from biear_training.data import published_sets
 from biear_training.data.published_sets import Entry
@@ -41,7 +42,7 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _index(arguments: argparse.Namespace) -> None:
-    output = arguments.output.resolve()
+    output = Path(os.path.realpath(arguments.output))
     if not arguments.max_hours > 0:
         raise BiearError("--max-hours must be above 0.")
     tables: dict[str, dict[Path, Entry]] = {"speech": {}, "events": {}, "responses": {}}
@@ -53,6 +54,8 @@ def _index(arguments: argparse.Namespace) -> None:
             )
         for table, entry in found:
             tables[table].setdefault(entry["path"].resolve(), entry)
+    files = {name: f"{name}.csv" for name in tables if tables[name]}
+    data_folder = OutputFolder(output, ".biear-index.json", list(files.values()))
     speech, events, responses = (list(table.values()) for table in tables.values())
     speech = _split(speech, "speaker")
     if speech and {x["split"] for x in speech} != set(SPLITS):
@@ -62,13 +65,10 @@ def _index(arguments: argparse.Namespace) -> None:
         "events": events,
         "responses": _heads(responses),
     }
-    paths = {name: output / f"{name}.csv" for name in rows if rows[name]}
-    if existing := [path for path in paths.values() if path.exists()]:
-        raise BiearError(f"{existing[0]} exists already. Delete it, or choose another --output.")
-    for name, path in paths.items():
-        _write(path, rows[name])
+    data_folder.write({file: _csv(rows[name], output) for name, file in files.items()})
+    for name, file in files.items():
         counts = Counter(entry["split"] for entry in rows[name])
-        print(f"{path}: " + ", ".join(f"{counts[split]} {split}" for split in SPLITS))
+        print(f"{output / file}: " + ", ".join(f"{counts[split]} {split}" for split in SPLITS))
     for name, source in NEEDED.items():
         if not (output / f"{name}.csv").exists():
             print(f"Training also needs {source}. Index those into the same folder.")
@@ -136,13 +136,13 @@ def _limited(speech: list[Entry], hours: float) -> list[Entry]:
     return sorted(kept, key=lambda entry: entry["path"])
 
 
-def _write(path: Path, entries: list[Entry]) -> None:
-    with atomic(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.DictWriter(file, list(entries[0]))
-        writer.writeheader()
-        for entry in entries:
-            relative = os.path.relpath(entry["path"].resolve(), path.parent)
-            writer.writerow({**entry, "path": relative})
+def _csv(entries: list[Entry], folder: Path) -> bytes:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(entries[0]))
+    writer.writeheader()
+    for entry in entries:
+        writer.writerow({**entry, "path": os.path.relpath(entry["path"].resolve(), folder)})
+    return text.getvalue().encode()
 
 
 if __name__ == "__main__":

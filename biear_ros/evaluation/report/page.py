@@ -132,9 +132,10 @@ def _positions(metrics: Figures, heard: Log, true: Array) -> Iterator[str]:
 
 
 def _utterances(clips: list[Clip] | None, recorded: bool) -> Iterator[str]:
-    if clips is None and not recorded:
-        return
     yield heading("Utterances")
+    if clips is None and not recorded:
+        yield paragraph("This page holds no voices. The option --audio, or audio:=true, adds some.")
+        return
     if not clips:
         cause = "Recorded messages are only scored" if recorded else "Nobody spoke for long enough"
         yield paragraph(f"{cause}, so there is nothing to play.")

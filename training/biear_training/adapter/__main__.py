@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 from tqdm import trange
 
@@ -16,6 +16,7 @@ from biear_ros.config import CLAP_HUB_NAME, ListenerConfig
 from biear_ros.errors import BiearError
 from biear_ros.files import write_together
 from biear_ros.models.clap import SIZE, Clap
+from biear_ros.output_folder import OutputFolder
 from biear_ros.units import Array
 from biear_training.adapter.examples import Examples
 from biear_training.adapter.scenes import Scenes
@@ -74,9 +75,10 @@ def leaning(teachers: Array, captions: list[str], man: Array, woman: Array) -> A
 def _train(arguments: argparse.Namespace) -> None:
     if arguments.scenes < 1 or arguments.seed < 0:
         raise BiearError("--scenes must be 1 or more, and --seed must not be negative.")
-    output, clap = arguments.output, Clap(arguments.clap)
+    files = [adapter.WEIGHTS.name, vocabulary.EMBEDDINGS.name]
+    output = OutputFolder(arguments.output, ".biear-adapter.json", files, recognise=_is_of_a_run)
+    clap = Clap(arguments.clap)
     texts = vocabulary.embedded(clap, [name.text for name in vocabulary.names()])
-    _save({"names": texts.astype(np.float16)}, output / vocabulary.EMBEDDINGS.name, {})
     recipe = {
         "scenes": arguments.scenes,
         "seed": arguments.seed,
@@ -86,8 +88,23 @@ def _train(arguments: argparse.Namespace) -> None:
     notes = {"licence": LICENCE, "data": DATA, "recipe": json.dumps(recipe)}
     features, teachers, captions = _examples(arguments)
     teachers = leaning(teachers, captions, *vocabulary.embedded(clap, [MAN, WOMAN]))
-    _save(fit(features, teachers), output / adapter.WEIGHTS.name, notes)
-    print(f"Copy both files from {output} into biear_ros/weights to use them.")
+    output.write(
+        {
+            adapter.WEIGHTS.name: _stored(fit(features, teachers), notes),
+            vocabulary.EMBEDDINGS.name: _stored({"names": texts.astype(np.float16)}, {}),
+        }
+    )
+    print(f"Copy both files from {output.path} into biear_ros/weights to use them.")
+
+
+def _is_of_a_run(path: Path) -> bool:
+    """In a folder with no manifest, a run's files have our version, and lie beside its examples."""
+    try:
+        with safe_open(path, "np") as file:
+            version = (file.metadata() or {}).get("version")
+    except SafetensorError:
+        return False
+    return version == VERSION and (path.parent / "examples").is_dir()
 
 
 def _examples(arguments: argparse.Namespace) -> tuple[Array, Array, list[str]]:
@@ -102,7 +119,7 @@ def _examples(arguments: argparse.Namespace) -> tuple[Array, Array, list[str]]:
             pairs = [pair for rng in rngs for pair in examples.of(scenes.draw(rng), rng)]
             heard, dry, captions = zip(*pairs, strict=True)
             tensors = {"features": np.stack(heard), "teachers": np.stack(dry)}
-            _save(tensors, path, {"captions": json.dumps(captions)})
+            write_together({path: _stored(tensors, {"captions": json.dumps(captions)})})
         with safe_open(path, "np") as file:
             features.append(file.get_tensor("features"))
             teachers.append(file.get_tensor("teachers"))
@@ -110,8 +127,8 @@ def _examples(arguments: argparse.Namespace) -> tuple[Array, Array, list[str]]:
     return np.vstack(features), np.vstack(teachers), all_captions
 
 
-def _save(tensors: dict[str, Array], path: Path, notes: dict[str, str]) -> None:
-    write_together({path: save(tensors, {"version": VERSION, **notes})})
+def _stored(tensors: dict[str, Array], notes: dict[str, str]) -> bytes:
+    return save(tensors, {"version": VERSION, **notes})
 
 
 if __name__ == "__main__":

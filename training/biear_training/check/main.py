@@ -9,6 +9,7 @@ from typing import get_args
 from biear_ros.cli.running import run, say
 from biear_ros.errors import BiearError
 from biear_ros.models.card import BackEnd
+from biear_ros.scratch import scratch_folder
 from biear_training.train import add_workers
 
 TOLERANCE = 0.01  # Outputs and gradients may differ from the processor's by this share.
@@ -59,10 +60,10 @@ def _check(arguments: argparse.Namespace) -> None:
     name = torch.cuda.get_device_name(device) if gpu else "the processor, so no GPU is checked"
     say(f"PyTorch {torch.__version__} on {name}.\n\n| {HEAD} |\n|{'---|' * 8}")
     failed: list[str] = []
-    with tempfile.TemporaryDirectory() as scratch:
-        data = synthetic.write_data(Path(scratch, "data"))
+    with scratch_folder(Path(tempfile.gettempdir())) as scratch:
+        data = synthetic.write_data(scratch / "data")
         for number, recipe in enumerate(recipes):
-            found = training.check(recipe, data, Path(scratch, str(number)), arguments.workers)
+            found = training.check(recipe, data, scratch / str(number), arguments.workers)
             differences = " | ".join(f"{x:.0e}" for x in found.differences)
             say(
                 f"| {recipe.backend} | {differences} | {'yes' if found.resumes else 'no'} "
@@ -70,7 +71,7 @@ def _check(arguments: argparse.Namespace) -> None:
             )
             if not (all(x <= TOLERANCE for x in found.differences) and found.resumes):
                 failed.append(recipe.backend)
-        degrees = listening.difference_deg(device, Path(scratch))
+        degrees = listening.difference_deg(device, scratch)
     say(f"\nWith `compute: {device.type}`, PyTorch's azimuths are within {degrees:.2f}° of ONNX's.")
     if not degrees <= DEGREES:
         failed.append("the listener")

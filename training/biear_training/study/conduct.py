@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from biear_ros.errors import BiearError
-from biear_ros.files import write_json, write_text
-from biear_ros.models.checkpoint import load_checkpoint, save_checkpoint
+from biear_ros.models.card import Card
+from biear_ros.models.checkpoint import Model, load_checkpoint
 from biear_ros.models.sectors import SectorModel
 from biear_training.study.figures import figures
 from biear_training.study.plan import ROWS, TALKERS, Study
@@ -16,35 +16,46 @@ from biear_training.study.test_sets import TestSets
 from biear_training.training import devices
 from biear_training.training.baselines import any_model
 
+START = "start.safetensors"
 
-def conduct(study: Study, chosen: Collection[str], runner: Runner, start: Path | None) -> None:
+
+def conduct(
+    study: Study,
+    chosen: Collection[str],
+    data: Path,
+    output: Path,
+    workers: int,
+    start: Path | None,
+) -> None:
     """Train what is missing, and write results.json and tables.md."""
-    rows = known_rows(chosen, ROWS)
-    study.check(runner.data)
-    copy = start and _without_controller(start, runner.output / "start.safetensors")
-    runner.keep_to(start)
+    chosen = known_rows(chosen, ROWS)
+    study.check(data)
+    starts = {START: _without_controller(start)} if start else {}
+    runner = Runner(data, output, workers, start, starts)
+    rows = runner.tabled_rows(chosen, {row: study.all_runs(row) for row in ROWS})
+    copy = output / START if start else None
     with devices.joined():
+        runner.begin()
         models = {
             place: {title: runner.trained(runs, copy) for title, runs in entries.items()}
             for place, entries in study.entries(rows).items()
         }
         if devices.rank_and_count()[0]:
             return
-    _publish(study, models, runner.data, runner.output)
+    _publish(study, models, runner)
 
 
-def _without_controller(path: Path, copy: Path) -> Path:
+def _without_controller(path: Path) -> tuple[Model, Card]:
     """A copy with fixed filters, so that no row's controller has a head start."""
     model, card = load_checkpoint(path, any_model)
     if not isinstance(model, SectorModel):
         raise BiearError(f"--start needs a model with the back-end sectors, and {path} is not one.")
     model.frontend.controller = None
-    save_checkpoint(model, replace(card, frontend=replace(card.frontend, controller="none")), copy)
-    return copy
+    return model, replace(card, frontend=replace(card.frontend, controller="none"))
 
 
-def _publish(study: Study, models: dict[str, dict[str, Path]], data: Path, output: Path) -> None:
-    test_sets = TestSets(study, data, output, devices.choose(study.stages[-1]))
+def _publish(study: Study, models: dict[str, dict[str, Path]], runner: Runner) -> None:
+    test_sets = TestSets(study, runner.data, runner.output, devices.choose(study.stages[-1]))
     results = {
         test: {
             "Always empty": test_sets.of_nobody(test),
@@ -60,5 +71,4 @@ def _publish(study: Study, models: dict[str, dict[str, Path]], data: Path, outpu
         }
         for test, rows in results.items()
     }
-    write_json(output / "results.json", numbers)
-    write_text(output / "tables.md", tables(study, results))
+    runner.publish(numbers, tables(study, results))

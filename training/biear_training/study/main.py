@@ -33,19 +33,18 @@ def main(argv: list[str] | None = None) -> int:
 def _study(arguments: argparse.Namespace) -> None:
     from biear_training.study import conduct as biear
     from biear_training.study.plan import Study
-    from biear_training.study.runs import Runner
     from biear_training.study.selecttsl import conduct as selecttsl
     from biear_training.study.selecttsl.plan import SelectStudy
 
     values = read_yaml(arguments.study)
     output = arguments.output or Path("runs") / arguments.study.stem
-    runner = Runner(arguments.data, output, arguments.workers)
+    options = (arguments.data, output, arguments.workers, arguments.start)
     if values.get("paper", "biear") != "biear":
         prompted = build(SelectStudy, values)
-        selecttsl.conduct(prompted, arguments.rows or prompted.rows, runner, arguments.start)
+        selecttsl.conduct(prompted, arguments.rows or prompted.rows, *options)
     else:
         study = build(Study, values)
-        biear.conduct(study, arguments.rows or study.rows, runner, arguments.start)
+        biear.conduct(study, arguments.rows or study.rows, *options)
     print(f"The tables are in {output / 'tables.md'}")
 
 

@@ -78,6 +78,11 @@ class Study:
             tests[room] = self._transferred(rows, room) if self.transfer else anechoic
         return tests
 
+    def all_runs(self, name: str) -> list[Run]:
+        """Every run that a row needs for all test sets, each once."""
+        tests = self.entries([name]).values()
+        return list(dict(run for test in tests for runs in test.values() for run in runs).items())
+
     def _transferred(self, rows: list[str], room: str) -> dict[str, list[Run]]:
         models = {}
         for name in rows:

@@ -52,6 +52,11 @@ def rank_and_count() -> tuple[int, int]:
     return 0, 1
 
 
+def wait_for_all() -> None:
+    """Go on only once every process has come this far."""
+    mean(torch.zeros(1))
+
+
 def mean(values: Tensor) -> Tensor:
     """The mean of these values, and of those that the other processes give."""
     total, processes = values.mean(), rank_and_count()[1]

@@ -3,19 +3,19 @@
 import json
 import math
 import time
-from pathlib import Path
 
 from tqdm import tqdm
 
 from biear_ros.errors import BiearError
-from biear_ros.files import atomic
+from biear_ros.output_folder import OutputFolder
+from biear_training.training.run_folder import LOG
 
 
 class Journal:
     """Entries after `step` are dropped, because a resumed run makes them again."""
 
-    def __init__(self, folder: Path, step: int, writes: bool) -> None:
-        self._path, self._writes = folder / "log.jsonl", writes
+    def __init__(self, folder: OutputFolder, step: int, writes: bool) -> None:
+        self._folder, self._path, self._writes = folder, folder.path / LOG, writes
         self.entries: list[dict[str, float]] = []
         if step and self._path.exists():
             try:
@@ -38,12 +38,12 @@ class Journal:
         from torch.utils.tensorboard import SummaryWriter
 
         tqdm.write(json.dumps(self.entries[-1]))
-        with atomic(self._path) as scratch:
-            scratch.write_text("".join(json.dumps(entry) + "\n" for entry in self.entries))
+        lines = "".join(json.dumps(entry) + "\n" for entry in self.entries)
+        self._folder.write({LOG: lines.encode()})
         step, folder = int(figures["step"]), self._path.parent / "tensorboard"
         with SummaryWriter(folder, purge_step=step, filename_suffix=".new") as board:
             for name in figures.keys() - {"step"}:
                 board.add_scalar(name, figures[name], step)
         # Files are read in the order of their names, which the writer dates only to the second.
-        for path in sorted(folder.glob("*.new")):
+        for path in sorted(folder.glob("events.out.tfevents.*.new")):
             path.rename(folder / f"events.out.tfevents.{time.time_ns()}")

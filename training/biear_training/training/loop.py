@@ -16,10 +16,9 @@ from torch.nn.parallel import DistributedDataParallel
 from tqdm import tqdm
 
 from biear_ros.errors import BiearError
-from biear_ros.files import atomic
 from biear_ros.models.card import Card
 from biear_ros.models.checkpoint import load_checkpoint, save_checkpoint
-from biear_ros.models.export import export
+from biear_ros.models.export import twin
 from biear_training.data.corpus import Corpus
 from biear_training.data.feed import Batch, Scenes, batches, training_keys
 from biear_training.training import devices, resume
@@ -27,14 +26,34 @@ from biear_training.training.baselines import any_model
 from biear_training.training.journal import Journal
 from biear_training.training.muon import Muon
 from biear_training.training.recipe import Recipe
+from biear_training.training.run_folder import (
+    BEST,
+    BEST_TWIN,
+    LATEST,
+    LATEST_TWIN,
+    RESUME,
+    run_folder,
+)
 from biear_training.training.tasks import task_for
 
 LANES = 4  # So many batches take turns, so that successive steps learn from different scenes.
 SAVE_SECONDS = 60.0
 LOSS_SCALE = 1024.0  # Under mixed precision, cuDNN's recurrent layers may run in float16.
 MAX_SKIPPED = 50  # After so many steps in a row without a finite gradient, a run has diverged.
-LATEST, BEST, RESUME = (f"{name}.safetensors" for name in ("model", "best", "resume"))
 log = logging.getLogger("biear_ros")
+
+
+def is_finished(recipe: Recipe, output: Path) -> bool:
+    """Whether a folder holds a run of this recipe that has come to its end."""
+    if not ((output / RESUME).exists() and (output / BEST).exists()):
+        return False
+    progress = resume.read_progress(output / RESUME)
+    journal = Journal(run_folder(output), progress.step, writes=False)
+    return progress.follows(recipe) and _has_ended(recipe, progress.step, journal)
+
+
+def _has_ended(recipe: Recipe, step: int, journal: Journal) -> bool:
+    return step >= recipe.steps or 0 < recipe.patience <= journal.since_best
 
 
 class _Forward(nn.Module):
@@ -66,6 +85,8 @@ class Trainer:
         self.rank, self.processes = devices.rank_and_count()
         if recipe.batch % self.processes:
             raise BiearError(f"batch must be a multiple of the {self.processes} processes.")
+        self._folder = run_folder(output, [start])
+        devices.wait_for_all()  # Another process may be settling what a killed run left.
         self.device = devices.choose(recipe)
         torch.manual_seed(recipe.seed)
         self.card = Card(
@@ -97,9 +118,9 @@ class Trainer:
         self._state = (self.model, self.optimiser, self._scaler)
         self.step = self._skipped = 0
         if (output / RESUME).exists():
-            self.step, recipes = resume.load(output / RESUME, self._state, recipe)
-            self.card = replace(self.card, recipes=recipes)
-        self.journal = Journal(output, self.step, writes=self.rank == 0)
+            progress = resume.load(output / RESUME, self._state, recipe)
+            self.step, self.card = progress.step, replace(self.card, recipes=progress.recipes)
+        self.journal = Journal(self._folder, self.step, writes=self.rank == 0)
 
         train = Corpus(data, "train", output.parent / "cache", recipe.non_commercial)
         val = replace(train, split="val", non_commercial=True)
@@ -115,8 +136,7 @@ class Trainer:
     @property
     def finished(self) -> bool:
         """Whether the run is at the recipe's last step, or has stopped early."""
-        recipe = self.recipe
-        return self.step >= recipe.steps or 0 < recipe.patience <= self.journal.since_best
+        return _has_ended(self.recipe, self.step, self.journal)
 
     def run(self, workers: int = 0, until: float = math.inf) -> None:
         """Train until finished, or until that step's round is over.
@@ -143,19 +163,16 @@ class Trainer:
                 if not recent or self.step >= until or time.monotonic() - saved > SAVE_SECONDS:
                     self._save()
                     saved = time.monotonic()
-        devices.mean(torch.zeros(1))  # All processes wait here until the files are written.
+        devices.wait_for_all()  # The first process may still be writing the files.
 
     def conclude(self) -> Path:
         """Give a finished run's checkpoints their ONNX twins, and name the better one."""
         latest, best = self.output / LATEST, self.output / BEST
         if self.recipe.backend in ("voting", "describer", "separator", "fusion", "distance"):
             print("Exporting the model to ONNX.")
-            twin = export(latest)
-            if self.journal.since_best:
-                export(best)
-            else:
-                with atomic(best.with_suffix(".onnx")) as scratch:
-                    scratch.write_bytes(twin.read_bytes())
+            of_latest = twin(latest)
+            of_best = twin(best) if self.journal.since_best else of_latest
+            self._folder.write({LATEST_TWIN: of_latest, BEST_TWIN: of_best})
         if self.step < self.recipe.steps:
             print(f"Stopped at step {self.step}: {self.recipe.patience} validations had no gain.")
         return best if self.journal.since_best else latest
@@ -233,7 +250,8 @@ class Trainer:
             }
         )
         if self.rank == 0 and not self.journal.since_best:
-            save_checkpoint(self.model, self.card, self.output / BEST)
+            with self._folder.replacing(BEST) as new:
+                save_checkpoint(self.model, self.card, new / BEST)
 
     def _start_from(self, path: Path) -> None:
         """Load every weight that fits. A new controller starts out as the fixed filters."""
@@ -257,5 +275,6 @@ class Trainer:
 
     def _save(self) -> None:
         if self.rank == 0:
-            save_checkpoint(self.model, self.card, self.output / LATEST)
-            resume.save(self.output / RESUME, self._state, self.step, self.card.recipes)
+            with self._folder.replacing(RESUME, LATEST) as new:
+                save_checkpoint(self.model, self.card, new / LATEST)
+                resume.save(new / RESUME, self._state, self.step, self.card.recipes)

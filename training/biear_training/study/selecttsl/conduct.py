@@ -7,9 +7,8 @@ from pathlib import Path
 import torch
 
 from biear_ros.errors import BiearError
-from biear_ros.files import write_json, write_text
 from biear_ros.models.card import Card
-from biear_ros.models.checkpoint import load_checkpoint, save_checkpoint
+from biear_ros.models.checkpoint import Model, load_checkpoint
 from biear_ros.models.selecttsl.model import SelectTSL
 from biear_training.benchmark.prompted import COLUMNS
 from biear_training.study.runs import Runner, known_rows
@@ -24,28 +23,33 @@ _EXTRACTING = ("guidance.", "extraction.", "recogniser.")
 
 
 def conduct(
-    study: SelectStudy, chosen: Collection[str], runner: Runner, start: Path | None
+    study: SelectStudy,
+    chosen: Collection[str],
+    data: Path,
+    output: Path,
+    workers: int,
+    start: Path | None,
 ) -> None:
     """Train what is missing, and write results.json and tables.md."""
-    rows = known_rows(chosen, ROWS)
+    chosen = known_rows(chosen, ROWS)
     if not start and study.stages[0].prompted.trains == "localisation":
         raise BiearError(
             "The first stage does not train the extraction network. Give a trained one with "
             "--start biear_ros/weights/selecttsl.safetensors, or set prompted.trains to all."
         )
-    starts = {
-        name: start and _with_extraction(start, recipe, runner.output / f"start_{name}.safetensors")
-        for name, recipe in dict(study.runs(row)[0] for row in rows).items()
-    }
-    runner.keep_to(start)
+    chains = {row: study.runs(row) for row in ROWS}
+    start_names = {row: f"start_{runs[0][0]}.safetensors" for row, runs in chains.items()}
+    first_recipes = {start_names[row]: chains[row][0][1] for row in chosen}
+    starts = {name: _with_extraction(start, x) for name, x in first_recipes.items() if start}
+    runner = Runner(data, output, workers, start, starts)
+    rows = runner.tabled_rows(chosen, chains)
     last, scorer = study.stages[-1], None
     with devices.joined():
         # The test clips are made first, so that what the data lacks does not show only after hours.
         if devices.rank_and_count()[0] == 0:
-            cache = runner.output / "cache"
-            scorer = Scorer(runner.data, cache, study.test_clips, last.prompted.clap)
-        chains = {row: study.runs(row) for row in rows}
-        models = {row: runner.trained(runs, starts[runs[0][0]]) for row, runs in chains.items()}
+            scorer = Scorer(data, output / "cache", study.test_clips, last.prompted.clap)
+        runner.begin()
+        models = {x: runner.trained(chains[x], start and output / start_names[x]) for x in rows}
     if not scorer:
         return
     results = {x: scorer.of(path, ROWS[x].recipe(last).prompted) for x, path in models.items()}
@@ -53,11 +57,10 @@ def conduct(
         name: {**dict(zip(COLUMNS, x.figures, strict=True)), "threshold": x.threshold}
         for name, x in results.items()
     }
-    write_json(runner.output / "results.json", numbers)
-    write_text(runner.output / "tables.md", _page(study, results))
+    runner.publish(numbers, _page(study, results))
 
 
-def _with_extraction(path: Path, recipe: Recipe, copy: Path) -> Path:
+def _with_extraction(path: Path, recipe: Recipe) -> tuple[Model, Card]:
     """A new model that has only the extraction network of another, so no localiser is ahead."""
     trained, trained_card = load_checkpoint(path, any_model)
     if not isinstance(trained, SelectTSL):
@@ -74,8 +77,7 @@ def _with_extraction(path: Path, recipe: Recipe, copy: Path) -> Path:
             "`selecttsl` sizes, or leave --start out."
         )
     model.load_state_dict({name: weights[name] for name in taken}, strict=False)
-    save_checkpoint(model, card, copy)
-    return copy
+    return model, card
 
 
 def _page(study: SelectStudy, results: dict[str, Result]) -> str:
