@@ -11,7 +11,7 @@ from biear_ros.heads.array_shell import measured_array
 from biear_ros.heads.geometric import on_a_sphere
 from biear_ros.heads.head import AZIMUTHS
 from biear_ros.heads.pairs import listening_pairs
-from biear_ros.heads.presets import PRESETS, presets_for
+from biear_ros.heads.presets import PRESETS
 from scenery import RATE, ROOT, array_scene, hear, share_right, voice, write_sofa_variant
 
 TABLE = "channel,x_m,y_m,z_m\n1,-0.032,0,0\n2,0,-0.032,0\n3,0.032,0,0\n4,0,0.032,0\n"
@@ -30,7 +30,7 @@ def shell():
 def test_each_preset_loads_and_is_in_the_manual(name):
     array = load_array(f"array:{name}")
     assert max(array.channels) < array.channel_count
-    assert array.symmetric == (name in ("ps_eye", "kinect"))
+    assert array.symmetric == (name in ("ps_eye", "kinect", "respeaker_flex_line"))
     assert array.facing_deg == 0
     assert f"`{name}`" in (ROOT / "docs/arrays.md").read_text()
 
@@ -107,11 +107,21 @@ def test_a_line_faces_across_itself(axis_deg, facing_deg):
     assert line.facing_deg == pytest.approx(facing_deg)
 
 
-def test_the_doctor_knows_devices_by_their_names():
-    assert presets_for("ReSpeaker 4 Mic Array (UAC1.0): USB Audio (hw:2,0)") == ["respeaker_usb"]
-    assert presets_for("reSpeaker XVF3800 4-Mic Array: USB Audio") == ["respeaker_xvf3800"]
-    assert presets_for("Azure Kinect Microphone Array: USB Audio (hw:3,0)") == ["azure_kinect"]
-    assert presets_for("HDA Intel PCH") == []
+@pytest.mark.parametrize(
+    ("name", "millimetres"),
+    [
+        ("respeaker_flex", {2: (22.2, -22.2), 3: (22.2, 22.2), 4: (-22.2, 22.2)}),
+        ("respeaker_flex_line", {2: (0, -50), 3: (0, -16.7), 5: (0, 50)}),
+        ("minidsp_uma8", {0: (0, 0), 1: (0, 43), 2: (37, 21.5), 6: (-37, 21.5)}),
+        ("matrix_creator", {0: (20.1, -48.5), 1: (-20.1, -48.5), 7: (48.5, -20.1)}),
+        ("matrix_voice", {0: (0, 0), 1: (-38.1, 3.6), 2: (-21, 32), 7: (-26.6, -27.6)}),
+        ("pepper", {0: (-29, 34.3), 1: (-29, -34.3), 2: (29, 34.3)}),
+    ],
+)
+def test_a_preset_has_the_positions_of_its_source(name, millimetres):
+    array = load_array(f"array:{name}")
+    ours = [array.positions[array.channels.index(channel), :2] for channel in millimetres]
+    np.testing.assert_allclose(1000 * np.array(ours), list(millimetres.values()), atol=0.3)
 
 
 def test_a_sofa_file_of_four_receivers_is_an_array_on_a_shell(tmp_path):

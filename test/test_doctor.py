@@ -1,3 +1,4 @@
+import re
 from ctypes.util import find_library
 
 import numpy as np
@@ -7,10 +8,13 @@ import soxr
 from biear_ros import ListenerConfig
 from biear_ros.audio.pcm import Packet, PcmFormat
 from biear_ros.doctor import guided
+from biear_ros.doctor.known_devices import head_advice
 from biear_ros.doctor.sound import check_sound
+from biear_ros.heads.array import MicArray, rays
+from biear_ros.heads.array_loading import array_table, load_array
 from biear_ros.heads.geometric import pair
 from biear_training.benchmark.fuzz import encode
-from scenery import RATE, generic, scene, voice
+from scenery import RATE, array_scene, generic, hear, scene, share_right, voice
 
 STEREO = PcmFormat("F32LE", RATE, 2)
 
@@ -115,8 +119,9 @@ def array_of_six(seconds=2):
 
 def test_the_guided_check_picks_two_of_six_channels(biear, wav):
     path = wav(soxr.resample(array_of_six(), RATE, 48_000), rate=48_000)
-    said = launch_arguments(biear("doctor", path, "--guided")[1])
-    assert said["channels"] == "4,2"
+    output = biear("doctor", path, "--guided")[1]
+    said = launch_arguments(output)
+    assert (said["channels"], "in a line" in output) == ("4,2", False)
     assert float(said["head"].removeprefix("pair:")) == pytest.approx(0.065, rel=0.05)
 
 
@@ -152,3 +157,86 @@ def test_the_guided_check_gives_no_settings_for_faulty_audio(biear, wav, damage,
     status, output, _ = biear("doctor", wav(damage(left_then_ahead(pair(0.15)))), "--guided")
     [line] = problems(output)
     assert (status, cause in line, "Launch with" in output) == (2, True, False)
+
+
+@pytest.mark.parametrize(
+    ("name", "presets", "settled"),
+    [
+        ("ReSpeaker 4 Mic Array (UAC1.0): USB Audio (hw:2,0)", "respeaker_usb", True),
+        ("reSpeaker XVF3800 4-Mic Array: USB Audio", "respeaker_xvf3800", True),
+        ("reSpeaker Flex XVF3800 C16K6Ch: USB Audio", "respeaker_flex", True),
+        ("reSpeaker Flex XVF3800 L16K6Ch: USB Audio", "respeaker_flex_line", True),
+        ("Azure Kinect Microphone Array: USB Audio (hw:3,0)", "azure_kinect", True),
+        ("micArray RAW SPK: USB Audio (hw:1,0)", "minidsp_uma8", True),
+        ("reSpeaker XVF3800 Flex", "respeaker_flex respeaker_flex_line", False),
+        ("XVF3800 Voice Processor", "respeaker_xvf3800 respeaker_flex respeaker_flex_line", False),
+        ("MATRIXIO-SOUND: - (hw:2,0)", "matrix_creator matrix_voice", False),
+        ("seeed-8mic-voicecard", "respeaker_6mic_hat", False),
+        ("Reachy Mini Audio: USB Audio (hw:1,0)", "", False),
+        ("HDA Intel PCH", "", False),
+    ],
+)
+def test_a_preset_is_advised_only_where_the_name_settles_it(name, presets, settled):
+    advice = " ".join(x.text for x in head_advice(name, 8))
+    assert set(re.findall(r"array:(\w+)", advice)) == set(presets.split())
+    assert ("head:=" in advice) == settled
+
+
+def test_a_device_with_too_few_channels_is_sent_to_its_other_firmware():
+    assert "six channels" in list(head_advice("reSpeaker Flex XVF3800 C16K2Ch", 2))[-1].text
+    assert len(list(head_advice("reSpeaker Flex XVF3800 C16K6Ch", 6))) == 1
+
+
+def array_talks(array, turned=0):
+    talks = ((voice(1, 2), 90 - turned), (voice(2, 2), -turned))
+    return np.vstack([array_scene(array, talk, distance=1) for talk in talks])
+
+
+def saved_table(text, path):
+    path.write_text(re.search(r"channel,x_m.*(\n\d.*)+", text)[0])
+    return f"array:{path}"
+
+
+UPRIGHT_SQUARE = 0.032 * np.array([[0, 1, 1], [0, -1, 1], [0, -1, -1], [0, 1, -1]])
+UNEVEN_LINE = np.outer([-0.06, -0.02, 0.005, 0.075], [0, 1, 0])
+
+
+@pytest.mark.parametrize(
+    ("positions", "turned"),
+    [
+        (UPRIGHT_SQUARE, 0),
+        (UNEVEN_LINE, 0),
+        (UNEVEN_LINE, 30),
+        (0.04 * rays(np.array([0, 120, 240])), 0),
+    ],
+    ids=["upright", "line", "turned line", "level"],
+)
+def test_a_mirrored_table_is_corrected_and_not_turned(biear, wav, tmp_path, positions, turned):
+    true = MicArray("true", tuple(range(len(positions))), positions)
+    talks = wav(array_talks(true, turned))
+    mirrored = saved_table(array_table(true.channels, positions * [1, -1, 1]), tmp_path / "a.csv")
+    status, output, _ = biear("doctor", talks, "--guided", "--head", mirrored)
+    assert (status, "left as right" in output, "mounting_yaw" in output) == (2, True, False)
+
+    head = saved_table(output, tmp_path / "b.csv")
+    said = launch_arguments(biear("doctor", talks, "--guided", "--head", head)[1])
+    audio = array_scene(true, (voice(1, 2), 30 - turned))
+    updates = hear(audio, head=head, mounting_yaw_deg=float(said.get("mounting_yaw_deg", 0)))
+    assert share_right(updates[10:], [30]) > 0.9
+
+
+@pytest.mark.parametrize("turned", [0, -30])
+def test_the_guided_check_measures_a_line_beside_processed_channels(biear, wav, tmp_path, turned):
+    raw = array_talks(MicArray("line", (0, 1, 2, 3), UNEVEN_LINE), turned)
+    processed = [np.roll(3 * raw.mean(axis=1), late) for late in (12, 700)]
+    output = biear("doctor", wav(np.column_stack([*processed, raw])), "--guided")[1]
+    line = load_array(saved_table(output, tmp_path / "mics.csv"))
+    assert sorted(line.channels) == [2, 3, 4, 5]
+    np.testing.assert_allclose(line.positions[np.argsort(line.channels)], UNEVEN_LINE, atol=0.003)
+    yaw = re.search(r"mics.csv(?: mounting_yaw_deg:=(\S+))? in place", output)[1]
+    assert float(yaw or 0) == pytest.approx(turned, abs=4)
+
+
+def test_a_ring_round_a_microphone_is_no_line(biear, wav):
+    output = biear("doctor", wav(array_talks(load_array("array:minidsp_uma8"))), "--guided")[1]
+    assert ("Launch with" in output, "in a line" in output) == (True, False)

@@ -44,8 +44,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--guided",
         action="store_true",
-        help="Find `channels` and `head`, or how an array is mounted: talk from the left, and then "
-        "from ahead. A recording has one talk in each half.",
+        help="Find `channels` and `head`, measure a line, or find how an array is mounted: talk "
+        "from the left, and then from ahead. A recording has one talk in each half.",
     )
     add_options(parser)
 
@@ -103,8 +103,8 @@ def _speed(config: StreamConfig) -> Iterator[Finding]:
 
 
 def _audio(arguments: argparse.Namespace, config: StreamConfig) -> Iterator[Finding]:
-    is_array = load_array(config.head, config.head_receivers, config.channels) is not None
-    judge = partial(orientation, config) if is_array else guided.settings
+    array = load_array(config.head, config.head_receivers, config.channels)
+    judge = partial(orientation, config, array) if array else guided.settings
     if arguments.input and arguments.guided:
         yield from guided.replay(read_packets(arguments.input, config), judge)
     elif arguments.guided:

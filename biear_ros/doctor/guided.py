@@ -7,6 +7,7 @@ delay of the second is their distance from front to back.
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -15,6 +16,8 @@ import soxr
 from biear_ros.audio.pcm import Packet, as_floats
 from biear_ros.doctor.finding import Finding
 from biear_ros.errors import BiearError
+from biear_ros.heads.array import THIN_M
+from biear_ros.heads.array_loading import CLOSEST_M, array_table
 from biear_ros.heads.geometric import SPACING_LIMITS_M
 from biear_ros.heads.head import Head
 from biear_ros.heads.loading import load_head
@@ -98,11 +101,17 @@ def settings(side: Array, ahead: Array) -> Iterator[Finding]:
         )
     audio, faults = np.hstack([side, ahead]), []
     generic = stored_generic_head()
+
+    @cache
+    def fault_of(ears: Ears) -> str:
+        return _late(ears) or _fault(audio[list(ears.channels)], load_head(ears.head, (), generic))
+
     for ears in sorted(pairs, key=lambda x: (max(abs(x.yaw), SQUARE_DEG), -x.spacing)):
-        head = load_head(ears.head, (), generic)
-        if found := _late(ears) or _fault(audio[list(ears.channels)], head):
+        if found := fault_of(ears):
             faults.append(found)
         else:
+            beside = [x for x in pairs if set(x.channels) & set(ears.channels) and not fault_of(x)]
+            yield from _line_advice(_positions(ears, beside))
             yield from _advice(ears)
             return
     raise BiearError(
@@ -178,6 +187,41 @@ def _fault(audio: Array, head: Head | None) -> str:
     for start in range(0, audio.shape[1] - UPDATE_SAMPLES + 1, UPDATE_SAMPLES):
         watch.check(audio[:, start : start + UPDATE_SAMPLES])
     return watch.problem or (fault(audio) if audio.size else "")
+
+
+def _positions(ears: Ears, pairs: list[Ears]) -> dict[int, Array]:
+    """Each bare microphone's x and y in metres, from sound pairs that share one of `ears`."""
+    positions = {ears.channels[1]: np.zeros(2)}
+    for pair in (ears, *sorted(pairs, key=lambda x: -x.spacing)):
+        if pair.head != "generic" and set(pair.channels) & positions.keys():
+            left, right = pair.channels
+            span = SPEED_OF_SOUND * np.array([pair.ahead.delay, pair.side.delay])
+            if right in positions:
+                positions.setdefault(left, positions[right] + span)
+            else:
+                positions[right] = positions[left] - span
+    return positions
+
+
+def _line_advice(positions: dict[int, Array]) -> Iterator[Finding]:
+    """A table of the microphones, if they are more than two and lie in a line."""
+    if len(positions) < 3:
+        return
+    points = np.array(list(positions.values()))
+    points -= points.mean(axis=0)
+    along, across = np.linalg.svd(points)[2]
+    along *= np.sign(along[1]) or 1
+    lefts_m = points @ along
+    if np.ptp(points @ across) > THIN_M or np.diff(np.sort(lefts_m)).min() < CLOSEST_M:
+        return
+    yaw = math.degrees(math.atan2(-along[0], along[1]))
+    turned = f" mounting_yaw_deg:={yaw:.0f}" if abs(yaw) > SQUARE_DEG else ""
+    yield Finding(
+        "ok",
+        f"{len(positions)} microphones lie in a line. To use them all, save this table as "
+        f"mics.csv, and set head:=array:mics.csv{turned} in place of the pair's settings below.\n"
+        + array_table(list(positions), np.outer(lefts_m, [0, 1, 0])),
+    )
 
 
 def _advice(ears: Ears) -> Iterator[Finding]:

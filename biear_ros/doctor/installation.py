@@ -12,9 +12,9 @@ from biear_ros import __version__
 from biear_ros.audio.devices import inputs
 from biear_ros.config import ListenerConfig
 from biear_ros.doctor.finding import Finding
+from biear_ros.doctor.known_devices import head_advice
 from biear_ros.errors import INSTALL_TORCH, BiearError
 from biear_ros.heads.array import MicArray
-from biear_ros.heads.presets import PRESETS, presets_for
 from biear_ros.listener import Listener
 from biear_ros.models import clap_files, clap_folder
 from biear_ros.models.clap import Clap
@@ -110,11 +110,7 @@ def devices() -> Iterator[Finding]:
             yield Finding("ok", f"{device['name']!r}, up to {channels} channels.")
         else:
             yield Finding("note", f"{device['name']!r} is mono, and cannot be used.")
-        for name in presets_for(device["name"]):
-            preset = PRESETS[name]
-            advice = f"If it is the {preset.title}, set head:=array:{name} (--head array:{name})."
-            too_few = channels < preset.first_channel + len(preset.positions)
-            yield Finding("note", f"{advice} {preset.remedy}" if too_few else advice)
+        yield from head_advice(device["name"], channels)
     if not found:
         yield Finding("note", "None can record. Plug one in, and be in the group `audio`.")
 

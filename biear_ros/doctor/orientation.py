@@ -8,6 +8,8 @@ import numpy as np
 from biear_ros.config import ListenerConfig
 from biear_ros.doctor.finding import Finding
 from biear_ros.errors import BiearError
+from biear_ros.heads.array import MicArray, rays
+from biear_ros.heads.array_loading import array_table
 from biear_ros.listener import Listener
 from biear_ros.types import Track
 from biear_ros.units import Array, wrap
@@ -16,26 +18,46 @@ ROUGHLY_DEG = 35.0  # People stand within this of where they are asked to.
 SQUARE_DEG = 10.0
 
 
-def orientation(config: ListenerConfig, side: Array, ahead: Array) -> Iterator[Finding]:
+def orientation(
+    config: ListenerConfig, array: MicArray, side: Array, ahead: Array
+) -> Iterator[Finding]:
     """The setting `mounting_yaw_deg`, from two talks [channels, samples]."""
     config = replace(config, mounting_yaw_deg=0.0, prompt="")
     lefts, fronts = _candidates(config, side), _candidates(config, ahead)
     misfits = {(x, y): abs(wrap(x - y - 90)) for y in fronts for x in lefts}
-    fitting = [front for (_, front), misfit in misfits.items() if misfit <= ROUGHLY_DEG]
-    if not fitting and min(abs(wrap(x - y + 90)) for x, y in misfits) <= ROUGHLY_DEG:
-        raise BiearError(
-            "The array hears left as right. It is upside down, or its channels run the other way "
-            "round. Turn it over, or negate every y_m in a table of its microphones."
-        )
-    if not fitting:
+    left, front = min(misfits, key=misfits.__getitem__)
+    if misfits[left, front] > ROUGHLY_DEG:
+        if min(abs(wrap(x - y + 90)) for x, y in misfits) <= ROUGHLY_DEG:
+            raise _mirrored(array, across_deg=90)
         raise BiearError(
             f"The talks seem to come from {lefts[0]:+.0f}° and {fronts[0]:+.0f}°, which are not "
             "90° apart. Talk from the left and then from ahead. If you did, the head is wrong."
         )
-    yaw = wrap(-round(fitting[0]))
+    # To a line or an upright array, its mirror image sounds as a half turn does. With that turn
+    # as its yaw, it would report the talkers ahead of the robot as behind.
+    if array.symmetric and abs(wrap(array.facing_deg - front)) > 90 + SQUARE_DEG:
+        raise _mirrored(array, across_deg=array.facing_deg + 90)
+    yaw = wrap(-round(front))
     yield Finding("ok", f"The two talks fit the head {config.head}, which faces {yaw:+.0f}°.")
     turned = f" mounting_yaw_deg:={yaw:.0f}" if abs(yaw) > SQUARE_DEG else ""
     yield Finding("ok", f"Launch with: head:={config.head}{turned}")
+
+
+def _mirrored(array: MicArray, across_deg: float) -> BiearError:
+    """The error for an array whose positions must be reversed along the azimuth `across_deg`."""
+    cause = (
+        "The array hears left as right. Its positions are mirrored, its channels run the other "
+        "way round, or it is upside down."
+    )
+    if array.shell is not None:
+        return BiearError(f"{cause} Correct the wiring, or calibrate it again.")
+    axis = rays(across_deg)
+    positions = array.positions - 2 * np.outer(array.positions @ axis, axis)
+    return BiearError(
+        f"{cause} Save this table as mics.csv, and check again with --head array:mics.csv and "
+        "no --channels. If the array is upside down, negate every z_m too.\n"
+        + array_table(array.channels, positions)
+    )
 
 
 def _candidates(config: ListenerConfig, audio: Array) -> list[float]:

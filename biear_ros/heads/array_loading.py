@@ -1,6 +1,7 @@
 """Loading the array that the setting `head` names: a preset, a table, or a SOFA file."""
 
 import difflib
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
@@ -14,7 +15,7 @@ from biear_ros.heads.pairs import listening_pairs, usable_pairs
 from biear_ros.heads.presets import PRESETS
 from biear_ros.heads.sofa import read_array
 from biear_ros.tables import read_table
-from biear_ros.units import MAX_MICROPHONES
+from biear_ros.units import MAX_MICROPHONES, Array
 
 COLUMNS = ("channel", "x_m", "y_m", "z_m")
 LAST_CHANNEL = 254
@@ -93,6 +94,13 @@ def read_array_table(path: Path) -> MicArray:
                 f"{CLOSEST_M} to {SPACING_LIMITS_M[1]:g} m. Give metres, such as 0.032 for 32 mm."
             )
     return MicArray(f"array:{path}", channels, positions - positions.mean(axis=0))
+
+
+def array_table(channels: Sequence[int], positions: Array) -> str:
+    """The text of a table that `read_array_table` reads, to a tenth of a millimetre."""
+    rounded = np.round(positions, 4) + 0.0  # Adding zero turns -0.0 into 0.0.
+    rows = sorted(zip(channels, *rounded.T, strict=True))
+    return "\n".join([",".join(COLUMNS), *(",".join(f"{x:g}" for x in row) for row in rows)])
 
 
 def _named(name: str) -> MicArray:

@@ -16,7 +16,6 @@ class Preset:
     positions: Array  # [microphones, 3] in metres
     first_channel: int
     channel_count: int
-    device: str  # a part of the name under which ALSA lists it
     remedy: str = "Record all its channels."  # if there are too few
 
 
@@ -30,42 +29,38 @@ def _line(*left_m: float) -> Array:
 
 
 _FLASH = "Flash its firmware with six channels, and record them all."
+_FLASH_RAW = "Flash its firmware for raw audio, and record all eight channels."
 PRESETS = {
     "respeaker_usb": Preset(
-        "ReSpeaker USB Mic Array, or Mic Array v2.0",
-        _ring(0.032, 180, 90),
-        1,
-        6,
-        "ReSpeaker 4 Mic Array",
-        _FLASH,
+        "ReSpeaker USB Mic Array, or Mic Array v2.0", _ring(0.032, 180, 90), 1, 6, _FLASH
     ),
-    "respeaker_xvf3800": Preset(
-        "reSpeaker XVF3800", _ring(0.033 * 2**0.5, -45, 90), 2, 6, "XVF3800", _FLASH
-    ),
+    "respeaker_xvf3800": Preset("reSpeaker XVF3800", _ring(0.033 * 2**0.5, -45, 90), 2, 6, _FLASH),
     "respeaker_4mic_hat": Preset(
-        "ReSpeaker 4-Mic Array for Raspberry Pi", _ring(0.0405, 180, -90), 0, 4, "seeed-4mic"
+        "ReSpeaker 4-Mic Array for Raspberry Pi", _ring(0.0405, 180, -90), 0, 4
     ),
     "respeaker_6mic_hat": Preset(
-        "ReSpeaker 6-Mic Circular Array, or Core v2.0", _ring(0.0463, 120, 60), 0, 8, "seeed-8mic"
+        "ReSpeaker 6-Mic Circular Array, or Core v2.0", _ring(0.0463, 120, 60), 0, 8
     ),
     "respeaker_v1": Preset(
-        "ReSpeaker Mic Array v1.0",
-        _ring(0.032, 120, 60, centre=True),
-        0,
-        8,
-        "ReSpeaker MicArray",
-        "Flash its firmware for raw audio, and record all eight channels.",
+        "ReSpeaker Mic Array v1.0", _ring(0.032, 120, 60, centre=True), 0, 8, _FLASH_RAW
     ),
-    "ps_eye": Preset("PlayStation Eye", _line(-0.03, 0.01, -0.01, 0.03), 0, 4, "USB Camera-B4."),
-    "kinect": Preset(
-        "Kinect for Xbox 360", _line(-0.113, 0.036, 0.076, 0.113), 0, 4, "Kinect USB Audio"
+    "ps_eye": Preset("PlayStation Eye", _line(-0.03, 0.01, -0.01, 0.03), 0, 4),
+    "kinect": Preset("Kinect for Xbox 360", _line(-0.113, 0.036, 0.076, 0.113), 0, 4),
+    "azure_kinect": Preset("Azure Kinect DK", _ring(0.04, 0, -60, centre=True), 0, 7),
+    "respeaker_flex": Preset(
+        "reSpeaker Flex with the circular board", _ring(0.0222 * 2**0.5, -45, 90), 2, 6, _FLASH
     ),
-    "azure_kinect": Preset(
-        "Azure Kinect DK", _ring(0.04, 0, -60, centre=True), 0, 7, "Azure Kinect"
+    "respeaker_flex_line": Preset(
+        "reSpeaker Flex with the linear board",
+        _line(-0.04995, -0.01665, 0.01665, 0.04995),
+        2,
+        6,
+        _FLASH,
+    ),
+    "minidsp_uma8": Preset("miniDSP UMA-8", _ring(0.043, 90, -60, centre=True), 0, 8, _FLASH_RAW),
+    "matrix_creator": Preset("MATRIX Creator", _ring(0.0525, -67.5, -45), 0, 8),
+    "matrix_voice": Preset("MATRIX Voice", _ring(0.0383, 174.64, -360 / 7, centre=True), 0, 8),
+    "pepper": Preset(
+        "Pepper", np.array([[x, y, 0] for x in (-0.0267, 0.0313) for y in (0.0343, -0.0343)]), 0, 4
     ),
 }
-
-
-def presets_for(device: str) -> list[str]:
-    """The names of the presets that a sound card of this name may be."""
-    return [name for name, x in PRESETS.items() if x.device.casefold() in device.casefold()]
