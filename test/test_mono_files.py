@@ -74,3 +74,9 @@ def test_localize_and_the_doctor_hear_them_as_one_file(biear, wav, two_talkers):
     assert together == whole
     assert "Speech came from" in together
     assert "give the command all of them" in biear("localize", paths[0])[2]
+
+
+@pytest.mark.parametrize("command", ["separate", "evaluate"])
+def test_the_commands_with_an_output_take_them_too(command, biear, wav, two_talkers, tmp_path):
+    paths = [wav(two_talkers[: 2 * RATE, x], f"{x}.wav") for x in (0, 1)]
+    assert biear(command, *paths, "--output", tmp_path / "out")[0] == 0
