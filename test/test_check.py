@@ -31,7 +31,7 @@ def test_a_device_with_wrong_gradients_fails(monkeypatch, capsys):
 
 
 def test_a_run_that_loses_its_weights_fails(monkeypatch, capsys):
-    monkeypatch.setattr(resume, "load", lambda *_: (training.LANES, ()))
+    monkeypatch.setattr(resume, "load", lambda path, *_: resume.read_progress(path))
     assert main(["--device", "cpu", "--backends", "deepear"]) == 2
     assert "| no |" in capsys.readouterr().out
 

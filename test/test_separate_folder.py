@@ -197,3 +197,9 @@ def test_an_earlier_runs_file_is_not_replaced_while_it_is_the_cue(biear, talk, f
     before, cue = contents(folder), next(folder.glob("utterances/*"))
     status, _, error = biear("separate", talk, "--cue", cue, "--output", folder)
     assert (status, "this command reads it" in error, contents(folder)) == (2, True, before)
+
+
+@pytest.mark.parametrize("command", ["separate", "evaluate"])
+def test_a_command_with_an_output_takes_mono_files(command, biear, wav, two_talkers, tmp_path):
+    paths = [wav(two_talkers[: 2 * RATE, x], f"{x}.wav") for x in (0, 1)]
+    assert biear(command, *paths, "--output", tmp_path / "out")[0] == 0
