@@ -195,6 +195,15 @@ def test_failures_around_the_listener_leave_it_hearing(robot, talk):
     assert robot.interrupt(process) == 0
 
 
+def test_a_transition_that_does_not_fit_the_state_is_refused(robot, talk):
+    robot.start()
+    robot.microphone()
+    for transition in (Transition(id=Transition.TRANSITION_ACTIVATE), Transition(id=99)):
+        assert not robot.call(ChangeState, "localizer/change_state", transition=transition).success
+    assert robot.log.count("is not possible in this state") == 2
+    assert hears(robot, talk)
+
+
 def test_a_failure_at_the_start_ends_the_node_with_its_traceback(robot):
     set_broken(robot, __init__="always")
     process = robot.start(BREAKABLE)

@@ -19,6 +19,7 @@ from biear_ros.nodes.diagnostics import PERIOD_SECONDS, Diagnostics
 from biear_ros.nodes.failures import Failures
 from biear_ros.nodes.hearing import Hearing
 from biear_ros.nodes.inbox import Inbox
+from biear_ros.nodes.lifecycle import refuse_wrong_transitions
 from biear_ros.nodes.localizer_diagnostics import DROPPING, LocalizerDiagnostics
 from biear_ros.nodes.localizer_log import LocalizerLog
 from biear_ros.nodes.messages import MAKER
@@ -43,6 +44,7 @@ class Localizer(LifecycleNode):
 
     def __init__(self) -> None:
         super().__init__("localizer")
+        refuse_wrong_transitions(self)
         parameters.declare(self, NodeConfig)
         for name in parameters.unknown(self):
             self.get_logger().warning(f"{no_such_setting(NodeConfig, name)} It is ignored.")
