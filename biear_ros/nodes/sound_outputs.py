@@ -71,7 +71,8 @@ class SoundOutputs:
         utterances = listener.end_utterances()
         # They end a little sooner if the resampler holds samples back.
         end = max((x.end for x in utterances), default=listener.time)
-        self._clock.note(end, stamp_ns - round((listener.time - end) * 1e9))
+        if end:  # Before any audio there is no stamp.
+            self._clock.note(end, stamp_ns - round((listener.time - end) * 1e9))
         self._publish_utterances(utterances)
 
     def await_delivery(self) -> None:
