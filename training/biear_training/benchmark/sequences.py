@@ -78,6 +78,12 @@ def measure(
     return {**counts, "seconds_per_sequence": (time.process_time() - start) / sequences}
 
 
+def microphones(head: str) -> list[int]:
+    """The channels of a head's microphones."""
+    array = load_array(head)
+    return list(array.channels) if array else [0, 1]
+
+
 @cache
 def conversation(name: str, voices: Path) -> Array:
     """Two talkers [frames, channels], who are alone, overlap and pause."""
@@ -86,7 +92,7 @@ def conversation(name: str, voices: Path) -> Array:
         raise BiearError(f"{voices} needs two .flac files of speech. Run this in the checkout.")
     array = load_array(name)
     head = array or load_head(name, (), stored_generic_head())
-    channels = list(array.channels) if array else [0, 1]
+    channels = microphones(name)
     room = Room(np.array([6.2, 5.1, 2.8]), np.array([2.7, 2.4, 1.4]), facing=20, t60=0.3)
     rng, frames = np.random.default_rng(0), SCENE_SECONDS * SAMPLE_RATE
     audio = rng.normal(0, 1e-4, (frames, (array and array.channel_count) or len(channels)))
@@ -103,10 +109,11 @@ class Caller:
 
     def __init__(self, head: str, scene: Array, rng: np.random.Generator) -> None:
         self._scene, self._rng = scene, rng
-        self._listener = Listener(ListenerConfig(head=head, channels=()))
+        self._listener = Listener(ListenerConfig(head=head))
         self._ledger = Ledger()
         self._frame = int(rng.integers(len(scene)))  # of the scene
         self._rate, self._held_back, self._robot_speaking = SAMPLE_RATE, 0, False
+        self._microphones = microphones(head)
         self._failed: list[int] = []
         self._fault = FAULTS[0]
         self._moving: set[str] = set()  # These parts report before every push.
@@ -126,7 +133,7 @@ class Caller:
             self._set_focus: 0.5,
             self._change_rate: 0.5,
             self._change_robot_speaking: 0.3,
-            self._change_microphones: 0.4,
+            self._change_microphones: 0.6,
             self._change_motion: 0.5,
             self._misreport_motion: 0.5,
             self._push_nonsense: 0.3,
@@ -229,7 +236,7 @@ class Caller:
     def _change_microphones(self) -> None:
         """One, two or more channels fail in the same way, or all return."""
         count = 0 if self._failed else self._one_of((1, 1, 2, 2, 2, 3, 8))
-        self._failed = self._rng.permutation(self._scene.shape[1])[:count].tolist()
+        self._failed = self._rng.permutation(self._microphones)[:count].tolist()
         self._fault = self._one_of(FAULTS)
         self.calls.append(f"Channels {self._failed} have fault {FAULTS.index(self._fault)}.")
 
