@@ -146,6 +146,14 @@ def test_a_break_near_an_end_loses_no_speech_and_gives_no_silence(seconds, count
     assert [x.end for x in found[:-1]] == [x.start for x in found[1:]] == [seconds] * (count - 1)
 
 
+def test_a_break_does_not_take_an_utterance_past_the_greatest_length(monkeypatch):
+    monkeypatch.setattr(utterances, "MAX_SECONDS", 4.0)
+    audio = scene((np.tile(voice(1, 3)[RATE // 2 :], 2), 30))
+    found = separated(audio[: round(4.049 * RATE)])[0]
+    assert (found[0].start, found[-1].end) == (0, 4.049)
+    assert max(x.end - x.start for x in found) <= 4.0
+
+
 def test_digital_silence_before_a_talker_does_no_harm():
     audio = np.vstack([np.zeros((RATE, 2), np.float32), scene((voice(1, 2), -40))])
     [utterance] = separated(audio)[0]

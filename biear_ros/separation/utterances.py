@@ -9,6 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from biear_ros.separation.separator import DELAY
 from biear_ros.separation.streams import KeptAudio
 from biear_ros.types import Track, Utterance
 from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, Array, update_number
@@ -93,7 +94,8 @@ class Utterances:
         voice_end = speech.voice_end()
         if speech.end - voice_end >= PAUSE or speech.end - speech.last_heard >= SAMPLE_RATE:
             return self._give(self._open.pop(track.id), min(voice_end + MARGIN, speech.end))
-        if speech.end - speech.start >= MAX_SECONDS * SAMPLE_RATE:
+        # The next update, or a break before it, must not take it past the greatest length.
+        if speech.end + DELAY + UPDATE_SAMPLES - speech.start > MAX_SECONDS * SAMPLE_RATE:
             return self._cut(speech)
         return []
 
@@ -136,9 +138,8 @@ class Utterances:
         return _Speech(track, _frame_start(min(start, audio.end)), start, heard_updates=earlier)
 
     def _cut(self, speech: _Speech) -> list[Utterance]:
-        most = (speech.start + int(MAX_SECONDS * SAMPLE_RATE) - speech.origin) // FRAME
-        first = most - CUT_WITHIN // FRAME + UPDATE_SAMPLES // FRAME
-        smooth = np.convolve(speech.powers[:most], np.ones(3), "same")
+        first = len(speech.powers) - CUT_WITHIN // FRAME + UPDATE_SAMPLES // FRAME
+        smooth = np.convolve(speech.powers, np.ones(3), "same")
         index = speech.origin + (first + int(smooth[first:-1].argmin())) * FRAME
         speech.heard_updates, speech.interrupted = MIN_HEARD_UPDATES, False
         *finished, last = self._give(speech, index)

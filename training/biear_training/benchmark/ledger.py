@@ -58,7 +58,8 @@ class Ledger:
         """Check utterances."""
         for said in utterances:
             start, end, given = index(said.start), index(said.end), self.given[said.id]
-            require(0 <= start < end <= start + index(cutting.MAX_SECONDS), "Its length is sane.")
+            longest = index(cutting.MAX_SECONDS)
+            require(0 <= start < end <= start + longest, f"{start} to {end} is a possible length.")
             require(len(said.samples) == end - start, "It has a sample for each of its times.")
             require(np.isfinite(said.samples).all(), "An utterance is finite.")
             require(not given or given[-1][1] <= start, "No sample is given twice.")
