@@ -9,11 +9,11 @@ from biear_ros.analysis.prompts.prompt_list import listed_prompts
 from biear_ros.analysis.prompts.selector import Selector
 from biear_ros.analysis.track_classifier import TrackClassifier
 from biear_ros.config import ListenerConfig
+from biear_ros.diagnostics.monitor import Monitor
+from biear_ros.diagnostics.motion import YawWatch
 from biear_ros.errors import BiearError
 from biear_ros.heads.array import MicArray
-from biear_ros.heads.head import Head
 from biear_ros.heads.pairs import ears_of
-from biear_ros.ingest.checks import InputChecks
 from biear_ros.ingest.intake import intake_for
 from biear_ros.localization.array_localizer import ArrayLocalizer
 from biear_ros.localization.localizer import Localizer
@@ -33,7 +33,7 @@ class Listener:
 
     A `live` listener works on prompts in a process of its own, and never waits for it.
     Track ids begin after `last_id`.
-    `config`, `intake`, `yaw`, `checks`, `distances`, `selector` and `retune` are for our own
+    `config`, `intake`, `yaw`, `monitor`, `distances`, `selector` and `retune` are for our own
     programs.
     """
 
@@ -44,8 +44,16 @@ class Listener:
         self.intake = intake_for(config)
         microphones = self.intake.microphones
         self.yaw = self.intake.yaw
-        head = self._arrange(microphones if isinstance(microphones, MicArray) else None)
-        self.checks = InputChecks(head)
+        array = microphones if isinstance(microphones, MicArray) else None
+        self._localizer = ArrayLocalizer(config, array) if array else Localizer(config)
+        head = self._localizer.head
+        if config.room and not head:
+            raise BiearError("A sector model gives its own distance classes. Leave `room` unset.")
+        self.monitor, self._yaw_watch = Monitor(head), YawWatch()
+        self._verdict = self.monitor.verdict  # the one that the stages have been told of
+        self._onsets = OnsetMeter.of(head)
+        self._classifier = TrackClassifier(config, head)
+        self.distances = DistanceEstimator(config, ears_of(head)[0]) if head else None
         self._tracker = Tracker(config, head, last_id)
         head = head or stored_generic_head()
         self.selector = Selector(config, ears_of(head)[0], live)
@@ -134,30 +142,37 @@ class Listener:
     def reset(self) -> None:
         """Forget all tracks and audio, as after a gap. Time goes on, and no id is reused."""
         self._separation.reset(self.intake.remainder)
-        stages = (self.intake, self.checks, self._localizer, self._tracker, self._classifier)
+        stages = (self.intake, self.monitor, self._localizer, self._tracker, self._classifier)
         for stage in (*stages, self.selector):
             stage.reset()
         if self.distances:
             self.distances.reset()
 
-    def _arrange(self, array: MicArray | None) -> Head | MicArray | None:
-        """Make the stages that depend on which microphones work, and give their head."""
-        config, self._array = self._config, array
-        self._localizer = ArrayLocalizer(config, array) if array else Localizer(config)
-        head = self._localizer.head
-        if config.room and not head:
-            raise BiearError("A sector model gives its own distance classes. Leave `room` unset.")
-        self._onsets = OnsetMeter.of(head)
-        self._classifier = TrackClassifier(config, head)
-        self.distances = DistanceEstimator(config, ears_of(head)[0]) if head else None
-        return head
+    def _follow_monitor(self) -> None:
+        """Tell the stages when a microphone is left out or equalised, or is well again."""
+        before, verdict = self._verdict, self.monitor.verdict
+        if verdict.problem:
+            return
+        self._verdict = verdict
+        if verdict.equalised != before.equalised:
+            self._localizer.reset()
+            self._localizer.rebalance()
+        if verdict.left_out != before.left_out:
+            assert isinstance(self._localizer, ArrayLocalizer)  # A pair can spare no microphone.
+            assert self.distances
+            array = self._localizer.head.without(verdict.left_out)
+            for stage in (self._localizer, self._tracker, self._classifier, self._separation):
+                stage.use(array)
+            for pair_stage in (self.distances, self.selector):
+                pair_stage.use(ears_of(array)[0])
+            self._onsets = OnsetMeter.of(array)
 
     def _update(self, block: Block) -> Update:
         """The pipeline. docs/architecture.md describes each of its stages."""
-        usable, warnings = self.checks.check(block)
-        if (array := self.checks.array) and array is not self._array:
-            self._tracker.use(self._arrange(array))
-            self._separation.use(array)
+        block, warnings = self.monitor.check(block)
+        self._follow_monitor()
+        problem = self.monitor.problem
+        usable = not (problem or block.self_speech)
         known = self._tracker.predict(block)
         block, detections, q = self._localizer.locate(block, usable, known)
         onsets = self._onsets.measure(block.audio) if self._onsets and block.pose else None
@@ -166,7 +181,7 @@ class Listener:
         if self.distances:
             self.distances.estimate(block, self._tracker.states)
         tracks = self._tracker.report(block)
-        if problem := self.checks.problem:  # Tracks from before it was named may be wrong too.
+        if problem:  # Tracks from before it was named may be wrong too.
             tracks = []
         selector = self.selector
         separated = self._separation.update(
@@ -182,7 +197,8 @@ class Listener:
             targets=() if problem else selector.targets,
             q=q,
             problem="" if block.self_speech else problem,
-            warnings=warnings,
+            warnings=warnings + self._yaw_watch.check(block),
+            lasting_warnings=tuple(self.monitor.warnings),
             motion_compensated=block.yaw is not None,
             self_speech=block.self_speech,
             events=events,

@@ -67,7 +67,8 @@ class Maker:
     ) -> Any:
         """The message for one update."""
         kind = self.kind("SpeakerArray")
-        status, detail = kind.BAD_INPUT if update.problem else kind.OK, update.problem
+        status = kind.BAD_INPUT if update.problem else kind.OK
+        detail = update.problem or " ".join(update.lasting_warnings)
         if update.self_speech:
             status, detail = kind.SELF_SPEECH, SELF_SPEECH
         return kind(

@@ -28,6 +28,7 @@ class Block:
     number: int  # counts the updates, from 1
     audio: Array  # [2 ears or an array's microphones, UPDATE_SAMPLES] at 16 kHz
     clipped_seconds: float = 0.0  # spent at full scale, as the mean of the ears
+    wrapped_share: float = 0.0  # of the samples, which overflowed to the other sign
     damaged: int = 0  # samples that were NaN or infinite, and are now zero
     self_speech: bool = False  # the robot spoke, or had just done so, and `audio` is silenced
     yaw: float | None = None  # of the head at the block's end, in degrees; None if it is not known
@@ -35,9 +36,9 @@ class Block:
     turn: float = 0.0  # the change of `evidence_yaw` since the block before
     yaw_problem: str = ""  # why a yaw that is expected is not known
     pose: Pose | None = None  # of the head at the block's end, if odometry tells it
-    # An array's channels that are no microphones, and the number of channels that came in all.
+    # The device's other channels, which are not the head's microphones, and their numbers.
     spare: Array = field(default_factory=lambda: np.zeros((0, UPDATE_SAMPLES), np.float32))
-    channel_count: int = 2
+    spare_channels: tuple[int, ...] = ()
 
     @property
     def time(self) -> float:
@@ -161,6 +162,7 @@ class Update:
     q: Array  # [2 ears, 10 frames, 100 bands]: the filters' Q; the last frame ends at `time`
     problem: str  # cause and remedy, while the audio can give no directions; else empty
     warnings: tuple[str, ...]  # faults that do not stop the listener; each is given once
+    lasting_warnings: tuple[str, ...] = ()  # those about the microphones that hold right now
     motion_compensated: bool = False  # the head's yaw was known, and all turned with it
     self_speech: bool = False  # the robot was speaking, so nothing was heard
     events: tuple[Event, ...] = ()  # those that this update raises

@@ -1,6 +1,7 @@
 """Hearing with an array, and with one that has faults."""
 
 import json
+import re
 from functools import cache
 
 import numpy as np
@@ -8,9 +9,13 @@ import pytest
 import soxr
 
 from biear_ros import Listener, ListenerConfig
+from biear_ros.analysis import describer
+from biear_ros.analysis.prompts.sounds import Sound
 from biear_ros.dsp.cells import SIZE
 from biear_ros.heads.array import MicArray, rays
 from biear_ros.heads.array_loading import load_array
+from biear_ros.heads.channel_order import GSTREAMER_ORDER
+from biear_ros.localization import engines
 from biear_ros.localization.array_localizer import ArrayLocalizer
 from biear_ros.separation.beamformer import Beamformer
 from biear_ros.tracking.tracker import Tracker
@@ -18,6 +23,7 @@ from biear_ros.types import Block, Detection
 from biear_ros.units import wrap
 from biear_training.benchmark import arrays
 from biear_training.benchmark.cases import Cases
+from biear_training.benchmark.faults import muffled
 from biear_training.benchmark.voices import si_sdr
 from biear_training.data.corpus import Corpus
 from scenery import RATE, ROOT, active, array_scene, hear, share_right, voice
@@ -136,13 +142,17 @@ def suppressed(channel):
 
 FAULTS = {
     "is silent": lambda x: 0 * x[:, 2],
-    "is dead, or far weaker": lambda x: noise(3e-5),
+    "is silent.": lambda x: noise(3e-5),
+    "is about 2": lambda x: 0.05 * x[:, 2],
     "carries only noise": lambda x: noise(0.03),
-    "carries only noise.": lambda x: noise(0.6).clip(-0.9, 0.9),
-    "is a copy": lambda x: x[:, 4],
+    "carries only noise,": lambda x: noise(0.6).clip(-0.9, 0.9),
+    "and channel 4 are identical": lambda x: x[:, 4],
     "is inverted": lambda x: -x[:, 2],
-    "is late or processed": lambda x: np.roll(x[:, 1:5].mean(axis=1), 500),
-    "is late or processed,": lambda x: suppressed(x[:, 2]),
+    "is about 31 ms late": lambda x: np.roll(x[:, 1:5].mean(axis=1), 500),
+    "is late or processed": lambda x: voice(3, 5),
+    "changes its gain": lambda x: suppressed(x[:, 2]),
+    "is muffled": lambda x: muffled(x[:, 2], 600),
+    "is muffled:": lambda x: muffled(x[:, 2], 3000),
 }
 
 
@@ -162,9 +172,9 @@ def test_a_track_outlasts_a_microphones_death_and_its_return():
     listener = Listener(ListenerConfig(head=USB))
     listener.separate(utterances=True)
     updates = listener.push(audio[: 4 * RATE])
-    assert "Channel 4 is silent" in listener.checks.warnings[0]
+    assert "Channel 4 is silent" in updates[-1].lasting_warnings[0]
     updates += listener.push(audio[4 * RATE :])
-    assert not listener.checks.warnings
+    assert not updates[-1].lasting_warnings
     assert {
         x.id for update in updates for x in active(update) if abs(x.azimuth_deg - 160) < 10
     } == {1}
@@ -198,9 +208,64 @@ def test_rotated_channels_are_named_and_give_no_directions(head, step):
     assert not last.speakers
 
 
-def test_two_swapped_channels_bring_a_warning():
-    audio = np.vstack([talker(HAT, 50)] * 2)[:, [1, 0, 2, 3, 5, 4, 6, 7]]
-    assert any("No direction fits" in x for x in warnings(hear(audio, head=HAT)))
+@pytest.mark.parametrize("head", [USB, HAT])
+def test_gstreamers_order_is_named_with_the_channels_that_mend_it(head):
+    audio = talker(head, 50)[:, GSTREAMER_ORDER[: load_array(head).channel_count]]
+    channels = hear(audio, head=head)[-1].problem.split("Set channels to ")[1].split(".")[0]
+    mended = hear(audio, head=head, channels=tuple(map(int, channels.split(","))))
+    assert share_right(mended[10:], [50]) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("head", "order", "cause"),
+    [
+        (USB, [0, 2, 1, 3, 4, 5], "Channels 1 and 2.* swapped"),
+        (HAT, [0, 1, 2, 3, 5, 4, 6, 7], "Channels 4 and 5 seem to be swapped"),
+        (HAT, [3, 0, 5, 2, 1, 4, 6, 7], "No direction fits"),
+    ],
+)
+def test_channels_that_get_out_of_order_after_good_minutes_are_named_soon(head, order, cause):
+    audio, listener = talker(head, 100), Listener(ListenerConfig(head=head))
+    for block in listener.intake.push(np.vstack([audio] * 8 + [audio[: 3 * RATE, order]]), RATE):
+        assert not listener.monitor.warnings or block.time > 40
+        listener.monitor.check(block)
+    [warning] = listener.monitor.warnings
+    assert re.search(cause, warning)
+
+
+def test_speech_on_other_channels_than_the_microphones_is_named():
+    audio = talker()[: 2 * RATE, [1, 0, 0, 0, 0, 2]]
+    assert "the sound is on channels 0, 5" in hear(audio, head=USB)[-1].problem
+
+
+@pytest.mark.parametrize("dead", [[1, 3], [2, 4], [1, 2]])
+@pytest.mark.parametrize("elevation", [0, 35])
+def test_a_talker_keeps_their_id_while_an_array_is_a_line(dead, elevation):
+    audio = array_scene(load_array(USB), (voice(1, 9), 160), elevation=elevation)
+    audio[3 * RATE : 6 * RATE, dead] = 0
+    listener = Listener(ListenerConfig(head=USB))
+    listener.separate(utterances=True)
+    updates = listener.push(audio)
+    utterances = [x for update in updates for x in update.utterances] + [*listener.end_utterances()]
+    assert {track.id for update in updates for track in active(update)} == {1}
+    assert sum(x.end - x.start for x in utterances) <= 9.1
+    assert all(track.front_back_ambiguous for update in updates[35:60] for track in active(update))
+    assert not any(update.lasting_warnings for update in updates[65:])
+    assert share_right(updates[70:], [160]) == 1
+
+
+def test_a_failure_in_the_first_pair_loads_nothing_and_keeps_the_room(monkeypatch):
+    listener = Listener(ListenerConfig(head=USB))
+    listener.push(talker())
+    room = listener.distances._room
+    for module in (engines, describer):
+        monkeypatch.setattr(module, "open_export", None)
+    updates = listener.push(talker()[: 2 * RATE] * [1, 1, 1, 1, 0, 1])
+    assert share_right(updates[10:], [160]) == 1
+    assert listener.distances._room is room
+    assert listener.distances.measured[1].level_db > -40
+    segment = listener.selector._history.segment(Sound(1, 0, 70, None), 70)
+    assert segment.audio[:, -RATE:].any(axis=1).all()  # This is what SelectTSL would hear.
 
 
 def test_an_array_separates_talkers_that_a_pair_hears_as_one():
@@ -236,7 +301,7 @@ def test_a_simulated_array_is_evaluated_and_its_lines_have_elevations(biear, tmp
     options = ["--data", ROOT / "demo/voices", "--seconds", 12, "--talkers", 2, "--turn-speed", 60]
     assert biear("simulate", *options, "--responses", USB, "--output", tmp_path / "bag")[0] == 0
     hearing = (tmp_path / "bag", "--head", USB, "--joint", "head_yaw")
-    assert biear("evaluate", *hearing, "--output", tmp_path / "report")[0] == 0
+    assert biear("evaluate", *hearing, "--output", tmp_path / "report", "--audio")[0] == 0
     assert json.loads((tmp_path / "report/metrics.json").read_text())["f1"] > 0.85
     assert "<audio" in (tmp_path / "report/index.html").read_text()
     lines = map(json.loads, biear("localize", *hearing, "--jsonl")[1].splitlines())

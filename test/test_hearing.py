@@ -11,7 +11,6 @@ from biear_ros.dsp import machines
 from biear_ros.dsp.filters import convolve
 from biear_ros.heads.geometric import pair
 from biear_ros.heads.sofa import read_head, read_measurements
-from biear_ros.ingest.mismatch import MismatchWatch
 from biear_ros.units import wrap
 from scenery import RATE, active, generic, hear, scene, share_right, voice
 
@@ -135,7 +134,8 @@ def test_level_is_that_at_the_ears():
     [
         (0.3, "pair:0.1", "at least 0.2"),
         (0.5, "generic", "ms before"),
-        (0.1, "generic", "no quieter"),
+        (0.1, "generic", "more alike"),
+        (0.2, "generic", "no quieter"),
     ],
 )
 def test_a_wrong_head_is_warned_of_once(spacing, head, cause):
@@ -160,18 +160,6 @@ def test_the_right_head_is_not_warned_of():
 
 def test_a_talker_behind_casts_little_shadow_and_is_not_warned_of():
     assert not any(update.warnings for update in hear(scene((voice(2, 10), -148), distance=1)))
-
-
-def test_a_few_odd_seconds_do_not_outweigh_minutes_that_suit_the_head():
-    suited, odd = (scene((voice(2, 10), 60), head=x, distance=1) for x in (generic(), pair(0.1)))
-    watch = MismatchWatch(generic())
-
-    def warns(audio, times):
-        return any(map(watch.check, np.split(np.tile(audio[: 10 * RATE].T, times), 100 * times, 1)))
-
-    assert not warns(suited, 12)
-    assert not warns(odd, 1)
-    assert warns(odd, 30)
 
 
 def real_voice(kit, name, seconds=3):

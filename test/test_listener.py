@@ -80,7 +80,8 @@ def test_a_channel_that_turns_to_noise_is_named_until_it_mends(two_talkers, gain
     broken = two_talkers.copy()
     broken[:, 0] = np.random.default_rng(0).normal(0, 0.1 * gain, len(broken))
     updates = hear(np.vstack([two_talkers[: 2 * RATE], broken, two_talkers[: 3 * RATE]]))
-    assert all("left channel carries only noise" in update.problem for update in updates[38:60])
+    cause = "left channel is silent" if gain < 0.01 else "left channel carries only noise"
+    assert all(cause in update.problem for update in updates[38:60])
     said = [x.azimuth_deg for u in updates[20:60] for x in u.speakers + u.sounds if x.active]
     assert all(min(abs(x - 50), abs(x + 30)) < 10 for x in said)
     assert share_right(updates[-10:], [50, -30]) > 0.8

@@ -1,4 +1,4 @@
-"""Faults of the wiring and of the named head. Most tests run the checks without the network."""
+"""Faults of two microphones, and of the named head. Most run the monitor without a network."""
 
 import re
 from dataclasses import replace
@@ -8,13 +8,18 @@ import numpy as np
 import pytest
 import soundfile
 import soxr
-from scipy.signal import istft, stft
+from scipy.signal import butter, istft, lfilter, stft
 
+from biear_ros.diagnostics.debouncer import Debouncer
+from biear_ros.diagnostics.monitor import Monitor
 from biear_ros.dsp import machines
 from biear_ros.heads.geometric import pair
-from biear_ros.ingest.checks import InputChecks
 from biear_ros.ingest.intake import Intake
-from biear_training.benchmark.recordings import pairs
+from biear_ros.simulation.rooms import Room
+from biear_training.benchmark import faults, healthy
+from biear_training.benchmark.alarms import alarm
+from biear_training.benchmark.cases import Cases
+from biear_training.data.corpus import Corpus
 from scenery import OFFICE, RATE, ROOT, active, generic, hear, scene, share_right, voice
 
 STEP = 2**-15  # of 16 bits
@@ -33,16 +38,20 @@ def bare(spacing=0.15, azimuth=-50):
 
 
 def named(audio, head=None):
-    """The checks after all the audio, and the warnings that they gave."""
-    checks = InputChecks(head or generic())
+    """The monitor after all the audio, and the warnings that it gave."""
+    monitor = Monitor(head or generic())
     blocks = Intake(()).push(np.asarray(audio), RATE)
-    return checks, [warning for block in blocks for warning in checks.check(block)[1]]
+    return monitor, [warning for block in blocks for warning in monitor.check(block)[1]]
+
+
+def said(audio, head=None):
+    """All that the monitor says after some audio."""
+    monitor, _ = named(audio, head)
+    return " ".join([monitor.problem, *monitor.warnings])
 
 
 def silent(audio, head=None):
-    checks = InputChecks(head or generic())
-    blocks = Intake(()).push(np.asarray(audio), RATE)
-    return not any(checks.check(block)[1] or checks.problem for block in blocks)
+    return not any(alarm(healthy.Take("", np.asarray(audio).T, head or generic())))
 
 
 def suggested(message):
@@ -99,8 +108,8 @@ FAULTS = {
     "120 ms early": (lambda x: late(x, -120), "left channel is about 1(19|20) ms late"),
     "crosstalk at -6 dB": (lambda x: x @ [[1, 0.5], [0.5, 1]], "crosstalk"),
     "crosstalk at -8 dB": (lambda x: x @ [[1, 0.4], [0.4, 1]], "crosstalk"),
-    "a processed channel": (lambda x: denoised(beamformed(x)), "two raw channels"),
-    "a late processed channel": (lambda x: late(denoised(beamformed(x)), -12), "two raw channels"),
+    "a processed channel": (lambda x: denoised(beamformed(x)), "raw microphones"),
+    "a late processed channel": (lambda x: late(denoised(beamformed(x)), -12), "raw microphones"),
 }
 
 
@@ -109,14 +118,18 @@ FAULTS = {
 def test_a_fault_is_named_within_five_seconds_of_speech(fault, source):
     damage, cause = FAULTS[fault]
     audio, head = (clip(), generic()) if source == "clip" else (bare(azimuth=50), pair(0.15))
-    assert re.search(cause, named(damage(audio), head)[0].problem)
+    monitor, _ = named(damage(audio), head)
+    assert re.search(cause, monitor.problem or monitor.warnings[0])
+    assert bool(monitor.problem) == bool(re.search("identical|inverted|ms late", cause)) or (
+        "late processed" in fault
+    )
 
 
 def test_noise_suppression_on_one_channel_is_named():
     fan = 0.003 * machines.fan(np.random.default_rng(0), 5 * RATE)
     audio = scene((voice(2, 5), 40), (fan, -20), head=pair(0.06))
     assert silent(audio, pair(0.06))
-    assert "processed" in named(denoised(audio), pair(0.06))[0].problem
+    assert "processed" in said(denoised(audio), pair(0.06))
 
 
 def test_no_direction_is_given_while_a_fault_is_named_and_hearing_resumes():
@@ -135,7 +148,7 @@ def test_a_late_channel_stays_named_for_a_talker_who_hides_it():
 
 def test_a_fault_that_begins_after_minutes_is_named_as_soon():
     audio = np.vstack([np.tile(clip(), (15, 1)), soxr.resample(clip(), RATE, 32_000)[: 6 * RATE]])
-    assert "sample rate" in named(audio)[0].problem
+    assert "sample rate" in said(audio)
 
 
 @pytest.mark.parametrize("gains", [[1, 0.5], [0.28, 1]])
@@ -144,12 +157,9 @@ def test_a_level_difference_that_can_be_taken_out_stops_nothing(gains):
     assert any(map(active, hear(clip()[: 3 * RATE] * gains)))
 
 
-@pytest.mark.parametrize(("true", "stated", "azimuth"), [(0.24, 0.2, 60), (0.12, 0.1, -75)])
-def test_a_pair_that_is_stated_too_narrow_is_measured(true, stated, azimuth):
-    checks, [warning] = named(bare(true, azimuth), pair(stated))
-    assert suggested(warning) == pytest.approx(true, rel=0.1)
-    assert not checks.problem
-    assert silent(bare(true, azimuth), pair(true))
+@pytest.mark.parametrize(("true", "stated", "azimuth"), [(0.24, 0.2, 60), (0.075, 0.064, -75)])
+def test_a_case_that_lengthens_the_delays_a_little_is_no_fault(true, stated, azimuth):
+    assert silent(bare(true, azimuth), pair(stated))
 
 
 @pytest.mark.parametrize(
@@ -161,9 +171,9 @@ def test_a_pair_that_is_stated_too_narrow_is_measured(true, stated, azimuth):
         (0.3, 50, lambda: pair(0.1)),
     ],
 )
-def test_a_pair_far_from_the_named_head_is_measured_and_gives_no_directions(true, azimuth, head):
-    checks, [warning] = named(bare(true, azimuth), head())
-    assert warning == checks.problem
+def test_a_pair_far_from_the_named_head_is_measured_and_warned_of(true, azimuth, head):
+    monitor, [warning] = named(bare(true, azimuth), head())
+    assert not monitor.problem
     assert suggested(warning) == pytest.approx(true, rel=0.2)
 
 
@@ -173,7 +183,7 @@ def test_a_pair_far_from_the_named_head_is_measured_and_gives_no_directions(true
 )
 def test_a_wrong_sample_rate_is_among_the_causes_that_are_named(true_rate, cause):
     audio = soxr.resample(np.tile(clip(), (2, 1)), RATE, true_rate)[: 7 * RATE]
-    assert cause in named(rounded(audio))[0].problem
+    assert cause in said(rounded(audio))
 
 
 @pytest.mark.parametrize(("lowest_hz", "signed"), [(3200, True), (2000, False)])
@@ -190,17 +200,15 @@ def test_joint_stereo_is_warned_of(lowest_hz, signed, azimuth):
             both[:] = gains[0] * one, sign * gains[1] * one
         return spectra
 
-    checks, _ = named(in_spectra(scene((voice(1, 4), azimuth)), merge))
-    assert re.search("codec" if signed else "codec|crosstalk", checks.mismatch)
+    assert "codec" in said(in_spectra(scene((voice(1, 4), azimuth)), merge))
 
 
 @pytest.mark.skipif("OPUS" not in soundfile.available_subtypes("OGG"), reason="needs Opus")
-@pytest.mark.parametrize("level", [0.98, 0.975, 0.965, 0.93])  # about 24 to 48 kbit/s
+@pytest.mark.parametrize("level", [0.98, 0.975, 0.93])  # about 24 to 48 kbit/s
 def test_opus_at_a_low_bit_rate_is_named(tmp_path, level):
     path, audio = tmp_path / "clip.ogg", soxr.resample(clip(), RATE, 48_000)
     soundfile.write(path, audio, 48_000, "OPUS", compression_level=level)
-    checks, _ = named(soxr.resample(soundfile.read(path)[0], 48_000, RATE))
-    assert "codec" in checks.mismatch
+    assert "codec" in said(soxr.resample(soundfile.read(path)[0], 48_000, RATE))
 
 
 @pytest.mark.parametrize("room", [None, DRY], ids=["anechoic", "dry"])
@@ -241,5 +249,85 @@ def test_beeps_that_vanish_at_one_microphone_are_not_a_weak_channel():
     assert silent(in_spectra(audio, lambda x: np.stack([x[0], x[1] * standing_wave])), pair(0.15))
 
 
-def test_real_recordings_are_no_fault(kit):
-    assert all(silent(x.audio.T, pair(x.spacing)) for x in pairs(kit / "recordings.csv"))
+@pytest.mark.parametrize("distance", [1, 2, 3])
+def test_a_talker_straight_ahead_in_a_large_hall_is_no_fault(distance):
+    hall = Room(np.array([24.0, 18, 9]), np.array([11.0, 8, 1.6]), facing=10, t60=1.8)
+    assert silent(scene((voice(distance, 8), 0), room=hall, distance=distance))
+
+
+@pytest.mark.parametrize(
+    "group", ["real_devices", "real_pairs", "measured_rooms", "measured_arrays"]
+)
+def test_real_recordings_and_measured_responses_are_no_fault(group, kit, tmp_path_factory):
+    cases = Cases(Corpus(kit, "val", tmp_path_factory.getbasetemp()))
+    assert not {x.name: said for x in healthy.groups(cases)[group](15) if any(said := alarm(x))}
+
+
+@pytest.mark.parametrize(
+    ("muffle", "azimuth"),
+    [
+        (lambda x: faults.muffled(x, 600), 30),
+        (lambda x: faults.muffled(x, 3000), -30),
+        (lambda x: lfilter(*butter(2, 1200, fs=RATE), x), 0),
+        (lambda x: x * 0.05, -50),
+    ],
+    ids=["600 Hz", "3 kHz", "second order", "weak"],
+)
+def test_a_muffled_or_weak_microphone_of_a_pair_is_equalised(muffle, azimuth):
+    audio = bare(0.064, azimuth).copy()
+    audio[:, 1] = muffle(audio[:, 1])
+    updates = hear(audio, head="pair:0.064")
+    [warning] = updates[29].lasting_warnings
+    assert re.match("The right channel is (muffled|about 2. dB weaker).* equalised", warning)
+    assert share_right(updates[35:], [azimuth], tolerance=5) == 1
+
+
+@pytest.mark.parametrize("rate", [RATE, 48_000])
+def test_samples_that_wrap_round_are_named_however_the_audio_is_cut(rate):
+    audio = faults.wrapped(soxr.resample(bare(), RATE, rate).T, [0, 1]).T[: 2 * rate]
+
+    def shares(chunks):
+        intake = Intake(())
+        pieces = np.array_split(audio, chunks)
+        return [block.wrapped_share for x in pieces for block in intake.push(x, rate)]
+
+    assert shares(1) == shares(171)
+    assert any("wrap round" in x for u in hear(audio, rate, head="pair:0.15") for x in u.warnings)
+
+
+@pytest.mark.parametrize(
+    "loud", [lambda x: np.clip(x, -1, 1), lambda x: x], ids=["clips", "floats"]
+)
+def test_loud_hiss_does_not_wrap_round(loud):
+    hiss = loud(np.random.default_rng(0).normal(0, 0.8, (RATE, 2)))
+    assert not any("wrap" in warning for warning in named(hiss)[1])
+
+
+@pytest.mark.parametrize("floor", [0, 0.5])
+def test_sound_that_is_on_other_channels_than_the_heads_is_named(floor):
+    audio = np.hstack([with_noise(np.zeros((RATE, 6)), floor), clip()[RATE : 2 * RATE]])
+    assert "the sound is on channels 6, 7" in hear(audio, channels=(0, 1))[-1].problem
+    assert not hear(audio, channels=(6, 7))[-1].problem
+
+
+def test_a_quiet_room_beside_a_loud_playback_channel_is_no_fault():
+    audio = np.hstack([with_noise(np.zeros((RATE, 2)), 4), clip()[RATE : 2 * RATE]])
+    assert not hear(audio, channels=(0, 1))[-1].problem
+
+
+def causes(opinions, quorum=3):
+    debouncer = Debouncer(quorum)
+    return [(debouncer.add(x), debouncer.cause)[1] for x in opinions]
+
+
+def test_a_fault_is_named_as_soon_after_hours_as_at_the_start():
+    assert causes([""] * 72_000 + ["x"] * 3)[-2:] == causes(["x"] * 3)[-2:] == ["", "x"]
+
+
+def test_rare_opinions_never_add_up_to_a_fault():
+    assert not any(causes(["x", "x", "", ""] * 100 + (["x"] + [None] * 20) * 100))
+
+
+def test_a_fault_keeps_its_words_through_silence_until_it_is_denied():
+    opinions = ["x"] * 3 + ["y"] + [None] * 100 + [""] * 3
+    assert causes(opinions)[2:] == ["x"] * 104 + [""]

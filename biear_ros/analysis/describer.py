@@ -1,7 +1,6 @@
 """Runs the describer network on the last 1.6 s of audio."""
 
 from collections import deque
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from biear_ros.heads.head import Head
 from biear_ros.models.card import DESCRIBER_CHECKPOINT, read_card
 from biear_ros.models.io import DESCRIBER_INPUTS, FRAMES
 from biear_ros.models.onnx_twin import open_export
+from biear_ros.paths import user_path
 from biear_ros.types import Block
 from biear_ros.units import UPDATE_SAMPLES, Array
 
@@ -29,7 +29,7 @@ class Describer:
 
     def __init__(self, config: ListenerConfig, head: Head) -> None:
         default = config.describer == "default"
-        path = DESCRIBER_CHECKPOINT if default else Path(config.describer).expanduser()
+        path = DESCRIBER_CHECKPOINT if default else user_path(config.describer)
         card = read_card(path)
         self._session: Any = card.backend == "describer" and open_export(path, config.threads)
         if not self._session:

@@ -17,6 +17,7 @@ from biear_ros.heads.pairs import Ears
 from biear_ros.models import io
 from biear_ros.models.card import DISTANCE_CHECKPOINT
 from biear_ros.models.onnx_twin import open_shipped
+from biear_ros.paths import user_path
 from biear_ros.tracking.distance import Distance
 from biear_ros.tracking.track_state import TrackState
 from biear_ros.types import Block
@@ -53,7 +54,7 @@ class DistanceEstimator:
         self._ears = ears
         self._session = open_shipped(DISTANCE_CHECKPOINT, config.threads)
         self._head = DirectionalFeatures(ears.head, spatial=False)
-        self._calibration = read_room(Path(config.room).expanduser()) if config.room else None
+        self._calibration = read_room(user_path(config.room)) if config.room else None
         if self._calibration and Path(self._calibration.head).name != Path(config.head).name:
             log.warning(
                 "%s was calibrated with the head %s, so its distances may be wrong with %s.",
@@ -68,6 +69,12 @@ class DistanceEstimator:
         self._sources: dict[int, _Source] = {}
         self._samples = np.zeros((2, _OVERLAP), np.float32)
         self._unread: deque[Array] = deque(maxlen=ACTIVE_UPDATES)
+
+    def use(self, ears: Ears) -> None:
+        """Listen with another of an array's pairs. What is known of the room still holds."""
+        if ears.ears != self._ears.ears:
+            self._ears, self._head = ears, DirectionalFeatures(ears.head, spatial=False)
+            self.reset()
 
     def estimate(self, block: Block, states: list[TrackState]) -> None:
         """Take in a block, and renew the distances that are due."""

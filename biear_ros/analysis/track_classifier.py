@@ -7,7 +7,8 @@ from biear_ros.analysis.describer import Describer
 from biear_ros.config import ListenerConfig
 from biear_ros.heads.array import MicArray
 from biear_ros.heads.head import Head
-from biear_ros.heads.pairs import BothEars, Direction, ears_of, separation
+from biear_ros.heads.pairs import BothEars, Direction, Ears, ears_of, separation
+from biear_ros.heads.standby import standby_pairs
 from biear_ros.tracking.track_state import TrackState
 from biear_ros.types import Block
 
@@ -26,8 +27,13 @@ class TrackClassifier:
     """Without a head there is no describer, and a track is what its detections say."""
 
     def __init__(self, config: ListenerConfig, head: Head | MicArray | None) -> None:
-        pairs = ears_of(head) if head else []
-        self._describers = {ears: Describer(config, ears.head) for ears in pairs}
+        self._config = config
+        self._prepared: dict[tuple[int, int], Describer] = {}  # by the pair's microphones
+        self._describers: dict[Ears, Describer] = {}  # of the pairs that listen now
+        if head:
+            self.use(head)
+            for pair in standby_pairs(head):
+                self._describer_of(pair)
         # For each track, this holds its segment's start, its descriptions and the last one's time.
         self._history: dict[int, tuple[int, int, int]] = {}
 
@@ -35,6 +41,14 @@ class TrackClassifier:
         """Forget all audio so far."""
         for describer in self._describers.values():
             describer.reset()
+
+    def use(self, head: Head | MicArray) -> None:
+        """Listen with this head's pairs, as when an array has lost a microphone."""
+        before = self._describers.values()
+        self._describers = {pair: self._describer_of(pair) for pair in ears_of(head)}
+        for describer in before:
+            if describer not in self._describers.values():
+                describer.reset()
 
     def classify(self, block: Block, states: list[TrackState]) -> None:
         """Update those tracks that are due."""
@@ -57,6 +71,11 @@ class TrackClassifier:
                 others = [x.direction for x in states if x is not state and x.active(now)]
                 self._describe(state, others, now)
                 self._history[state.id] = (state.since, count + 1, now)
+
+    def _describer_of(self, pair: Ears) -> Describer:
+        if pair.ears not in self._prepared:
+            self._prepared[pair.ears] = Describer(self._config, pair.head)
+        return self._prepared[pair.ears]
 
     def _describe(self, state: TrackState, interferers: list[Direction], now: int) -> None:
         detection, odds = state.detection, _odds(state.detection.speech)

@@ -18,12 +18,13 @@ from biear_ros.calibration.head_calibration import (
     measured_delays,
     smooth,
 )
+from biear_ros.diagnostics.level_rules import DEAD_RATIO, twins_of
+from biear_ros.diagnostics.measurements import powers_of
 from biear_ros.errors import BiearError
 from biear_ros.heads.array import MicArray, rays
 from biear_ros.heads.array_shell import fitted_positions, measured_array
 from biear_ros.heads.head import FREQUENCIES, TAPS, delay_phase
 from biear_ros.heads.pairs import listening_pairs, usable_pairs
-from biear_ros.ingest.health import DEAD_RATIO, fault, powers_of
 from biear_ros.units import SAMPLE_RATE, SPEED_OF_SOUND, Array
 
 TOLERANCE = 0.35  # A clip's delays may differ from a free field's by this share of their size.
@@ -42,13 +43,13 @@ def calibrate_any(
 
 def channel_fault(audio: Array, channels: tuple[int, ...]) -> str:
     """Cause and remedy, if audio [channels, samples] cannot come from working microphones."""
-    if len(audio) == 2:
-        return fault(audio)
     powers = powers_of(audio)
-    if powers.min() >= DEAD_RATIO * powers.max():
-        return ""
-    silent = channels[int(powers.argmin())]
-    return f"Channel {silent} is silent. Name the raw microphones with --channels, such as 1,2,3,4."
+    if powers.min() < DEAD_RATIO * powers.max():
+        silent = (channels or (0, 1))[int(powers.argmin())]
+        return f"Channel {silent} is silent. Name the raw microphones with --channels."
+    if len(audio) == 2 and twins_of(audio, powers, 0):
+        return "Both channels are identical. Record in stereo, or name two with --channels."
+    return ""
 
 
 def calibrate_array(azimuths: Array, covariances: Array, name: str) -> Calibration:

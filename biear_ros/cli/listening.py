@@ -29,14 +29,15 @@ class Listening:
 
     def updates(self, recording: Recording) -> Iterator[Update]:
         """Hear it all, and log its faults. A fault that let nothing be heard is an error."""
-        problem, usable = "", False
+        problem, told, usable = "", "", False
         for update in self._heard(recording):
             for warning in update.warnings:
                 log.warning("%s", warning)
-            if usable and update.problem not in ("", problem, *update.warnings):
-                log.warning("At %.1f s: %s", update.time, update.problem)
-            problem = update.problem or problem
+            if update.problem not in ("", problem):
+                problem, since = update.problem, update.time
             usable = usable or bool(update.speakers or update.sounds)
+            if usable and problem != told:
+                log.warning("At %.1f s: %s", since, told := problem)
             yield update
         if problem and not usable:
             raise BiearError(problem)

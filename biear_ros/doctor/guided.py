@@ -14,6 +14,9 @@ import numpy as np
 import soxr
 
 from biear_ros.audio.pcm import Packet, as_floats
+from biear_ros.diagnostics.monitor import check_all
+from biear_ros.diagnostics.reverberation import Reverberation
+from biear_ros.diagnostics.window import WINDOW_SAMPLES, Window
 from biear_ros.doctor.finding import Finding
 from biear_ros.errors import BiearError
 from biear_ros.heads.array import THIN_M
@@ -21,12 +24,8 @@ from biear_ros.heads.array_loading import CLOSEST_M, array_table
 from biear_ros.heads.geometric import SPACING_LIMITS_M
 from biear_ros.heads.head import Head
 from biear_ros.heads.loading import load_head
-from biear_ros.ingest.health import fault
-from biear_ros.ingest.mismatch import MismatchWatch
-from biear_ros.ingest.observation import SAMPLES, observe
-from biear_ros.ingest.reverberation import Reverberation
 from biear_ros.models.card import stored_generic_head
-from biear_ros.units import SAMPLE_RATE, SPEED_OF_SOUND, UPDATE_SAMPLES, Array
+from biear_ros.units import SAMPLE_RATE, SPEED_OF_SOUND, Array
 
 MAX_CHANNELS, MAX_SECONDS = 16, 120
 WALKING_SECONDS = 4.0
@@ -156,17 +155,17 @@ def _ears(channels: tuple[int, int], side: Array, ahead: Array) -> Ears | None:
 
 
 def _talk(audio: Array) -> Talk | None:
-    room, heard = Reverberation(), []
-    for start in range(0, audio.shape[1] - SAMPLES + 1, SAMPLES):
-        if sound := observe(audio[:, start : start + SAMPLES]):
-            room.add(sound)
-            heard += [sound] * sound.clear
+    room, heard = Reverberation(2), []
+    for start in range(0, audio.shape[1] - WINDOW_SAMPLES + 1, WINDOW_SAMPLES):
+        window = Window(audio[:, start : start + WINDOW_SAMPLES], [0, 1])
+        if window.has_onsets:
+            room.add(window)
+            heard += [window] * window.clear(window.peaks[0, 1])
     if len(heard) < 2:
         return None
-    shadows = [x.shadow[0] for x in heard if not math.isnan(x.shadow[0])]
-    return Talk(
-        float(np.median([x.delay for x in heard])), float(np.median(shadows or 0)), room.offset
-    )
+    delay_s = float(np.median([x.delay_s(0, 1) for x in heard]))
+    shadows_db = [shadow_db for x in heard if not math.isnan(shadow_db := x.shadow_db(0, 1))]
+    return Talk(delay_s, float(np.median(shadows_db or 0)), room.offset_s(0, 1, delay_s))
 
 
 def _did_not_move(ears: Ears) -> bool:
@@ -182,11 +181,10 @@ def _late(ears: Ears) -> str:
 
 
 def _fault(audio: Array, head: Head | None) -> str:
-    """What would stop the listener."""
-    watch = MismatchWatch(head)
-    for start in range(0, audio.shape[1] - UPDATE_SAMPLES + 1, UPDATE_SAMPLES):
-        watch.check(audio[:, start : start + UPDATE_SAMPLES])
-    return watch.problem or (fault(audio) if audio.size else "")
+    """What is wrong with either of two microphones."""
+    verdict = check_all(audio, head)
+    own = (text for fault, text in verdict.warnings.items() if fault.microphone is not None)
+    return verdict.problem or next(own, "")
 
 
 def _positions(ears: Ears, pairs: list[Ears]) -> dict[int, Array]:

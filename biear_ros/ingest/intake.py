@@ -20,7 +20,8 @@ from biear_ros.units import RATE_LIMITS, SAMPLE_RATE, UPDATE_SAMPLES, UPDATE_SEC
 
 LOUDEST = 1e6  # This is far past full scale, and its square is far from overflowing a float32.
 FULL_SCALE = 0.99  # Eight bits reach only 127/128.
-MAX_SPARE = 4
+WRAP_STEP = 1.5  # An overflow makes a step of nearly 2, where full scale is 1.
+MAX_SPARE_CHANNELS = 16  # Of a device's other channels, this many are watched.
 EVIDENCE_SECONDS = 0.06  # On average, a block's votes precede its end by this much.
 
 
@@ -39,11 +40,9 @@ class Intake:
     ) -> None:
         """`microphones` are the setting `channels`, or an array."""
         self.microphones, self._head_offset_m = microphones, head_offset_m
-        if isinstance(microphones, MicArray):
-            self._ear_count, self._spare = len(microphones.channels), spare_channels(microphones)
-        else:
-            self._ear_count, self._spare = len(microphones) or 2, ()
-        self._width, self._channel_count = self._ear_count + len(self._spare), 2
+        ears = microphones.channels if isinstance(microphones, MicArray) else microphones or (0, 1)
+        self._ear_count = self._width = len(ears)
+        self._columns = ears  # The channels that are taken: the microphones, and then any others.
         self.yaw = Yaw(yaw_parts)
         self.self_speech_tail = self_speech_tail
         self._spoke_from, self._spoke_until = 0.0, -math.inf
@@ -51,25 +50,30 @@ class Intake:
         self._blocks = 0
         self.time = 0.0
         self.damaged, self.clipped_seconds = 0, 0.0  # the sums over all blocks so far
-        # Damaged and clipped samples are counted here by the number of their block.
+        # Damaged, clipped and wrapped samples are counted here by the number of their block.
         self._damaged: Counter[int] = Counter()
         self._clipped: Counter[int] = Counter()
+        self._wrapped: Counter[int] = Counter()
         self.reset()
 
     def push(
         self, samples: Array, sample_rate: int, *, robot_speaking: bool = False
     ) -> list[Block]:
         """The blocks that these samples complete."""
-        ears = self._ears(np.asarray(samples))
+        samples = np.asarray(samples)
+        columns = self._columns_of(samples)
         if not RATE_LIMITS[0] <= sample_rate <= RATE_LIMITS[1]:
             raise BiearError(
                 f"A sample rate of {sample_rate} Hz is outside 8 to 384 kHz. "
                 "Record at 16 or 48 kHz."
             )
         blocks = []
-        if sample_rate != self._rate:
+        if (sample_rate, columns) != (self._rate, self._columns):
             blocks = self.flush()
             self._rate = sample_rate
+            self._take(columns)
+        with np.errstate(all="ignore"):
+            ears = as_floats(samples.take(columns, axis=1)).astype(np.float32, copy=False)
         start = self.time
         self.time += len(ears) / sample_rate
         if robot_speaking:
@@ -87,11 +91,8 @@ class Intake:
     def flush(self) -> list[Block]:
         """The blocks that the resampler's last samples complete."""
         resampler, self._resampler = self._resampler, None
-        if resampler is None:
-            return []
-        return self._cut(
-            resampler.resample_chunk(np.zeros((0, self._width), np.float32), last=True)
-        )
+        nothing = np.zeros((0, self._width), np.float32)
+        return self._cut(resampler.resample_chunk(nothing, last=True) if resampler else nothing)
 
     @property
     def remainder(self) -> Array:
@@ -102,11 +103,12 @@ class Intake:
         """Silence stands in for what has been pushed and not yet given, so that time stays true."""
         self._resampler = None
         self._evidence_yaw: float | None = None
+        self._last_frame = np.zeros((1, self._ear_count), np.float32)
         unheard = round(self.time * SAMPLE_RATE) - self._blocks * UPDATE_SAMPLES
         self._waiting = [np.zeros((max(unheard, 0), self._width), np.float32)]
         self._count = len(self._waiting[0])
 
-    def _ears(self, samples: Array) -> Array:
+    def _columns_of(self, samples: Array) -> tuple[int, ...]:
         if (
             samples.ndim not in (1, 2)
             or samples.dtype.kind not in "fi"
@@ -116,28 +118,44 @@ class Intake:
                 "Samples must be floats, or signed integers of up to 32 bits, "
                 "shaped [frames, channels]."
             )
-        self._channel_count = count = samples.shape[1] if samples.ndim == 2 else 1
+        count = samples.shape[1] if samples.ndim == 2 else 1
         if isinstance(self.microphones, MicArray):
             _check_count(self.microphones, count)
-            chosen = (*self.microphones.channels, *(x for x in self._spare if x < count))
+            ears = self.microphones.channels
         else:
-            chosen = choose_ears(count, self.microphones)
-        with np.errstate(all="ignore"):
-            ears = as_floats(samples.take(chosen, axis=1)).astype(np.float32, copy=False)
-        missing = self._width - len(chosen)
-        return np.hstack([ears, np.zeros((len(ears), missing), np.float32)]) if missing else ears
+            ears = choose_ears(count, self.microphones)
+        spare = [x for x in range(count) if x not in ears]
+        return (*ears, *spare[:MAX_SPARE_CHANNELS])
 
-    def _checked(self, ears: Array, first_frame: int) -> Array:
-        """Count clipped and damaged samples before resampling blurs them, and zero the damaged."""
-        size = np.abs(ears)
-        if size.max(initial=0) < FULL_SCALE:
-            return ears
-        damaged, clipped = ~(size <= LOUDEST), (size >= FULL_SCALE) & (size <= 1)
-        for counts, found in ((self._damaged, damaged), (self._clipped, clipped)):
-            frames = first_frame + np.nonzero(found[:, : self._ear_count])[0]
-            numbers = frames * SAMPLE_RATE // (self._rate * UPDATE_SAMPLES) + 1
-            counts.update(np.maximum(numbers, self._blocks + 1).tolist())
-        return np.where(damaged, 0, ears)
+    def _take(self, columns: tuple[int, ...]) -> None:
+        """Take these channels from now on. What waits of the microphones stays."""
+        if columns != self._columns:
+            self._columns, self._width = columns, len(columns)
+            self._waiting = [np.pad(self.remainder.T, ((0, 0), (0, self._width - self._ear_count)))]
+
+    def _checked(self, samples: Array, first_frame: int) -> Array:
+        """Count the bad samples before resampling blurs them, and zero the damaged."""
+        ears, before = samples[:, : self._ear_count], self._last_frame
+        self._last_frame = ears[-1:] if len(ears) else before
+        size = np.abs(samples)
+        if size.max(initial=np.abs(before).max()) < 0.5:  # Then no step exceeds full scale.
+            return samples
+        damaged, at_full_scale = ~(size <= LOUDEST), size >= FULL_SCALE
+        with np.errstate(all="ignore"):
+            steps = np.abs(np.diff(ears, axis=0, prepend=before))
+        self._damaged.update(self._numbers(damaged, first_frame))
+        self._clipped.update(self._numbers(at_full_scale & (size <= 1), first_frame))
+        # Loud hiss leaps too. But it has more of the lesser steps, or of samples at full scale.
+        self._wrapped.update(self._numbers(steps > WRAP_STEP, first_frame))
+        self._wrapped.subtract(self._numbers((steps > 1) & (steps <= WRAP_STEP), first_frame))
+        self._wrapped.subtract(self._numbers(at_full_scale, first_frame))
+        return np.where(damaged, 0, samples)
+
+    def _numbers(self, found: Array, first_frame: int) -> Counter[int]:
+        """How many of the microphones' samples that were found belong to each block."""
+        frames = first_frame + np.nonzero(found[:, : self._ear_count])[0]
+        numbers = frames * SAMPLE_RATE // (self._rate * UPDATE_SAMPLES) + 1
+        return Counter(np.maximum(numbers, self._blocks + 1).tolist())
 
     def _cut(self, ears: Array) -> list[Block]:
         """A short chunk is only put aside, since a hundred of them may come in a second."""
@@ -159,6 +177,7 @@ class Intake:
         end = round(number * UPDATE_SECONDS, 1)
         damaged = self._damaged.pop(number, 0)
         clipped_seconds = self._clipped.pop(number, 0) / self._ear_count / self._rate
+        wrapped_seconds = max(self._wrapped.pop(number, 0), 0) / self._ear_count / self._rate
         self.damaged += damaged
         self.clipped_seconds += clipped_seconds
 
@@ -175,6 +194,7 @@ class Intake:
             number=number,
             audio=0 * ears if self_speech else ears,
             clipped_seconds=clipped_seconds,
+            wrapped_share=wrapped_seconds / UPDATE_SECONDS,
             damaged=damaged,
             self_speech=self_speech,
             yaw=yaw,
@@ -183,7 +203,7 @@ class Intake:
             yaw_problem=self.yaw.problem,
             pose=None if yaw is None else self.yaw.pose(end, self._head_offset_m),
             spare=spare,
-            channel_count=self._channel_count,
+            spare_channels=self._columns[self._ear_count :],
         )
 
 
@@ -204,12 +224,6 @@ def _microphones(config: ListenerConfig) -> tuple[int, ...] | MicArray:
             "To use more microphones, set the head to array:NAME or array:FILE.csv."
         )
     return config.channels
-
-
-def spare_channels(array: MicArray) -> tuple[int, ...]:
-    """A device's few other channels, which show whether its channels have rotated."""
-    others = set(range(array.channel_count or max(array.channels) + 3)) - set(array.channels)
-    return tuple(sorted(others)) if len(others) <= MAX_SPARE else ()
 
 
 def _check_count(array: MicArray, count: int) -> None:

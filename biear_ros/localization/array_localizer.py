@@ -1,6 +1,7 @@
 """The localisation stage of an array: two pairs' models, the votes of all, and their fusion."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,7 +9,8 @@ from scipy.special import expit
 
 from biear_ros.config import ListenerConfig
 from biear_ros.heads.array import MicArray
-from biear_ros.heads.pairs import listening_pairs
+from biear_ros.heads.pairs import Ears, listening_pairs
+from biear_ros.heads.standby import standby_pairs
 from biear_ros.localization.array_votes import ArrayVotes
 from biear_ros.localization.localizer import Localizer
 from biear_ros.localization.peaks import FAINTEST, LOCAL_PEAK, MAX_SOURCES, SEPARATION_DEG
@@ -38,10 +40,33 @@ class ArrayEvidence:
     """All that comes before the fusion network. Training uses it too."""
 
     def __init__(self, config: ListenerConfig, array: MicArray) -> None:
+        self._config = config
+        self._prepared: dict[tuple[int, int], Localizer] = {}  # by the pair's microphones
+        self._localizers: list[Localizer] = []
+        self.use(array)
+
+    def prepare(self, pairs: Sequence[Ears]) -> None:
+        """Load what these pairs need."""
+        for pair in pairs:
+            if pair.ears not in self._prepared:
+                self._prepared[pair.ears] = Localizer(self._config, pair.head)
+
+    def use(self, array: MicArray) -> None:
+        """Listen with the working microphones of this array. A pair that stays keeps its memory."""
         self.pairs = listening_pairs(array)
-        self._localizers = [Localizer(config, pair.head) for pair in self.pairs]
+        self.prepare(self.pairs)
+        before, self._localizers = self._localizers, [self._prepared[x.ears] for x in self.pairs]
+        for localizer in before:
+            if localizer not in self._localizers:
+                localizer.reset()
+                localizer.rebalance()
         self._votes = ArrayVotes(array, self.pairs)
         self.traits = self._votes.traits
+
+    def rebalance(self) -> None:
+        """See Localizer."""
+        for localizer in self._localizers:
+            localizer.rebalance()
 
     def reset(self) -> None:
         """Forget all audio so far."""
@@ -70,12 +95,26 @@ class ArrayLocalizer:
     def __init__(self, config: ListenerConfig, array: MicArray) -> None:
         self.head = array
         self._evidence = ArrayEvidence(config, array)
+        self._evidence.prepare(standby_pairs(array))
         self._session = open_shipped(FUSION_CHECKPOINT, config.threads)
-        self.reset()
+        self._forget_directions()
 
     def reset(self) -> None:
         """Forget all audio so far."""
         self._evidence.reset()
+        self._forget_directions()
+
+    def use(self, array: MicArray) -> None:
+        """The array has lost a microphone, or has one back."""
+        self.head = array
+        self._evidence.use(array)
+        self._forget_directions()
+
+    def rebalance(self) -> None:
+        """See Localizer."""
+        self._evidence.rebalance()
+
+    def _forget_directions(self) -> None:
         states = self._session.get_inputs()[len(io.FUSION_INPUTS) :]
         self._state = {x.name: np.zeros(x.shape, np.float32) for x in states}
         self._onset_votes = np.zeros((len(io.ARRAY_AZIMUTHS), len(io.ARRAY_ELEVATIONS)))

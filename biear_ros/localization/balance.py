@@ -40,6 +40,10 @@ class ChannelBalance:
         self._bins = np.flatnonzero(_WITHIN_RANGE & ~shadowed & (unwrapped | (shadow < 1)))
         slope = ((ild - offset) * ipd).sum(axis=0) / ((ipd**2).sum(axis=0) + 1e-9)
         self._offset, self._slope = offset[self._bins], slope[self._bins]
+        self.forget()
+
+    def forget(self) -> None:
+        """Take the channels to be equal again."""
         self._means_db, self._counts = np.zeros((2, len(self._bins)))
         self.correction_db = 0.0
 

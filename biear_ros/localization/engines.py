@@ -1,6 +1,7 @@
 """Engines run a checkpoint: 100 ms of audio go in, and detections and the filters' Q come out."""
 
 import logging
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -22,10 +23,12 @@ from biear_ros.models.card import (
 )
 from biear_ros.models.io import VOTING_INPUTS, VOTING_OUTPUTS
 from biear_ros.models.onnx_twin import open_export
+from biear_ros.paths import user_path
 from biear_ros.types import Detection
 from biear_ros.units import HOP, Array
 
 log = logging.getLogger("biear_ros")
+_vote_table = lru_cache(maxsize=8)(steering.vote_table)  # An array's pairs share few spacings.
 
 
 class Engine(Protocol):
@@ -50,7 +53,7 @@ def checkpoint_path(config: ListenerConfig) -> Path:
     """The file that the setting `model` names."""
     if config.model in ("default", "paper"):
         return DEFAULT_CHECKPOINT.with_stem(config.model)
-    return Path(config.model).expanduser()
+    return user_path(config.model)
 
 
 def open_engine(config: ListenerConfig, head: Head | None = None) -> Engine:
@@ -95,7 +98,7 @@ class OnnxEngine:
         self._session = session
         self.head: Head | None = head
         self._described = {
-            "table": steering.vote_table(head)[None],
+            "table": _vote_table(head)[None],
             "traits": steering.traits(head)[None],
         }
         self._state_inputs = self._session.get_inputs()[len(VOTING_INPUTS) :]

@@ -33,6 +33,11 @@ class Localizer:
         self._engine.reset()
         self._rest = Rest()
 
+    def rebalance(self) -> None:
+        """Learn the channels' balance afresh, since a microphone's gain has changed."""
+        if self.balance:
+            self.balance.forget()
+
     def locate(
         self, block: Block, usable: bool, known: list[float]
     ) -> tuple[Block, list[Detection], Array]:

@@ -257,7 +257,8 @@ class Localizer(LifecycleNode):
         assert self._input
         self._published, listener = time.monotonic(), self._hearing.listener
         status, remark = listener.prompt_status
-        problem = "" if message.status == SpeakerArray.SELF_SPEECH else message.detail
+        hears = message.status in (SpeakerArray.OK, SpeakerArray.SELF_SPEECH)
+        problem = "" if hears else message.detail
         details = dict.fromkeys((message.detail, self._failures.notice, remark))
         message.detail = " ".join(filter(None, details))
         message.prompts = [prompt.label for prompt in listener.prompts]

@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,13 @@ from biear_ros.tracking.distance import Distance, likeliest_class
 from biear_ros.tracking.settings import FRONT_BACK, PARALLAX
 from biear_ros.tracking.triangulation import Triangulation
 from biear_ros.types import Detection, Pose, Track
-from biear_ros.units import ACTIVE_UPDATES, DISTANCE_CLASSES, UPDATE_SECONDS, Array, wrap
+from biear_ros.units import ACTIVE_UPDATES, DISTANCE_CLASSES, UPDATE_SECONDS, Array, mirror, wrap
 
 SPEECH_MEMORY, DISTANCE_MEMORY = 0.45, 0.9
 ELEVATION_MEMORY = 0.85
 STRONGEST_ODDS = 5.0  # of one detection, on front against back
+REFRAMED_STDDEV_DEG = 8.0
+REFRAMED_ODDS = 0.5  # On a line, a track leans to its old side by these log-odds, and is flagged.
 
 
 class RunningMean:
@@ -104,6 +107,20 @@ class TrackState:
         self.triangulation.add(head, self.detection, self.distance, ahead)
         if place := self.triangulation.place:
             bearing.favour(place.azimuth_from(head))
+
+    def reframe(self, side_margin: float, facing_deg: float) -> None:
+        """Go on with other microphones, where an array has shrunk to a line or has grown again."""
+        flatness = math.cos(math.radians(self._elevation.value))
+        azimuth = self.bearing.azimuth
+        if math.isinf(self._side_margin):  # A line hears a raised source nearer to its broadside.
+            azimuth = _with_sine_scaled(azimuth, 1 / flatness)
+        azimuth = wrap(azimuth + self._facing_deg - facing_deg)
+        if on_a_line := math.isinf(side_margin):
+            azimuth = _with_sine_scaled(azimuth, flatness)
+        self._side_margin, self._facing_deg = side_margin, facing_deg
+        self.detection = replace(self.detection, azimuth=azimuth, has_mirror=on_a_line)
+        vague = replace(self.detection, stddev=REFRAMED_STDDEV_DEG)
+        self.bearing = Bearing(vague, math.copysign(REFRAMED_ODDS, 90 - abs(azimuth)))
 
     def face(self, yaw: float) -> None:
         """Move the track into the frame of the head at this yaw."""
@@ -200,3 +217,10 @@ class TrackState:
         if detection.sounds:
             self.heard, self.paused = now, 0
             self.level_db += 0.3 * (detection.level_db - self.level_db)
+
+
+def _with_sine_scaled(azimuth: float, factor: float) -> float:
+    """The azimuth on the same side, whose sine is `factor` times this one's."""
+    sine = min(max(factor * math.sin(math.radians(azimuth)), -1), 1)
+    ahead = math.degrees(math.asin(sine))
+    return ahead if abs(azimuth) <= 90 else mirror(ahead)

@@ -24,8 +24,8 @@ class Tracker:
         self.config = config
         self.states: list[TrackState] = []
         self._side_margin = self._facing_deg = 0.0
-        self.use(head)
         self._poses: deque[Pose] = deque(maxlen=PARALLAX.lag + 2)
+        self.use(head)
         self._servo = ServoFilter()
         self._last_id = last_id
         self._last_turn = self._resets = 0
@@ -35,10 +35,13 @@ class Tracker:
         self.states = []
 
     def use(self, head: Head | MicArray | None) -> None:
-        """Track what this head hears. If an array has shrunk to a line, its tracks end."""
+        """Track what this head hears. An array may shrink to a line and grow again."""
         frame = (_side_margin(head), head.facing_deg if isinstance(head, MicArray) else 0.0)
         if frame != (self._side_margin, self._facing_deg):
-            self.reset()
+            self._poses.clear()
+            self.states = [state for state in self.states if state.id]
+            for state in self.states:
+                state.reframe(*frame)
         self._side_margin, self._facing_deg = frame
 
     def predict(self, block: Block) -> list[float]:

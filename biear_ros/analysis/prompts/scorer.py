@@ -11,6 +11,7 @@ from biear_ros.config import ListenerConfig
 from biear_ros.heads.head import Head
 from biear_ros.models.card import SELECTTSL_CHECKPOINT
 from biear_ros.models.clap_files import not_installed
+from biear_ros.paths import user_path
 from biear_ros.units import Array
 
 if TYPE_CHECKING:
@@ -73,4 +74,4 @@ def _load(config: ListenerConfig, head: Head) -> _Loaded:
 def selecttsl_path(config: ListenerConfig) -> Path:
     """The checkpoint that the setting `selecttsl` names."""
     named = config.selecttsl
-    return SELECTTSL_CHECKPOINT if named == "default" else Path(named).expanduser()
+    return SELECTTSL_CHECKPOINT if named == "default" else user_path(named)

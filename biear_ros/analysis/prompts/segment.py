@@ -63,16 +63,16 @@ class Engine(Protocol):
 
 
 class History:
-    """The last UPDATES updates."""
+    """The last UPDATES updates at all microphones. A segment is what `ears` heard of them."""
 
     def __init__(self, mounting_yaw_deg: float, ears: Ears) -> None:
-        self._yaw, self._ears = mounting_yaw_deg, ears
+        self._yaw, self.ears = mounting_yaw_deg, ears
         self._audio: deque[Array] = deque(maxlen=UPDATES)
         self._tracks: deque[dict[int, Track]] = deque(maxlen=UPDATES)
 
     def add(self, audio: Array, tracks: Sequence[Track]) -> None:
         """Take in an update."""
-        self._audio.append(audio[list(self._ears.ears)])
+        self._audio.append(audio)
         self._tracks.append({track.id: track for track in tracks if track.active})
 
     def segment(self, sound: Sound, now: int) -> TrackSegment | None:
@@ -87,7 +87,8 @@ class History:
         )
         if not active[0].any():
             return None
-        return TrackSegment(np.hstack(self._audio), np.stack(azimuths), np.stack(active))
+        audio = np.hstack(self._audio)[list(self.ears.ears)]
+        return TrackSegment(audio, np.stack(azimuths), np.stack(active))
 
     def _path(self, id_: int, now: int) -> tuple[Array, Array]:
         seen = {index: tracks[id_] for index, tracks in enumerate(self._tracks) if id_ in tracks}
@@ -99,6 +100,6 @@ class History:
             )
         nearest = np.abs(np.arange(len(updates))[:, None] - list(seen)).argmin(axis=1)
         path = [
-            self._ears.azimuth(x.azimuth_deg - self._yaw, x.elevation_deg) for x in seen.values()
+            self.ears.azimuth(x.azimuth_deg - self._yaw, x.elevation_deg) for x in seen.values()
         ]
         return np.array(path)[nearest], active

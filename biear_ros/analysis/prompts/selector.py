@@ -63,6 +63,10 @@ class Selector:
         self.targets: tuple[Target, ...] = ()
         self._behind = 0
 
+    def use(self, ears: Ears) -> None:
+        """Listen with another of an array's pairs."""
+        self._ears = self._history.ears = ears
+
     def set_prompts(self, prompts: tuple[Prompt, ...]) -> None:
         """Offline, this waits for the engine, and raises its errors."""
         prepared = self.worker.submit(prompts) if prompts else Future()

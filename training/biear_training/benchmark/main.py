@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, TypeVar
 from biear_ros.cli.running import run
 from biear_ros.config import CLAP_HUB_NAME, ENGINES, ListenerConfig
 from biear_ros.errors import BiearError
+from biear_ros.scratch import scratch_folder
 
 if TYPE_CHECKING:
     from biear_training.benchmark.cases import Cases
@@ -33,8 +34,10 @@ def main(argv: list[str] | None = None) -> int:
     )
     accuracy.add_argument("--no-peers", action="store_true", help="leave out the classical methods")
     accuracy.set_defaults(command=_accuracy)
-    alarms = commands.add_parser("alarms", help="how often the checks of the wiring complain")
+    alarms = commands.add_parser("alarms", help="how often the monitor complains of healthy audio")
     alarms.set_defaults(command=_alarms)
+    faults = commands.add_parser("faults", help="how often it names a fault within 3 s")
+    faults.set_defaults(command=_faults)
     recordings = commands.add_parser("recordings", help="real devices' pairs, beside GCC-PHAT")
     recordings.add_argument("table", type=Path, help="a table of recordings; see docs/results.md")
     recordings.set_defaults(command=_recordings)
@@ -75,16 +78,35 @@ def main(argv: list[str] | None = None) -> int:
     bags.set_defaults(command=_bags)
     frontend = commands.add_parser("frontend", help="a training step, beside plain autograd")
     frontend.set_defaults(command=_frontend)
-    spatial = (arrays, distances, driving)
+    sequences = commands.add_parser("sequences", help="random orders of the listener's methods")
+    sequences.add_argument("--count", type=int, default=10_000, help="(default: 10000)")
+    sequences.add_argument("--first-listener", type=int, default=0, help="replay from this one")
+    sequences.set_defaults(command=_sequences)
+    gaps = commands.add_parser("gaps", help="the localizer through gaps and stalls; it needs ROS")
+    gaps.add_argument("--minutes", type=int, default=20, help="(default: 20)")
+    gaps.set_defaults(command=_gaps)
+    for command in (sequences, gaps):
+        command.add_argument("--seed", type=int, default=0, help="(default: 0)")
+    monitoring, spatial = (alarms, faults), (arrays, distances, driving)
     for command in (prompts, events, node):
         command.add_argument("--clap", default=CLAP_HUB_NAME, help="CLAP's hub name, or its folder")
     for command in (speed, bags):
         command.add_argument("--minutes", type=int, default=60, help="of audio (default: 60)")
-    for command in (accuracy, alarms, prompts, events, voices, turning, facing, bags, *spatial):
+    for command in (
+        accuracy,
+        *monitoring,
+        prompts,
+        events,
+        voices,
+        turning,
+        facing,
+        bags,
+        *spatial,
+    ):
         command.add_argument(
             "--data", type=Path, default=Path("data"), help="the data folder (default: data)"
         )
-    counts = {accuracy: 60, alarms: 60, prompts: 150, events: 120, voices: 50}
+    counts = {accuracy: 60, alarms: 300, faults: 40, prompts: 150, events: 120, voices: 50}
     counts |= {turning: 100, facing: 6, arrays: 60, distances: 120, driving: 40}
     for command, scenes in counts.items():
         command.add_argument(
@@ -128,19 +150,26 @@ def _accuracy(arguments: argparse.Namespace) -> None:
 
 
 def _alarms(arguments: argparse.Namespace) -> None:
-    from biear_training.benchmark.alarms import WRONG_HEADS, alarms
-    from biear_training.benchmark.suite import suite
+    from biear_training.benchmark.alarms import alarm
+    from biear_training.benchmark.healthy import groups
 
     with _cases(arguments) as cases:
-        chosen = _chosen(arguments, suite(cases, cases.corpus.cache))
-        sound_scenes = false_alarms = 0
-        _header("Case", "Scenes", "With an alarm")
-        for name, case in chosen.items():
-            count = _count(arguments, case.share)
-            _row(name, count, raised := len(alarms(case.maker, count)))
-            if name not in WRONG_HEADS:
-                sound_scenes, false_alarms = sound_scenes + count, false_alarms + raised
-        _row("All with the right head", sound_scenes, false_alarms)
+        chosen = _chosen(arguments, groups(cases))
+        _header("Healthy audio", "Takes", "Blanked", "With a warning")
+        for name, takes in chosen.items():
+            problems, warnings = zip(*map(alarm, takes(arguments.scenes)), strict=True)
+            _row(name, len(problems), sum(map(bool, problems)), sum(map(bool, warnings)))
+
+
+def _faults(arguments: argparse.Namespace) -> None:
+    from biear_training.benchmark import faults
+
+    with _cases(arguments) as cases:
+        chosen = _chosen(arguments, faults.FAULTS)
+        setups = faults.setups(cases, arguments.scenes)
+        _header("Named, or the direction is right", *setups)
+        for name, fault in chosen.items():
+            _row(name, *(faults.share_handled(takes, fault) for takes in setups.values()))
 
 
 def _recordings(arguments: argparse.Namespace) -> None:
@@ -256,8 +285,8 @@ def _cases(arguments: argparse.Namespace) -> Iterator["Cases"]:
     from biear_training.benchmark.cases import Cases
     from biear_training.data.corpus import Corpus
 
-    with tempfile.TemporaryDirectory() as folder:
-        yield Cases(Corpus(arguments.data, arguments.split, Path(folder), non_commercial=True))
+    with scratch_folder(Path(tempfile.gettempdir())) as folder:
+        yield Cases(Corpus(arguments.data, arguments.split, folder, non_commercial=True))
 
 
 def _chosen(arguments: argparse.Namespace, cases: dict[str, Case]) -> dict[str, Case]:
@@ -293,6 +322,23 @@ def _fuzz(arguments: argparse.Namespace) -> None:
     from biear_training.benchmark.fuzz import measure
 
     _figures(measure(10_000))
+
+
+def _sequences(arguments: argparse.Namespace) -> None:
+    from biear_training.benchmark.sequences import measure
+
+    if min(arguments.count - 1, arguments.seed, arguments.first_listener) < 0:
+        raise BiearError("--count must be 1 or more, and --seed and --first-listener 0 or more.")
+    _figures(measure(arguments.count, arguments.seed, arguments.first_listener))
+
+
+def _gaps(arguments: argparse.Namespace) -> None:
+    try:
+        from biear_training.benchmark.gaps import measure
+    except ImportError as error:
+        raise BiearError(f"{error}. Source ROS 2 and the workspace first.") from error
+
+    _figures(measure(60 * _minutes(arguments), abs(arguments.seed)))
 
 
 def _bags(arguments: argparse.Namespace) -> None:
