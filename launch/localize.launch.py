@@ -9,6 +9,7 @@ from launch_ros.actions import Node
 from biear_ros.errors import BiearError
 from biear_ros.nodes.body_output import followers_settings
 from biear_ros.nodes.launching import FILE, LISTENING, Arguments, Launch, describe
+from biear_ros.paths import user_path
 
 BASE_FRAMES = ("base_link", "base_footprint")
 ARGUMENTS: Arguments = {
@@ -72,7 +73,7 @@ def _hearing(launch: Launch, frame: str, clock: dict[str, bool]) -> list[Node]:
             launch.node("localizer", {**settings, **chosen}, *launch.files),
             launch.node("microphone", {**shared, **device, **head, "topic": topic}, *launch.files),
         ]
-    if not Path(given["source"]).expanduser().exists():
+    if not user_path(given["source"]).exists():
         raise BiearError(
             f"{given['source']} does not exist. source is topic, microphone or a path."
         )

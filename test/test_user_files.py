@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from biear_ros import BiearError
+from biear_ros import BiearError, Listener, ListenerConfig
 from biear_ros.config import NodeConfig, read_parameter_file
 from biear_ros.files import atomic
 from biear_ros.paths import user_path
@@ -216,3 +216,10 @@ def test_a_failed_write_loses_nothing(tmp_path):
     with pytest.raises(BiearError, match="disk full"):
         fail()
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("name", ["~near", "x" * 300, "a\0"], ids=["tilde", "long", "NUL"])
+@pytest.mark.parametrize("setting", ["head", "room", "model", "describer", "separator"])
+def test_a_setting_with_an_odd_path_is_refused(setting, name):
+    with pytest.raises(BiearError):
+        Listener(ListenerConfig(**{setting: name}))

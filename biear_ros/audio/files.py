@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from tempfile import NamedTemporaryFile
+from tempfile import gettempdir
 from typing import BinaryIO
 
 import soundfile
@@ -18,6 +18,7 @@ from biear_ros.audio.pcm import Packet, PcmFormat, as_floats
 from biear_ros.audio.sample_width import wrong_width
 from biear_ros.config import RecordingConfig
 from biear_ros.errors import BiearError
+from biear_ros.scratch import scratch_folder
 from biear_ros.units import Array
 
 STDIN = Path("-")
@@ -131,11 +132,11 @@ def _whole_frames(pending: bytes, pieces: Iterable[bytes], pcm: PcmFormat) -> It
 
 def _copy(start: bytes, file: BinaryIO, stack: ExitStack) -> Path:
     """Save the stream under a neutral name, since libsndfile cannot decode FLAC from a pipe."""
-    copy = stack.enter_context(NamedTemporaryFile())  # noqa: SIM115
-    copy.write(start)
-    shutil.copyfileobj(file, copy)
-    copy.flush()
-    return Path(copy.name)
+    path = stack.enter_context(scratch_folder(Path(gettempdir()))) / "audio"
+    with path.open("wb") as copy:
+        copy.write(start)
+        shutil.copyfileobj(file, copy)
+    return path
 
 
 def _library_blocks(path: Path, name: str) -> Blocks:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import gettempdir
 from typing import Any
 
 from rosbags import rosbag1
@@ -13,6 +13,7 @@ from rosbags import rosbag1
 from biear_ros.bags.storage import Folder, McapFile, SqliteFile
 from biear_ros.bags.types import typestore_for
 from biear_ros.errors import BiearError
+from biear_ros.scratch import scratch_folder
 
 REPAIRS = {
     ".mcap": "`mcap recover`",
@@ -126,7 +127,7 @@ def _whole(path: Path, stack: ExitStack) -> Path:
         file.seek(size - len(_MAGIC))
         if file.read() == _MAGIC:
             return path
-        copy = Path(stack.enter_context(TemporaryDirectory()), "whole.mcap")
+        copy = stack.enter_context(scratch_folder(Path(gettempdir()))) / "whole.mcap"
         file.seek(len(_MAGIC))
         with copy.open("wb") as whole:
             whole.write(_MAGIC)

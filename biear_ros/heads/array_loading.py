@@ -14,6 +14,7 @@ from biear_ros.heads.geometric import SPACING_LIMITS_M
 from biear_ros.heads.pairs import listening_pairs, usable_pairs
 from biear_ros.heads.presets import PRESETS
 from biear_ros.heads.sofa import read_array
+from biear_ros.paths import user_path
 from biear_ros.tables import read_table
 from biear_ros.units import MAX_MICROPHONES, Array
 
@@ -29,7 +30,7 @@ def load_array(
 
     Its first two microphones are the pair whose Q the listener reports.
     """
-    (kind, _, rest), path = name.strip().partition(":"), Path(name).expanduser()
+    (kind, _, rest), path = name.strip().partition(":"), user_path(name)
     if kind.strip().lower() == "array":
         array = _named(rest.strip())
     elif name in PRESETS and not path.exists():
@@ -109,8 +110,8 @@ def _named(name: str) -> MicArray:
         channels = tuple(range(preset.first_channel, preset.first_channel + len(preset.positions)))
         positions = preset.positions - preset.positions.mean(axis=0)
         return MicArray(f"array:{key}", channels, positions, channel_count=preset.channel_count)
-    if name and Path(name).expanduser().is_file():
-        return read_array_table(Path(name).expanduser())
+    if name and user_path(name).is_file():
+        return read_array_table(user_path(name))
     close = [x for x in PRESETS if key and key in x] or difflib.get_close_matches(key, PRESETS)
     raise BiearError(
         f"array:{name} is neither a file nor a preset. Give a CSV table's path, or one of: "

@@ -1,11 +1,10 @@
 """Loading the head that the setting `head` names."""
 
-from pathlib import Path
-
 from biear_ros.errors import BiearError
 from biear_ros.heads.geometric import pair
 from biear_ros.heads.head import Head
 from biear_ros.heads.sofa import read_head
+from biear_ros.paths import user_path
 
 
 def load_head(name: str, receivers: tuple[int, ...], generic: Head) -> Head:
@@ -26,7 +25,7 @@ def load_head(name: str, receivers: tuple[int, ...], generic: Head) -> Head:
                 f"The head {name!r} needs the microphones' spacing in metres, such as pair:0.15."
             ) from None
         return pair(metres)
-    path = Path(name).expanduser()
+    path = user_path(name)
     if not name or not path.exists():
         raise BiearError(
             f"The head {name!r} does not exist. Give generic, pair:METRES, array:NAME, "

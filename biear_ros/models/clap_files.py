@@ -9,6 +9,7 @@ from typing import Any
 
 from biear_ros.config import CLAP_HUB_NAME
 from biear_ros.errors import INSTALL_TORCH, BiearError
+from biear_ros.paths import user_path
 
 WEIGHTS, TOKENIZER = "model.safetensors", "tokenizer.json"
 FILES = ("config.json", TOKENIZER, "tokenizer_config.json", WEIGHTS)  # of CLAP's own checkpoint
@@ -52,7 +53,7 @@ def loading(folder: Path) -> Iterator[None]:
 
 def named_folder(name: str) -> Path | None:
     """The folder that holds the model `name`, or None if that is a name on the hub."""
-    folder = Path(name).expanduser()
+    folder = user_path(name)
     if (folder / MANIFEST).is_file():
         return folder
     if folder.is_dir():

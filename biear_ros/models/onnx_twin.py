@@ -1,23 +1,14 @@
 """A checkpoint's ONNX twin, which runs without PyTorch."""
 
-import hashlib
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
 from biear_ros.errors import BiearError
+from biear_ros.files import fingerprint
 
 # A session keeps no state, so all who run one network at one time share it.
 _SESSIONS: WeakValueDictionary[tuple[str, int], Any] = WeakValueDictionary()
-
-
-def fingerprint(path: Path) -> str:
-    """A file's SHA-256. It ties an ONNX file to the checkpoint that it was exported from."""
-    digest = hashlib.sha256()
-    with path.open("rb") as file:
-        while piece := file.read(1 << 20):
-            digest.update(piece)
-    return digest.hexdigest()
 
 
 def open_session(path: Path, threads: int) -> Any:

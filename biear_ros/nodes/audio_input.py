@@ -65,15 +65,21 @@ class AudioInput:
     def warnings(self) -> list[str]:
         """The present faults of the topics that do not stop the hearing."""
         crowding = self._senders.warning(self.topics.topic, self.topics.publishers)
-        return [x for x in (crowding, self.format.warning, self.body_topics.warning) if x]
+        order = self.format.order_warning() if self.topics.from_audio_capture else ""
+        of_audio = (crowding, order, self.topics.warning, self.format.warning)
+        return [x for x in (*of_audio, self.body_topics.warning) if x]
 
     def discover(self) -> None:
         """Follow the graph."""
-        before = self.topics.topic
+        before, channels_before = self.topics.topic, self.topics.channels
         self.body_topics.discover()
         self.topics.discover(self.flowing)
         if self.topics.topic != before:
             self.format = AudioFormat(self._config)
+        if self.topics.channels != channels_before:  # Earlier chunks have other channels.
+            while self._held:
+                self._take()
+            self._stream.restart()
         if self._followed and len(self.topics.publishers) == 1:
             self._followed.name = self.topics.publishers[0]
 
@@ -84,7 +90,7 @@ class AudioInput:
 
     def read(self, received: list[ReceivedMessage], max_lag: float) -> None:
         """Hear all that has waited. Its lag is by the publisher's clock, which need not be ours."""
-        if received:
+        if received := self.topics.joined(received, self.format.stand_in):
             self._read(received, max_lag)
         if time.monotonic() > self._overdue:
             self._break_off()

@@ -4,7 +4,6 @@ import logging
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
@@ -19,6 +18,7 @@ from biear_ros.nodes.audio_output import AudioOutput
 from biear_ros.nodes.audio_topics import DEFAULT_TOPICS
 from biear_ros.nodes.body_output import BodyOutput
 from biear_ros.nodes.running import RosLog, spin
+from biear_ros.paths import user_path
 
 SETTLE_SECONDS = 0.5  # It waits so long after a subscriber appears, and after the last chunk.
 
@@ -90,7 +90,7 @@ class Player(Node):
 
 
 def _read(config: PlayerConfig) -> Iterator[Packet]:
-    with open_recording(Path(config.path).expanduser(), config) as recording:
+    with open_recording(user_path(config.path), config) as recording:
         recording.suggest_yaw()
         yield from recording.packets()
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from copy import copy
 from functools import cache, cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,6 +18,7 @@ from biear_ros.heads.pairs import Direction, Ears, ears_of, separation, usable_p
 from biear_ros.models.card import SEPARATOR_CHECKPOINT, read_card
 from biear_ros.models.io import SEPARATOR_INPUTS
 from biear_ros.models.onnx_twin import open_export
+from biear_ros.paths import user_path
 from biear_ros.separation.beamformer import Beamformer
 from biear_ros.separation.steering import Steering, nearer_ear
 from biear_ros.separation.streams import OverlapAdd
@@ -47,7 +47,7 @@ class Separator:
 
     def __init__(self, config: ListenerConfig, head: Head | MicArray) -> None:
         default = config.separator == "default"
-        path = SEPARATOR_CHECKPOINT if default else Path(config.separator).expanduser()
+        path = SEPARATOR_CHECKPOINT if default else user_path(config.separator)
         fits = read_card(path).backend == "separator"
         self.session: Any = fits and open_export(path, config.threads)
         if not self.session:
