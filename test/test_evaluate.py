@@ -45,7 +45,7 @@ def test_a_simulated_bag_is_heard_and_reported(evaluated):
 
 
 def test_the_same_bag_twice_gives_the_same_files(biear, simulated, evaluated, tmp_path):
-    assert biear("evaluate", simulated, "--audio", "--audio", "--output", tmp_path, "--chunk-ms", 7)[0] == 0
+    assert biear("evaluate", simulated, "--audio", "--output", tmp_path, "--chunk-ms", 7)[0] == 0
     for name in ("metrics.json", "index.html"):
         assert (tmp_path / name).read_text() == (evaluated / name).read_text()
 
