@@ -21,10 +21,10 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from biear_ros.analysis.prompts.prompt import Prompt
     from biear_ros.config import ListenerConfig
     from biear_ros.errors import BiearError
     from biear_ros.listener import Listener
+    from biear_ros.prompts.prompt import Prompt
     from biear_ros.types import Event, Target, Track, Update, Utterance, Voice
 
 _HOMES = {
@@ -32,7 +32,7 @@ _HOMES = {
     "Event": "types",
     "Listener": "listener",
     "ListenerConfig": "config",
-    "Prompt": "analysis.prompts.prompt",
+    "Prompt": "prompts.prompt",
     "Target": "types",
     "Track": "types",
     "Update": "types",

@@ -3,23 +3,23 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from biear_ros.analysis.distance_estimator import DistanceEstimator
-from biear_ros.analysis.prompts.prompt import Prompt, distinct
-from biear_ros.analysis.prompts.prompt_list import listed_prompts
-from biear_ros.analysis.prompts.selector import Selector
-from biear_ros.analysis.track_classifier import TrackClassifier
 from biear_ros.config import ListenerConfig
 from biear_ros.diagnostics.monitor import Monitor
 from biear_ros.diagnostics.motion import YawWatch
 from biear_ros.errors import BiearError
-from biear_ros.heads.array import MicArray
-from biear_ros.heads.pairs import ears_of
 from biear_ros.ingest.intake import intake_for
 from biear_ros.localization.array_localizer import ArrayLocalizer
 from biear_ros.localization.localizer import Localizer
 from biear_ros.localization.onsets import OnsetMeter
+from biear_ros.microphones.array import MicArray
+from biear_ros.microphones.pairs import ears_of
 from biear_ros.models.card import stored_generic_head
+from biear_ros.position.distance_estimator import DistanceEstimator
+from biear_ros.prompts.prompt import Prompt, distinct
+from biear_ros.prompts.prompt_list import listed_prompts
+from biear_ros.prompts.selector import Selector
 from biear_ros.separation.stage import SeparationStage, Wanted
+from biear_ros.tracking.track_classifier import TrackClassifier
 from biear_ros.tracking.tracker import Tracker
 from biear_ros.types import Block, PromptStatus, Update, Utterance
 from biear_ros.units import SAMPLE_RATE, Array

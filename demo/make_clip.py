@@ -12,7 +12,7 @@ import numpy as np
 import soundfile
 import soxr
 
-from biear_ros.heads.sofa import read_head
+from biear_ros.microphones.sofa import read_head
 from biear_ros.simulation.rooms import Room
 from biear_ros.simulation.scenes import Source, render
 from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, Array

@@ -8,7 +8,7 @@ import soundfile
 from safetensors import safe_open
 
 from biear_ros import Listener, ListenerConfig
-from biear_ros.heads.head import Head
+from biear_ros.microphones.head import Head
 from biear_ros.models.card import DEFAULT_CHECKPOINT
 from biear_ros.simulation.rooms import Room
 from biear_ros.simulation.scenes import Source, render

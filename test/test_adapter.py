@@ -8,8 +8,8 @@ from safetensors import safe_open
 from safetensors.numpy import save_file
 
 from biear_ros import ListenerConfig
-from biear_ros.analysis.prompts.adapter import WEIGHTS, Adapter
 from biear_ros.models.clap import SIZE, unit
+from biear_ros.prompts.adapter import WEIGHTS, Adapter
 from biear_training.adapter.__main__ import fit, leaning, main
 from biear_training.adapter.examples import Examples
 from biear_training.adapter.scenes import Scenes

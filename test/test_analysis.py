@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from biear_ros import ListenerConfig
-from biear_ros.analysis.describer import Describer
-from biear_ros.analysis.directional_features import FINE_HZ, DirectionalFeatures, cells
-from biear_ros.analysis.track_classifier import TrackClassifier
-from biear_ros.heads.head import Head
+from biear_ros.microphones.head import Head
+from biear_ros.tracking.describer import Describer
+from biear_ros.tracking.directional_features import FINE_HZ, DirectionalFeatures, cells
+from biear_ros.tracking.track_classifier import TrackClassifier
 from biear_ros.tracking.tracker import Tracker
 from biear_ros.types import Block, Detection
 from scenery import RATE, generic, scene, voice

@@ -9,15 +9,15 @@ import pytest
 import soxr
 
 from biear_ros import Listener, ListenerConfig
-from biear_ros.analysis import describer
-from biear_ros.analysis.prompts.sounds import Sound
 from biear_ros.dsp.cells import SIZE
-from biear_ros.heads.array import MicArray, rays
-from biear_ros.heads.array_loading import load_array
-from biear_ros.heads.channel_order import GSTREAMER_ORDER
 from biear_ros.localization import engines
 from biear_ros.localization.array_localizer import ArrayLocalizer
+from biear_ros.microphones.array import MicArray, rays
+from biear_ros.microphones.array_loading import load_array
+from biear_ros.microphones.channel_order import GSTREAMER_ORDER
+from biear_ros.prompts.sounds import Sound
 from biear_ros.separation.beamformer import Beamformer
+from biear_ros.tracking import describer
 from biear_ros.tracking.tracker import Tracker
 from biear_ros.types import Block, Detection
 from biear_ros.units import wrap

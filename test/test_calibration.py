@@ -4,8 +4,8 @@ import soundfile
 from matplotlib.figure import Figure
 
 from biear_ros.calibration.writing import check_replaceable, write_sofa
-from biear_ros.heads.geometric import sphere
-from biear_ros.heads.sofa import read_head
+from biear_ros.microphones.geometric import sphere
+from biear_ros.microphones.sofa import read_head
 from full_disk import file_size_limit
 from scenery import RATE, hear, scene, share_right, voice, write_sofa_variant
 

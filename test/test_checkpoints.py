@@ -8,14 +8,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from biear_ros.analysis import directional_features
 from safetensors.torch import load_file, save_file
 
 from biear_ros import BiearError, Listener, ListenerConfig
-from biear_ros.analysis import directional_features
-from biear_ros.analysis.describer import Describer
 from biear_ros.dsp.erb import BASELINE_Q
-from biear_ros.heads import steering
 from biear_ros.ingest.intake import Intake
+from biear_ros.microphones import steering
 from biear_ros.models.card import (
     DEFAULT_CHECKPOINT,
     DESCRIBER_CHECKPOINT,
@@ -26,6 +25,7 @@ from biear_ros.models.card import (
 )
 from biear_ros.models.checkpoint import load_checkpoint, new_model, save_checkpoint
 from biear_ros.models.onnx_twin import open_export
+from biear_ros.tracking.describer import Describer
 from biear_training.average import average
 from scenery import active, generic, hear
 

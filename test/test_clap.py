@@ -11,12 +11,12 @@ import torch
 import transformers
 
 from biear_ros import BiearError, Listener, ListenerConfig
-from biear_ros.analysis.prompts.adapter import RANGE_DB
-from biear_ros.analysis.prompts.wording import NEGATION
 from biear_ros.cli.main import main
 from biear_ros.models.clap import CLIP_SAMPLES, SIZE, Clap, unit
 from biear_ros.models.clap_mel import decibels
 from biear_ros.models.clap_tokens import tokenizer
+from biear_ros.prompts.adapter import RANGE_DB
+from biear_ros.prompts.wording import NEGATION
 from scenery import RATE, siren, voice
 
 WOMAN, SIREN, DOG = "a woman speaking", "a siren wailing", "a dog barking"

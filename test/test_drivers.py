@@ -11,9 +11,9 @@ from biear_ros.audio.pcm import as_floats
 from biear_ros.bags.types import INFO, PLAIN, STAMPED, typestore
 from biear_ros.bags.writing import MAKER
 from biear_ros.config import RecordingConfig
-from biear_ros.heads.array_loading import load_array
-from biear_ros.heads.channel_order import GSTREAMER_ORDER, order_warning
 from biear_ros.ingest.recordings import read_packets
+from biear_ros.microphones.array_loading import load_array
+from biear_ros.microphones.channel_order import GSTREAMER_ORDER, order_warning
 from scenery import RATE, array_scene, voice
 
 CHUNK_FRAMES, CHUNK_NS = 1024, 64_000_000  # respeaker_ros2's

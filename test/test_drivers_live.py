@@ -5,7 +5,7 @@ import array
 import numpy as np
 import pytest
 
-from biear_ros.heads.array_loading import load_array
+from biear_ros.microphones.array_loading import load_array
 from scenery import RATE, array_scene, voice
 
 pytest.importorskip("biear_ros.msg", reason="needs the ROS 2 workspace: run `make test`")

@@ -8,8 +8,8 @@ import pytest
 
 import conftest
 from biear_ros import BiearError, Listener, ListenerConfig, Prompt
-from biear_ros.analysis.prompts.workers import Background
 from biear_ros.models import clap_files
+from biear_ros.prompts.workers import Background
 from scenery import RATE, generic
 
 

@@ -9,8 +9,8 @@ import soundfile
 from biear_ros.calibration.writing import write_sofa
 from biear_ros.dsp import machines
 from biear_ros.dsp.filters import convolve
-from biear_ros.heads.geometric import pair
-from biear_ros.heads.sofa import read_head, read_measurements
+from biear_ros.microphones.geometric import pair
+from biear_ros.microphones.sofa import read_head, read_measurements
 from biear_ros.units import wrap
 from scenery import RATE, active, generic, hear, scene, share_right, voice
 

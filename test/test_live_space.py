@@ -12,7 +12,7 @@ from biear_ros.msg import PositionArray
 from visualization_msgs.msg import MarkerArray
 
 from biear_ros.config import BodyConfig
-from biear_ros.heads.array_loading import load_array
+from biear_ros.microphones.array_loading import load_array
 from biear_ros.nodes.body_output import followers_settings
 from scenery import RATE, array_scene, voice
 

@@ -7,14 +7,14 @@ from scipy.special import logit
 from biear_ros import Listener, ListenerConfig
 from biear_ros.dsp import machines
 from biear_ros.dsp.stft import stft
-from biear_ros.heads.geometric import pair
-from biear_ros.heads.steering import DIRECTIONS, LATERALS
 from biear_ros.localization.balance import ChannelBalance
 from biear_ros.localization.engines import OnnxEngine
 from biear_ros.localization.localizer import Localizer
 from biear_ros.localization.peaks import detect
 from biear_ros.localization.rest import Rest
 from biear_ros.localization.state_rotation import StateRotation
+from biear_ros.microphones.geometric import pair
+from biear_ros.microphones.steering import DIRECTIONS, LATERALS
 from biear_ros.models import io
 from biear_ros.types import Block
 from scenery import RATE, active, generic, hear, scene, share_right, voice

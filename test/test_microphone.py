@@ -15,7 +15,7 @@ import soundfile
 
 from biear_ros import BiearError
 from biear_ros.audio.capture import Capture
-from biear_ros.heads.array_loading import load_array
+from biear_ros.microphones.array_loading import load_array
 from biear_training.benchmark.fuzz import encode
 from scenery import RATE, array_scene, voice
 

@@ -8,13 +8,13 @@ import torch
 from scipy.spatial.transform import Rotation
 
 from biear_ros import ListenerConfig
-from biear_ros.analysis.describer import Describer
-from biear_ros.analysis.track_classifier import TrackClassifier
 from biear_ros.audio.body import Body
 from biear_ros.audio.pcm import Packet, PcmFormat, as_floats
 from biear_ros.config import BodyConfig
-from biear_ros.heads.steering import DIRECTIONS, LATERALS, TRAITS
+from biear_ros.microphones.steering import DIRECTIONS, LATERALS, TRAITS
 from biear_ros.models import io
+from biear_ros.tracking.describer import Describer
+from biear_ros.tracking.track_classifier import TrackClassifier
 from biear_ros.tracking.tracker import Tracker
 from biear_ros.types import Block, Detection
 from biear_ros.units import fold

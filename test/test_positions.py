@@ -9,10 +9,10 @@ import pytest
 
 from biear_ros import Listener, ListenerConfig
 from biear_ros.bags.reading import open_bag
-from biear_ros.heads.array_loading import load_array
-from biear_ros.heads.geometric import pair
 from biear_ros.ingest.odometry import BasePath
 from biear_ros.localization.onsets import OnsetMeter
+from biear_ros.microphones.array_loading import load_array
+from biear_ros.microphones.geometric import pair
 from biear_ros.simulation.driving import render_driving
 from biear_ros.simulation.scenes import Source
 from biear_ros.tracking.distance import Distance

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from biear_ros import ListenerConfig, Prompt, Track
-from biear_ros.analysis.prompts.events import Events
-from biear_ros.analysis.prompts.evidence import Evidence, Match, targets
-from biear_ros.analysis.prompts.scheduler import Job, Scheduler
-from biear_ros.analysis.prompts.segment import History
-from biear_ros.analysis.prompts.sounds import Sound, Sounds
-from biear_ros.heads.pairs import BothEars
+from biear_ros.microphones.pairs import BothEars
+from biear_ros.prompts.events import Events
+from biear_ros.prompts.evidence import Evidence, Match, targets
+from biear_ros.prompts.scheduler import Job, Scheduler
+from biear_ros.prompts.segment import History
+from biear_ros.prompts.sounds import Sound, Sounds
 from scenery import generic
 
 PROMPT = Prompt("a dog")

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from biear_ros import BiearError, ListenerConfig
-from biear_ros.analysis.prompts.prompt_list import listed_prompts
 from biear_ros.config import read_parameter_file
+from biear_ros.prompts.prompt_list import listed_prompts
 from scenery import RATE, siren
 
 TOP = "/**/localizer:\n  ros__parameters:\n    "

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from biear_ros.evaluation.metrics import Truth
-from biear_ros.heads.geometric import pair
+from biear_ros.microphones.geometric import pair
 from biear_ros.models.selecttsl.model import stft
 from biear_ros.simulation import scenes
 from biear_training.check.synthetic import random_vectors

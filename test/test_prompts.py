@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from biear_ros import BiearError, Listener, ListenerConfig, Prompt
-from biear_ros.analysis.prompts.prompt import distinct
-from biear_ros.heads.geometric import pair
+from biear_ros.microphones.geometric import pair
 from biear_ros.models.card import DEFAULT_CHECKPOINT
+from biear_ros.prompts.prompt import distinct
 from biear_training.data.prompted_sampler import paper_room
 from scenery import RATE, scene, siren, voice
 

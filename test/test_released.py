@@ -20,15 +20,15 @@ from scipy.special import softmax
 
 import biear_ros
 from biear_ros import BiearError, Listener, ListenerConfig, Prompt, Track, Update
-from biear_ros.analysis.describer import Describer
 from biear_ros.config import read_parameter_file
-from biear_ros.heads import steering
-from biear_ros.heads.sofa import read_head
 from biear_ros.ingest.intake import Intake
+from biear_ros.microphones import steering
+from biear_ros.microphones.sofa import read_head
 from biear_ros.models.card import stored_generic_head
 from biear_ros.models.checkpoint import load_checkpoint
 from biear_ros.models.onnx_twin import open_export
 from biear_ros.schema import build, read_yaml
+from biear_ros.tracking.describer import Describer
 from biear_training.training.loop import Trainer
 from biear_training.training.recipe import Recipe
 from scenery import RATE, ROOT, hear

@@ -8,8 +8,8 @@ import pytest
 import torch
 from scipy.signal import coherence, welch
 
-from biear_ros.heads.geometric import pair
-from biear_ros.heads.head import TAPS
+from biear_ros.microphones.geometric import pair
+from biear_ros.microphones.head import TAPS
 from biear_ros.simulation.scenes import Source, horizontal_equivalent, responses
 from biear_training.data import microphones, surroundings
 from biear_training.data.corpus import Corpus

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from biear_ros.heads.geometric import pair
+from biear_ros.microphones.geometric import pair
 from biear_ros.models.checkpoint import load_checkpoint
 from biear_ros.models.selecttsl.config import SelectConfig
 from biear_ros.models.selecttsl.model import Selection, SelectTSL, istft, stft

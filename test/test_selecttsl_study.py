@@ -8,13 +8,13 @@ import pytest
 import torch
 from safetensors.numpy import load_file
 
-from biear_ros.analysis.prompts.selecttsl import SelectEngine
 from biear_ros.errors import BiearError
-from biear_ros.heads.geometric import pair
+from biear_ros.microphones.geometric import pair
 from biear_ros.models.card import SELECTTSL_CHECKPOINT, read_card
 from biear_ros.models.selecttsl.config import SelectConfig
 from biear_ros.models.selecttsl.model import stft
 from biear_ros.models.selecttsl.peaks import DEGREES
+from biear_ros.prompts.selecttsl import SelectEngine
 from biear_ros.schema import build, read_yaml
 from biear_training.data.prompted_config import PromptedConfig
 from biear_training.study.main import main

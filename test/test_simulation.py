@@ -5,7 +5,7 @@ import pyroomacoustics
 import pytest
 from scipy import signal
 
-from biear_ros.heads.geometric import pair, sphere
+from biear_ros.microphones.geometric import pair, sphere
 from biear_ros.simulation.rooms import diffuse
 from biear_ros.simulation.scenes import Source, activity, render
 from scenery import OFFICE, RATE, voice

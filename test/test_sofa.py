@@ -11,10 +11,10 @@ import soxr
 
 from biear_ros import BiearError
 from biear_ros.calibration.writing import write_sofa
-from biear_ros.heads.geometric import pair, sphere
-from biear_ros.heads.loading import load_head
-from biear_ros.heads.sofa import read_head
-from biear_ros.heads.steering import cues
+from biear_ros.microphones.geometric import pair, sphere
+from biear_ros.microphones.loading import load_head
+from biear_ros.microphones.sofa import read_head
+from biear_ros.microphones.steering import cues
 from scenery import RATE, generic, write_sofa_variant
 
 GRID = np.arange(0, 360, 5)

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file
 
-from biear_ros.analysis.distance_estimator import Measured
 from biear_ros.calibration import room_calibration
 from biear_ros.config import StreamConfig
 from biear_ros.evaluation.rows import ROW
 from biear_ros.models.card import read_card
 from biear_ros.output_folder import OutputFolder
+from biear_ros.position.distance_estimator import Measured
 from biear_ros.schema import build, read_yaml
 from biear_training.study import main as study
 from biear_training.study.figures import counts, differences, figures

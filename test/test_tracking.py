@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from biear_ros import ListenerConfig
-from biear_ros.heads.geometric import pair, sphere
-from biear_ros.heads.head import Head
 from biear_ros.localization.peaks import debiased
+from biear_ros.microphones.geometric import pair, sphere
+from biear_ros.microphones.head import Head
 from biear_ros.tracking.association import assign
 from biear_ros.tracking.settings import LIFECYCLE
 from biear_ros.tracking.tracker import Tracker

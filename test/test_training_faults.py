@@ -12,7 +12,6 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
 from biear_ros import BiearError, ListenerConfig
-from biear_ros.analysis.describer import Describer
 from biear_ros.ingest.intake import Intake
 from biear_ros.models import io
 from biear_ros.models.card import (
@@ -25,6 +24,7 @@ from biear_ros.models.card import (
 )
 from biear_ros.models.checkpoint import load_checkpoint, new_model, save_checkpoint
 from biear_ros.models.export import export, twin_path
+from biear_ros.tracking.describer import Describer
 from biear_training.data.feed import stacked
 from biear_training.training import loop
 from biear_training.training.recipe import Recipe

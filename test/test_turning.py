@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from biear_ros import Listener, ListenerConfig
-from biear_ros.heads.geometric import pair
+from biear_ros.microphones.geometric import pair
 from biear_ros.simulation import body
 from biear_ros.simulation.scenes import Source, render
 from biear_ros.units import wrap

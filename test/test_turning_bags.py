@@ -14,8 +14,8 @@ from biear_ros.bags.writing import new_bag
 from biear_ros.cli.main import main
 from biear_ros.config import ListenerConfig, StreamConfig, read_parameter_file
 from biear_ros.evaluation.evaluate import find_truth
-from biear_ros.heads.sofa import read_head
 from biear_ros.ingest.recordings import open_recording
+from biear_ros.microphones.sofa import read_head
 from biear_ros.simulation.recording import START_NS
 from biear_training.transfer import labelled
 from scenery import ROOT, generic

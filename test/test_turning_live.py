@@ -9,7 +9,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool
 
 from biear_ros.config import BodyConfig
-from biear_ros.heads.geometric import pair
+from biear_ros.microphones.geometric import pair
 from biear_ros.nodes.body_output import followers_settings
 from biear_training.benchmark.facing import Talk, seconds_to_face
 from scenery import OFFICE, voice

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from biear_ros import Prompt
-from biear_ros.analysis.prompts import vocabulary
-from biear_ros.analysis.prompts.open_vocabulary import OpenVocabulary
-from biear_ros.analysis.prompts.vocabulary import Vocabulary, embedded
 from biear_ros.models.clap import Clap
+from biear_ros.prompts import vocabulary
+from biear_ros.prompts.open_vocabulary import OpenVocabulary
+from biear_ros.prompts.vocabulary import Vocabulary, embedded
 
 KINDS = {x.text: x.kinds[0] for x in vocabulary.names() if not x.family}
 SMOKE, BELL, DOG = "a smoke alarm", "a doorbell", "a dog barking"

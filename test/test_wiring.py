@@ -13,8 +13,8 @@ from scipy.signal import butter, istft, lfilter, stft
 from biear_ros.diagnostics.debouncer import Debouncer
 from biear_ros.diagnostics.monitor import Monitor
 from biear_ros.dsp import machines
-from biear_ros.heads.geometric import pair
 from biear_ros.ingest.intake import Intake
+from biear_ros.microphones.geometric import pair
 from biear_ros.simulation.rooms import Room
 from biear_training.benchmark import faults, healthy
 from biear_training.benchmark.alarms import alarm

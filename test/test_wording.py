@@ -5,8 +5,8 @@ import csv
 import pytest
 
 from biear_ros import Prompt
-from biear_ros.analysis.prompts.vocabulary import names
-from biear_ros.analysis.prompts.wording import FILE, FOREIGN, NEGATION, OPTIONS, warnings
+from biear_ros.prompts.vocabulary import names
+from biear_ros.prompts.wording import FILE, FOREIGN, NEGATION, OPTIONS, warnings
 from biear_training.data import wordings
 from scenery import siren
 

@@ -10,9 +10,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from biear_ros.errors import BiearError
-from biear_ros.heads.array import MicArray
-from biear_ros.heads.head import FREQUENCIES, TAPS, Head, ear_delays, minimum_phase
-from biear_ros.heads.interpolation import MAX_GAP_DEG, delay_shapes, gaps, interpolate, widest_gap
+from biear_ros.microphones.array import MicArray
+from biear_ros.microphones.head import FREQUENCIES, TAPS, Head, ear_delays, minimum_phase
+from biear_ros.microphones.interpolation import (
+    MAX_GAP_DEG,
+    delay_shapes,
+    gaps,
+    interpolate,
+    widest_gap,
+)
 from biear_ros.units import SAMPLE_RATE, Array, fold, wrap
 
 MIN_ANGLES = 7

@@ -6,8 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from biear_ros.analysis.distance_estimator import Measured
-from biear_ros.analysis.room import AGREEING, MAX_CLIPS, MISLABELLED, VERSION, RoomClip, RoomFile
 from biear_ros.audio.pcm import Packet
 from biear_ros.config import ListenerConfig
 from biear_ros.errors import BiearError
@@ -18,6 +16,8 @@ from biear_ros.evaluation.truth import TruthSource
 from biear_ros.ingest.recordings import rechunk
 from biear_ros.ingest.stream import Stream
 from biear_ros.listener import Listener
+from biear_ros.position.distance_estimator import Measured
+from biear_ros.position.room import AGREEING, MAX_CLIPS, MISLABELLED, VERSION, RoomClip, RoomFile
 from biear_ros.types import Update
 from biear_ros.units import UPDATE_SECONDS
 

@@ -18,10 +18,10 @@ from biear_ros.calibration.head_calibration import (
 )
 from biear_ros.config import StreamConfig
 from biear_ros.errors import BiearError
-from biear_ros.heads.interpolation import delay_shapes
 from biear_ros.ingest.intake import Intake
 from biear_ros.ingest.recordings import read_packets
 from biear_ros.ingest.stream import Stream
+from biear_ros.microphones.interpolation import delay_shapes
 from biear_ros.units import Array, wrap
 
 STILL_DEG = 1.0

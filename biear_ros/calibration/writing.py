@@ -13,10 +13,10 @@ from biear_ros import __version__
 from biear_ros.calibration.head_calibration import Calibration
 from biear_ros.errors import BiearError
 from biear_ros.files import write_together
-from biear_ros.heads.array import MicArray
-from biear_ros.heads.head import AZIMUTHS, FREQUENCIES, Head
-from biear_ros.heads.pairs import ears_of
-from biear_ros.heads.sofa import ARRAY_VERSION, HEAD_VERSION, TALKING_DISTANCE_M
+from biear_ros.microphones.array import MicArray
+from biear_ros.microphones.head import AZIMUTHS, FREQUENCIES, Head
+from biear_ros.microphones.pairs import ears_of
+from biear_ros.microphones.sofa import ARRAY_VERSION, HEAD_VERSION, TALKING_DISTANCE_M
 from biear_ros.output_folder import in_the_way
 from biear_ros.units import SAMPLE_RATE, SPEED_OF_SOUND, wrap
 

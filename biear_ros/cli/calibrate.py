@@ -17,8 +17,8 @@ from biear_ros.cli.options import add_options, read_options
 from biear_ros.cli.running import say
 from biear_ros.config import RecordingConfig, StreamConfig
 from biear_ros.errors import BiearError
-from biear_ros.heads.array import MicArray
 from biear_ros.ingest.recordings import is_bag, read_packets
+from biear_ros.microphones.array import MicArray
 from biear_ros.tables import Row, read_table
 from biear_ros.units import MAX_MICROPHONES, SAMPLE_RATE, Array, wrap
 

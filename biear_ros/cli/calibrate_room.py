@@ -3,7 +3,13 @@
 import argparse
 from pathlib import Path
 
-from biear_ros.analysis.room import (
+from biear_ros.calibration import room_calibration
+from biear_ros.cli.options import add_options, read_options
+from biear_ros.cli.running import say
+from biear_ros.config import RecordingConfig
+from biear_ros.errors import BiearError
+from biear_ros.ingest.recordings import read_packets
+from biear_ros.position.room import (
     MAX_CLIPS,
     VERSION,
     RoomClip,
@@ -11,12 +17,6 @@ from biear_ros.analysis.room import (
     check_replaceable,
     write_room,
 )
-from biear_ros.calibration import room_calibration
-from biear_ros.cli.options import add_options, read_options
-from biear_ros.cli.running import say
-from biear_ros.config import RecordingConfig
-from biear_ros.errors import BiearError
-from biear_ros.ingest.recordings import read_packets
 from biear_ros.tables import Row, read_table
 
 HEARING = ("head", "head_receivers", "channels", "model", "describer", "threshold")

@@ -17,9 +17,9 @@ from biear_ros.doctor import guided, installation, sound
 from biear_ros.doctor.finding import Finding
 from biear_ros.doctor.orientation import orientation
 from biear_ros.errors import BiearError, printable
-from biear_ros.heads.array_loading import device_channels, load_array
 from biear_ros.ingest.recordings import read_packets, rechunk
 from biear_ros.listener import Listener
+from biear_ros.microphones.array_loading import device_channels, load_array
 from biear_ros.units import UPDATE_SECONDS
 
 

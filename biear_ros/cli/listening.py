@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, islice
 
-from biear_ros.analysis.prompts.prompt import distinct
 from biear_ros.cli.options import chunked, read_options, read_prompts
 from biear_ros.errors import BiearError
 from biear_ros.ingest.recordings import Recording
 from biear_ros.ingest.stream import Stream
 from biear_ros.listener import Listener
+from biear_ros.prompts.prompt import distinct
 from biear_ros.types import Update
 
 log = logging.getLogger("biear_ros")

@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterator
 from dataclasses import fields, replace
 from pathlib import Path
 
-from biear_ros.analysis.prompts.prompt import Prompt, read_cue
-from biear_ros.analysis.prompts.prompt_list import listed_prompts
 from biear_ros.audio.pcm import Packet
 from biear_ros.config import StreamConfig, read_parameter_file
 from biear_ros.errors import BiearError
 from biear_ros.ingest.recordings import rechunk
+from biear_ros.prompts.prompt import Prompt, read_cue
+from biear_ros.prompts.prompt_list import listed_prompts
 
 _SETTINGS = [x for x in fields(StreamConfig) if x.name not in ("prompt", "prompts")]
 

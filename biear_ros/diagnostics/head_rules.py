@@ -12,8 +12,8 @@ import numpy as np
 from biear_ros.diagnostics.layout import traits_of
 from biear_ros.diagnostics.measurements import Sound
 from biear_ros.diagnostics.window import TREBLE, band
-from biear_ros.heads.geometric import SPACING_LIMITS_M
-from biear_ros.heads.pairs import Ears
+from biear_ros.microphones.geometric import SPACING_LIMITS_M
+from biear_ros.microphones.pairs import Ears
 from biear_ros.units import SPEED_OF_SOUND
 
 DOMINANT_PEAK = 0.45  # The onsets' correlation must be this high to be held against a head.

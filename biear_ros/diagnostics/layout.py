@@ -8,9 +8,9 @@ import numpy as np
 from biear_ros.diagnostics.reverberation import apparent_spacing_m
 from biear_ros.diagnostics.window import BASS, FRAME_SAMPLES, TREBLE
 from biear_ros.dsp.cues import ild_db, power
-from biear_ros.heads.array import MicArray
-from biear_ros.heads.head import Head
-from biear_ros.heads.pairs import BothEars, Ears, usable_pairs
+from biear_ros.microphones.array import MicArray
+from biear_ros.microphones.head import Head
+from biear_ros.microphones.pairs import BothEars, Ears, usable_pairs
 from biear_ros.units import SPEED_OF_SOUND, Array
 
 HUMAN_DELAY_S = 7e-4  # This stands in for the head of a model that has learned one by heart.

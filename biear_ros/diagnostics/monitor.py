@@ -10,8 +10,8 @@ from biear_ros.diagnostics.reverberation import Reverberation
 from biear_ros.diagnostics.rules import BLOCK_RULES, RULES, WINDOW_RULES, Effect, Rule
 from biear_ros.diagnostics.verdict import Fault, Verdict, decide
 from biear_ros.diagnostics.window import WINDOW_SAMPLES, Window
-from biear_ros.heads.array import MicArray
-from biear_ros.heads.head import Head
+from biear_ros.microphones.array import MicArray
+from biear_ros.microphones.head import Head
 from biear_ros.types import Block
 from biear_ros.units import UPDATE_SAMPLES, Array
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from biear_ros.diagnostics.window import LAG_STEP_S, LAGS_S, Window
-from biear_ros.heads.array import MicArray, rays
+from biear_ros.microphones.array import MicArray, rays
 from biear_ros.units import SPEED_OF_SOUND, Array
 
 TOLERANCE_SHARE = 0.07  # of the longest delay, for a near talker and a rough table

@@ -9,8 +9,8 @@ from itertools import combinations
 from biear_ros.diagnostics.layout import DELAY_MARGIN_S
 from biear_ros.diagnostics.measurements import Sound
 from biear_ros.diagnostics.order_fit import Order, OrderFit
-from biear_ros.heads.array import MicArray
-from biear_ros.heads.channel_order import GSTREAMER_ORDER
+from biear_ros.microphones.array import MicArray
+from biear_ros.microphones.channel_order import GSTREAMER_ORDER
 
 FITS_SHARE = 0.85  # An order fits if it reaches this share of the pairs' own peaks.
 BETTER_RATIO = 1.25  # Another order must fit this many times as well as the stated one.

@@ -19,7 +19,7 @@ from biear_ros.diagnostics.window import (
     band,
     pair_sums,
 )
-from biear_ros.heads.head import Head
+from biear_ros.microphones.head import Head
 from biear_ros.units import SPEED_OF_SOUND, Array
 
 MEMORY = 0.8  # Each window leaves this share of the earlier ones' weight.

@@ -19,11 +19,11 @@ from biear_ros.diagnostics.reverberation import Reverberation
 from biear_ros.diagnostics.window import WINDOW_SAMPLES, Window
 from biear_ros.doctor.finding import Finding
 from biear_ros.errors import BiearError
-from biear_ros.heads.array import THIN_M
-from biear_ros.heads.array_loading import CLOSEST_M, array_table
-from biear_ros.heads.geometric import SPACING_LIMITS_M
-from biear_ros.heads.head import Head
-from biear_ros.heads.loading import load_head
+from biear_ros.microphones.array import THIN_M
+from biear_ros.microphones.array_loading import CLOSEST_M, array_table
+from biear_ros.microphones.geometric import SPACING_LIMITS_M
+from biear_ros.microphones.head import Head
+from biear_ros.microphones.loading import load_head
 from biear_ros.models.card import stored_generic_head
 from biear_ros.units import SAMPLE_RATE, SPEED_OF_SOUND, Array
 

@@ -14,8 +14,8 @@ from biear_ros.config import ListenerConfig
 from biear_ros.doctor.finding import Finding
 from biear_ros.doctor.known_devices import head_advice
 from biear_ros.errors import INSTALL_TORCH, BiearError
-from biear_ros.heads.array import MicArray
 from biear_ros.listener import Listener
+from biear_ros.microphones.array import MicArray
 from biear_ros.models import clap_files, clap_folder
 from biear_ros.models.clap import Clap
 from biear_ros.models.clap_tokens import tokenizer

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from biear_ros.doctor.finding import Finding
-from biear_ros.heads.presets import PRESETS
+from biear_ros.microphones.presets import PRESETS
 
 
 class KnownDevice(NamedTuple):

@@ -8,9 +8,9 @@ import numpy as np
 from biear_ros.config import ListenerConfig
 from biear_ros.doctor.finding import Finding
 from biear_ros.errors import BiearError
-from biear_ros.heads.array import MicArray, rays
-from biear_ros.heads.array_loading import array_table
 from biear_ros.listener import Listener
+from biear_ros.microphones.array import MicArray, rays
+from biear_ros.microphones.array_loading import array_table
 from biear_ros.types import Track
 from biear_ros.units import Array, wrap
 

@@ -10,9 +10,9 @@ from biear_ros.config import ListenerConfig
 from biear_ros.diagnostics.level_rules import CLIPPED_SHARE
 from biear_ros.diagnostics.measurements import MUTED, MUTED_DB
 from biear_ros.doctor.finding import Finding
-from biear_ros.heads.array import MicArray
 from biear_ros.ingest.stream import Stream
 from biear_ros.listener import Listener
+from biear_ros.microphones.array import MicArray
 from biear_ros.types import Update
 from biear_ros.units import UPDATE_SECONDS, Array
 

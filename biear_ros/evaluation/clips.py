@@ -12,11 +12,11 @@ import numpy as np
 from biear_ros.config import ListenerConfig
 from biear_ros.dsp.stft import hann, stft
 from biear_ros.evaluation.timeline import Moment
-from biear_ros.heads.array import MicArray
-from biear_ros.heads.array_loading import load_array
-from biear_ros.heads.head import Head
-from biear_ros.heads.loading import load_head
 from biear_ros.localization.balance import ChannelBalance
+from biear_ros.microphones.array import MicArray
+from biear_ros.microphones.array_loading import load_array
+from biear_ros.microphones.head import Head
+from biear_ros.microphones.loading import load_head
 from biear_ros.models.card import stored_generic_head
 from biear_ros.separation.stage import SeparationStage, Wanted
 from biear_ros.separation.steering import nearer_ear

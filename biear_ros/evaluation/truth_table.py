@@ -9,11 +9,11 @@ from unicodedata import normalize
 
 import numpy as np
 
-from biear_ros.analysis.prompts.prompt import tidy
 from biear_ros.errors import BiearError
 from biear_ros.evaluation.events import Span
 from biear_ros.evaluation.rows import PLACE, ROW, ranges
 from biear_ros.evaluation.truth import MAX_SOURCES, Sounding, too_many
+from biear_ros.prompts.prompt import tidy
 from biear_ros.tables import Row, read_table
 from biear_ros.units import UPDATE_SECONDS, Array, distance_index, wrap
 

@@ -7,7 +7,6 @@ from collections import defaultdict
 
 import numpy as np
 
-from biear_ros.analysis.prompts.prompt import tidy
 from biear_ros.audio.pcm import nanoseconds
 from biear_ros.bags.reading import Bag
 from biear_ros.errors import BiearError
@@ -16,6 +15,7 @@ from biear_ros.evaluation.replay import recorded_positions
 from biear_ros.evaluation.rows import PLACE, Rows, at_updates, place_rows, ranges
 from biear_ros.evaluation.truth import MAX_SOURCES, Sounding, too_many
 from biear_ros.messages import DISTANCES
+from biear_ros.prompts.prompt import tidy
 from biear_ros.units import UPDATE_SECONDS, Array, wrap
 
 EARLY_NS = 5_000_000  # The message for an update may be stamped this much after it.

@@ -11,10 +11,10 @@ from biear_ros.audio.ears import MAX_CHANNELS, choose_ears
 from biear_ros.audio.pcm import as_floats
 from biear_ros.config import BodyConfig, ListenerConfig
 from biear_ros.errors import BiearError
-from biear_ros.heads.array import MicArray
-from biear_ros.heads.array_loading import load_array
-from biear_ros.heads.presets import PRESETS
 from biear_ros.ingest.yaw import Yaw
+from biear_ros.microphones.array import MicArray
+from biear_ros.microphones.array_loading import load_array
+from biear_ros.microphones.presets import PRESETS
 from biear_ros.types import Block
 from biear_ros.units import RATE_LIMITS, SAMPLE_RATE, UPDATE_SAMPLES, UPDATE_SECONDS, Array
 

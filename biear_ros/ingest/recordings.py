@@ -13,7 +13,7 @@ from biear_ros.audio.mono_files import ONE_FOR_EACH, in_channel_order, joined_pa
 from biear_ros.audio.pcm import Packet
 from biear_ros.config import ListenerConfig, RecordingConfig
 from biear_ros.errors import BiearError
-from biear_ros.heads.channel_order import order_warning
+from biear_ros.microphones.channel_order import order_warning
 
 if TYPE_CHECKING:
     from biear_ros.bags.reading import Bag

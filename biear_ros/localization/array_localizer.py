@@ -8,13 +8,13 @@ import numpy as np
 from scipy.special import expit
 
 from biear_ros.config import ListenerConfig
-from biear_ros.heads.array import MicArray
-from biear_ros.heads.pairs import Ears, listening_pairs
-from biear_ros.heads.standby import standby_pairs
 from biear_ros.localization.array_votes import ArrayVotes
 from biear_ros.localization.localizer import Localizer
 from biear_ros.localization.peaks import FAINTEST, LOCAL_PEAK, MAX_SOURCES, SEPARATION_DEG
 from biear_ros.localization.state_rotation import KEPT
+from biear_ros.microphones.array import MicArray
+from biear_ros.microphones.pairs import Ears, listening_pairs
+from biear_ros.microphones.standby import standby_pairs
 from biear_ros.models import io
 from biear_ros.models.card import FUSION_CHECKPOINT
 from biear_ros.models.onnx_twin import open_shipped

@@ -10,8 +10,8 @@ import numpy as np
 
 from biear_ros.dsp.cues import power
 from biear_ros.dsp.stft import hann, stft
-from biear_ros.heads.array import MicArray, rays
-from biear_ros.heads.pairs import BEST_SPACING_M, Pair
+from biear_ros.microphones.array import MicArray, rays
+from biear_ros.microphones.pairs import BEST_SPACING_M, Pair
 from biear_ros.models.io import ARRAY_AZIMUTHS, ARRAY_ELEVATIONS, VOTE_BANDS
 from biear_ros.types import Detection
 from biear_ros.units import HOP, SAMPLE_RATE, WINDOW, Array, fold, wrap

@@ -10,7 +10,7 @@ import numpy as np
 
 from biear_ros.dsp.cues import ild_db, power
 from biear_ros.dsp.erb import BIN_HZ
-from biear_ros.heads.head import Head
+from biear_ros.microphones.head import Head
 from biear_ros.types import Block
 from biear_ros.units import WINDOW, Array
 

@@ -9,11 +9,11 @@ import numpy as np
 
 from biear_ros.config import ListenerConfig
 from biear_ros.errors import INSTALL_TORCH, BiearError
-from biear_ros.heads import steering
-from biear_ros.heads.head import Head
-from biear_ros.heads.loading import load_head
 from biear_ros.localization.peaks import detect
 from biear_ros.localization.state_rotation import StateRotation
+from biear_ros.microphones import steering
+from biear_ros.microphones.head import Head
+from biear_ros.microphones.loading import load_head
 from biear_ros.models.card import (
     BASELINES,
     DEFAULT_CHECKPOINT,

@@ -4,11 +4,11 @@ import numpy as np
 
 from biear_ros.config import ListenerConfig
 from biear_ros.dsp.stft import hann, stft
-from biear_ros.heads.head import Head
 from biear_ros.localization.balance import ChannelBalance
 from biear_ros.localization.engines import checkpoint_path, open_engine
 from biear_ros.localization.peaks import debiased
 from biear_ros.localization.rest import Rest
+from biear_ros.microphones.head import Head
 from biear_ros.models.card import read_card
 from biear_ros.types import Block, Detection
 from biear_ros.units import HOP, WINDOW, Array

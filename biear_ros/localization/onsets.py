@@ -8,9 +8,9 @@ import numpy as np
 
 from biear_ros.dsp.cues import power
 from biear_ros.dsp.stft import hann, stft
-from biear_ros.heads.array import MicArray, rays
-from biear_ros.heads.head import Head
-from biear_ros.heads.pairs import listening_pairs
+from biear_ros.microphones.array import MicArray, rays
+from biear_ros.microphones.head import Head
+from biear_ros.microphones.pairs import listening_pairs
 from biear_ros.types import ONSET_SINES, Onsets
 from biear_ros.units import SAMPLE_RATE, SPEED_OF_SOUND, Array
 

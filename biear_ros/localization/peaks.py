@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit
 
-from biear_ros.heads.steering import LATERALS
+from biear_ros.microphones.steering import LATERALS
 from biear_ros.models import io
 from biear_ros.types import Detection
 from biear_ros.units import Array, fold, mirror

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from biear_ros.heads.steering import DIRECTIONS, LATERALS
+from biear_ros.microphones.steering import DIRECTIONS, LATERALS
 from biear_ros.units import Array, mirror, wrap
 
 STEP_DEG = 5  # The directions are this far apart, and a turn by whole steps blurs nothing.

@@ -9,10 +9,10 @@ import torch
 from biear_ros.config import ListenerConfig
 from biear_ros.dsp.erb import BANDS
 from biear_ros.errors import BiearError
-from biear_ros.heads import steering
-from biear_ros.heads.head import Head
 from biear_ros.localization.peaks import FAINTEST, detect
 from biear_ros.localization.state_rotation import StateRotation
+from biear_ros.microphones import steering
+from biear_ros.microphones.head import Head
 from biear_ros.models.checkpoint import load_checkpoint
 from biear_ros.models.sectors import SECTOR_DEG, SectorModel, ild, ipd
 from biear_ros.models.voting import VotingModel

@@ -13,7 +13,7 @@ from typing import Literal
 from safetensors import SafetensorError, safe_open
 
 from biear_ros.errors import BiearError
-from biear_ros.heads.head import Head
+from biear_ros.microphones.head import Head
 from biear_ros.models.selecttsl.config import SelectConfig
 from biear_ros.schema import build
 from biear_ros.units import FRAMES_PER_UPDATE

@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from biear_ros.dsp.cues import unit_vector
 from biear_ros.dsp.erb import BANDS, BIN_HZ, CENTRES_HZ
-from biear_ros.heads.steering import BINS, LEVEL_UNIT_DB, TRAITS
+from biear_ros.microphones.steering import BINS, LEVEL_UNIT_DB, TRAITS
 from biear_ros.models.card import VotingConfig
 from biear_ros.models.frontend import Bands, State
 from biear_ros.models.layers import Memory, leaky

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from biear_ros.dsp.cells import CELLS, FRAMES
 from biear_ros.errors import BiearError
 from biear_ros.files import fingerprint, write_together
-from biear_ros.heads.steering import BINS, DIRECTIONS, TRAITS
+from biear_ros.microphones.steering import BINS, DIRECTIONS, TRAITS
 from biear_ros.models import io
 from biear_ros.models.card import read_card
 from biear_ros.models.checkpoint import load_checkpoint

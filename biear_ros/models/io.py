@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from biear_ros.heads.steering import TRAITS
+from biear_ros.microphones.steering import TRAITS
 from biear_ros.units import DISTANCE_CLASSES
 
 # In a step of the voting model, the state follows these inputs, and the next state the outputs.

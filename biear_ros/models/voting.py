@@ -6,8 +6,8 @@ from itertools import product
 import torch
 from torch import Tensor, nn
 
-from biear_ros.heads.head import TAPS
-from biear_ros.heads.steering import BINS, DIRECTIONS, LATERALS, TRAITS
+from biear_ros.microphones.head import TAPS
+from biear_ros.microphones.steering import BINS, DIRECTIONS, LATERALS, TRAITS
 from biear_ros.models.card import FrontEndConfig, VotingConfig
 from biear_ros.models.cells import WEIGHTS, Cells, CellWeigher
 from biear_ros.models.frontend import FrontEnd, State

@@ -7,7 +7,7 @@ from biear_ros.audio.rate import RateMeter
 from biear_ros.audio.sample_width import wrong_width
 from biear_ros.config import NodeConfig
 from biear_ros.errors import BiearError
-from biear_ros.heads.channel_order import order_warning
+from biear_ros.microphones.channel_order import order_warning
 
 # Audio without stamps that comes so many times too fast may well be a recording being played.
 PLAYING_SPEEDS = (0.25, 0.5, 1.5, 2.0, 4.0)

@@ -11,8 +11,6 @@ from lifecycle_msgs.srv import ChangeState
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 
-from biear_ros.analysis.prompts.prompt import distinct
-from biear_ros.analysis.prompts.prompt_list import listed_prompts
 from biear_ros.audio.pcm import Packet
 from biear_ros.config import StreamConfig, setting
 from biear_ros.errors import BiearError
@@ -30,6 +28,8 @@ from biear_ros.nodes.body_output import BodyOutput
 from biear_ros.nodes.messages import MAKER
 from biear_ros.nodes.running import RosLog, spin
 from biear_ros.paths import user_path
+from biear_ros.prompts.prompt import distinct
+from biear_ros.prompts.prompt_list import listed_prompts
 from biear_ros.srv import SetPrompt
 from biear_ros.units import UPDATE_SECONDS
 

@@ -9,7 +9,6 @@ from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackRet
 from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile
 
-from biear_ros.analysis.prompts.prompt import Prompt
 from biear_ros.config import TUNABLE, NodeConfig
 from biear_ros.errors import BiearError
 from biear_ros.msg import PositionArray, SpeakerArray
@@ -27,6 +26,7 @@ from biear_ros.nodes.pace import Pace
 from biear_ros.nodes.running import RosLog, spin
 from biear_ros.nodes.sound_outputs import SoundOutputs
 from biear_ros.nodes.speaker_outputs import SpeakerOutputs
+from biear_ros.prompts.prompt import Prompt
 from biear_ros.schema import no_such_setting
 from biear_ros.srv import SetPrompt
 from biear_ros.types import Update

@@ -10,7 +10,7 @@ from biear_ros.audio.capture import Capture
 from biear_ros.audio.devices import portaudio
 from biear_ros.config import Settings, setting
 from biear_ros.errors import BiearError
-from biear_ros.heads.array_loading import device_channels
+from biear_ros.microphones.array_loading import device_channels
 from biear_ros.nodes import parameters
 from biear_ros.nodes.audio_output import AudioOutput
 from biear_ros.nodes.audio_topics import DEFAULT_TOPICS

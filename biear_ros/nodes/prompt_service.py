@@ -5,9 +5,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from biear_ros.analysis.prompts.prompt import Prompt, tidy
 from biear_ros.errors import BiearError
 from biear_ros.listener import Listener
+from biear_ros.prompts.prompt import Prompt, tidy
 from biear_ros.srv import SetPrompt
 
 Request: TypeAlias = SetPrompt.Request

@@ -7,7 +7,7 @@ covariances of the source and of the rest at all microphones, and from those Sou
 import numpy as np
 
 from biear_ros.dsp.cells import SIZE
-from biear_ros.heads.array import MicArray
+from biear_ros.microphones.array import MicArray
 from biear_ros.units import Array
 
 MAX_MICROPHONES = 8  # More would cost much, and gain little.

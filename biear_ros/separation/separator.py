@@ -12,9 +12,9 @@ from biear_ros.config import ListenerConfig
 from biear_ros.dsp import cells
 from biear_ros.dsp.stft import stft
 from biear_ros.errors import BiearError
-from biear_ros.heads.array import MicArray
-from biear_ros.heads.head import Head
-from biear_ros.heads.pairs import Direction, Ears, ears_of, separation, usable_pairs
+from biear_ros.microphones.array import MicArray
+from biear_ros.microphones.head import Head
+from biear_ros.microphones.pairs import Direction, Ears, ears_of, separation, usable_pairs
 from biear_ros.models.card import SEPARATOR_CHECKPOINT, read_card
 from biear_ros.models.io import SEPARATOR_INPUTS
 from biear_ros.models.onnx_twin import open_export

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from biear_ros.config import ListenerConfig
-from biear_ros.heads.array import MicArray
-from biear_ros.heads.head import Head
+from biear_ros.microphones.array import MicArray
+from biear_ros.microphones.head import Head
 from biear_ros.separation.focus import Focus
 from biear_ros.separation.separator import DELAY, Separator
 from biear_ros.separation.streams import RECALL, KeptAudio

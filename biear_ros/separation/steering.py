@@ -6,8 +6,8 @@ import numpy as np
 from scipy import fft
 
 from biear_ros.dsp import cells
-from biear_ros.heads.head import Head
-from biear_ros.heads.steering import traits
+from biear_ros.microphones.head import Head
+from biear_ros.microphones.steering import traits
 from biear_ros.models.io import INTERFERERS
 from biear_ros.units import Array, fold
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from biear_ros.heads.pairs import Direction
+from biear_ros.microphones.pairs import Direction
 from biear_ros.separation.separator import DELAY, Frames, Separator, SourceStream
 from biear_ros.separation.streams import RECALL, KeptAudio
 from biear_ros.types import Block, Track

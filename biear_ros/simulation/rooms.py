@@ -8,9 +8,9 @@ from functools import lru_cache
 import numpy as np
 from scipy import fft
 
-from biear_ros.heads.array import MicArray
-from biear_ros.heads.array import rays as unit_vectors
-from biear_ros.heads.head import AZIMUTHS, LEAD, TAPS, Head
+from biear_ros.microphones.array import MicArray
+from biear_ros.microphones.array import rays as unit_vectors
+from biear_ros.microphones.head import AZIMUTHS, LEAD, TAPS, Head
 from biear_ros.units import SAMPLE_RATE, SPEED_OF_SOUND, Array
 
 Receivers = Head | MicArray  # An array's microphones are its ears.

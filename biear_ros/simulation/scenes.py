@@ -8,8 +8,8 @@ from scipy import fft
 from scipy.signal import lfilter
 
 from biear_ros.dsp.filters import convolve
-from biear_ros.heads.array import MicArray, rays
-from biear_ros.heads.head import LEAD, TAPS, Head
+from biear_ros.microphones.array import MicArray, rays
+from biear_ros.microphones.head import LEAD, TAPS, Head
 from biear_ros.simulation.rooms import (
     EARLY,
     Receivers,

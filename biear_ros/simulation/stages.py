@@ -7,10 +7,10 @@ import numpy as np
 
 from biear_ros.dsp.filters import convolve
 from biear_ros.errors import BiearError
-from biear_ros.heads.array import MicArray
-from biear_ros.heads.array_loading import load_array
-from biear_ros.heads.loading import load_head
-from biear_ros.heads.sofa import read_array, read_measurements
+from biear_ros.microphones.array import MicArray
+from biear_ros.microphones.array_loading import load_array
+from biear_ros.microphones.loading import load_head
+from biear_ros.microphones.sofa import read_array, read_measurements
 from biear_ros.models.card import stored_generic_head
 from biear_ros.paths import user_path
 from biear_ros.simulation.driving import CLEARANCE_M, REACH_M

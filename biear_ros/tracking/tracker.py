@@ -4,8 +4,8 @@ import math
 from collections import deque
 
 from biear_ros.config import ListenerConfig
-from biear_ros.heads.array import MicArray
-from biear_ros.heads.head import Head
+from biear_ros.microphones.array import MicArray
+from biear_ros.microphones.head import Head
 from biear_ros.tracking.association import associate
 from biear_ros.tracking.servo import ServoFilter
 from biear_ros.tracking.settings import FRONT_BACK, LIFECYCLE, PARALLAX, TURNING

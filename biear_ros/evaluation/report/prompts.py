@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from biear_ros.analysis.prompts.prompt import MAX_PROMPTS
 from biear_ros.evaluation.log import Log
 from biear_ros.evaluation.prompt_scores import PromptScore
 from biear_ros.evaluation.report import markup, plots
 from biear_ros.evaluation.report.terms import HEADLINE, TERMS, Figures, direction, number, tiles
+from biear_ros.prompts.prompt import MAX_PROMPTS
 
 MOST_EVENTS = 100  # in one prompt's list
 _COLUMNS = ("raised", "false_alarms", "false_alarms_per_hour", "repeats", "median_delay_ms")

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from biear_ros.dsp.cues import power
-from biear_ros.heads.head import TAPS
+from biear_ros.microphones.head import TAPS
 from biear_ros.models.selecttsl.config import BINS, MAX_TARGETS, SIZE, STEP, SelectConfig
 from biear_ros.models.selecttsl.enhancer import Enhancer
 from biear_ros.models.selecttsl.estimator import Estimator, Heads

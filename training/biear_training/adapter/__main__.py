@@ -10,13 +10,13 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 from tqdm import trange
 
-from biear_ros.analysis.prompts import adapter, vocabulary
 from biear_ros.cli.running import run
 from biear_ros.config import CLAP_HUB_NAME, ListenerConfig
 from biear_ros.errors import BiearError
 from biear_ros.files import write_together
 from biear_ros.models.clap import SIZE, Clap
 from biear_ros.output_folder import OutputFolder
+from biear_ros.prompts import adapter, vocabulary
 from biear_ros.units import Array
 from biear_training.adapter.examples import Examples
 from biear_training.adapter.scenes import Scenes

@@ -10,13 +10,13 @@ import numpy as np
 import soxr
 
 from biear_ros import Listener, ListenerConfig
-from biear_ros.analysis.prompts.adapter import RANGE_DB, features
-from biear_ros.analysis.prompts.scorer import Request
-from biear_ros.analysis.prompts.segment import Excerpt
 from biear_ros.dsp import cells
 from biear_ros.dsp.cues import power
 from biear_ros.dsp.stft import stft
 from biear_ros.models.clap import CLIP_SAMPLES, SIZE, Clap
+from biear_ros.prompts.adapter import RANGE_DB, features
+from biear_ros.prompts.scorer import Request
+from biear_ros.prompts.segment import Excerpt
 from biear_ros.units import SAMPLE_RATE, Array, fold
 from biear_training.adapter.scenes import FULL_RATE, Part, Scene
 

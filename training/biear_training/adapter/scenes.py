@@ -11,9 +11,9 @@ from scipy import fft
 
 from biear_ros.dsp import machines
 from biear_ros.dsp.filters import convolve, random_gains
-from biear_ros.heads.geometric import pair
-from biear_ros.heads.head import LEAD, Head
-from biear_ros.heads.sofa import read_head
+from biear_ros.microphones.geometric import pair
+from biear_ros.microphones.head import LEAD, Head
+from biear_ros.microphones.sofa import read_head
 from biear_ros.simulation.rooms import Room, diffuse, random_room
 from biear_ros.simulation.scenes import Source, active_rms, activity, responses
 from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, Array

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from biear_ros.diagnostics.monitor import Monitor
-from biear_ros.heads.array import MicArray
 from biear_ros.ingest.intake import Intake
+from biear_ros.microphones.array import MicArray
 from biear_ros.units import SAMPLE_RATE
 from biear_training.benchmark.healthy import Take
 

@@ -12,9 +12,9 @@ from biear_ros import Listener, ListenerConfig, Utterance
 from biear_ros.dsp.filters import convolve
 from biear_ros.dsp.stft import hann, stft
 from biear_ros.evaluation.metrics import Score, Truth
-from biear_ros.heads.array import MicArray, rays
-from biear_ros.heads.array_loading import load_array
-from biear_ros.heads.pairs import listening_pairs
+from biear_ros.microphones.array import MicArray, rays
+from biear_ros.microphones.array_loading import load_array
+from biear_ros.microphones.pairs import listening_pairs
 from biear_ros.simulation.rooms import DIRECT_AND_EARLY
 from biear_ros.simulation.scenes import active_rms, activity
 from biear_ros.tables import read_table

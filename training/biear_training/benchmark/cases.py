@@ -9,9 +9,9 @@ import numpy as np
 
 from biear_ros.dsp.filters import convolve
 from biear_ros.evaluation.metrics import Truth
-from biear_ros.heads.geometric import pair
-from biear_ros.heads.head import Head
-from biear_ros.heads.sofa import read_head, read_measurements
+from biear_ros.microphones.geometric import pair
+from biear_ros.microphones.head import Head
+from biear_ros.microphones.sofa import read_head, read_measurements
 from biear_ros.simulation.rooms import Room, diffuse, random_room
 from biear_ros.simulation.scenes import Source, active_rms, activity, render
 from biear_ros.units import UPDATE_SAMPLES, Array, wrap

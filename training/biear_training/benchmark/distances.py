@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from biear_ros import Listener, ListenerConfig
-from biear_ros.analysis.room import write_room
 from biear_ros.audio.pcm import Packet, PcmFormat
 from biear_ros.calibration import room_calibration
 from biear_ros.dsp.filters import convolve
 from biear_ros.evaluation.metrics import Truth, ratio
-from biear_ros.heads.array import rays
-from biear_ros.heads.sofa import read_measurements
+from biear_ros.microphones.array import rays
+from biear_ros.microphones.sofa import read_measurements
+from biear_ros.position.room import write_room
 from biear_ros.simulation.scenes import active_rms, activity
 from biear_ros.units import DISTANCE_CLASSES, SAMPLE_RATE, Array, distance_index
 from biear_training.benchmark.arrays import Figures, Measure

@@ -8,8 +8,8 @@ import numpy as np
 from biear_ros import Listener, ListenerConfig, Track
 from biear_ros.dsp.filters import convolve
 from biear_ros.evaluation.metrics import ratio
-from biear_ros.heads.array import rays
-from biear_ros.heads.array_loading import load_array
+from biear_ros.microphones.array import rays
+from biear_ros.microphones.array_loading import load_array
 from biear_ros.simulation import driving
 from biear_ros.simulation.rooms import Room
 from biear_ros.simulation.scenes import Source

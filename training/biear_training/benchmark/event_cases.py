@@ -9,7 +9,7 @@ import numpy as np
 from biear_ros.dsp.filters import convolve
 from biear_ros.errors import BiearError
 from biear_ros.evaluation.metrics import Truth
-from biear_ros.heads.sofa import Measurements, read_measurements
+from biear_ros.microphones.sofa import Measurements, read_measurements
 from biear_ros.simulation.scenes import active_rms, activity
 from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, Array, fold
 from biear_training.benchmark.cases import SEPARATION_DEG, Cases, Generator

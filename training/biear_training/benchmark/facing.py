@@ -23,7 +23,7 @@ from biear_ros.config import BodyConfig
 from biear_ros.dsp.filters import convolve
 from biear_ros.errors import BiearError
 from biear_ros.evaluation.metrics import TOLERANCE_DEG
-from biear_ros.heads.head import TAPS, Head
+from biear_ros.microphones.head import TAPS, Head
 from biear_ros.nodes.audio_output import AudioOutput
 from biear_ros.nodes.body_output import BodyOutput, followers_settings
 from biear_ros.nodes.inbox import Inbox

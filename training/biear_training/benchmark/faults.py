@@ -11,9 +11,9 @@ from scipy import fft, signal
 from biear_ros import Listener, ListenerConfig
 from biear_ros.diagnostics.monitor import Monitor
 from biear_ros.evaluation.metrics import Truth
-from biear_ros.heads.array import MicArray
-from biear_ros.heads.loading import load_head
 from biear_ros.ingest.intake import Intake
+from biear_ros.microphones.array import MicArray
+from biear_ros.microphones.loading import load_head
 from biear_ros.models.card import stored_generic_head
 from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, Array, fold, wrap
 from biear_training.benchmark import arrays

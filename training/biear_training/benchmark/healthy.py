@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from biear_ros.dsp.filters import convolve
-from biear_ros.heads.array import MicArray
-from biear_ros.heads.array_loading import read_array_table
-from biear_ros.heads.geometric import SPACING_LIMITS_M, pair
-from biear_ros.heads.head import Head
-from biear_ros.heads.sofa import read_measurements
+from biear_ros.microphones.array import MicArray
+from biear_ros.microphones.array_loading import read_array_table
+from biear_ros.microphones.geometric import SPACING_LIMITS_M, pair
+from biear_ros.microphones.head import Head
+from biear_ros.microphones.sofa import read_measurements
 from biear_ros.models.card import stored_generic_head
 from biear_ros.simulation.rooms import Room, random_room
 from biear_ros.simulation.scenes import Source, render

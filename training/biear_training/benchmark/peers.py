@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from biear_ros.heads.head import AZIMUTHS, Head
+from biear_ros.microphones.head import AZIMUTHS, Head
 from biear_ros.units import SAMPLE_RATE, SPEED_OF_SOUND, UPDATE_SAMPLES, Array, wrap
 from biear_training.benchmark.cases import Scene, load
 

@@ -9,12 +9,12 @@ import numpy as np
 from tqdm import trange
 
 from biear_ros import Listener, ListenerConfig, Track, Update
-from biear_ros.analysis.prompts.prompt import Prompt
-from biear_ros.analysis.prompts.scorer import selecttsl_path
-from biear_ros.analysis.prompts.selecttsl import SelectEngine
 from biear_ros.evaluation.metrics import Score, Truth
 from biear_ros.evaluation.ospa import ospa_t
 from biear_ros.models.clap import Clap
+from biear_ros.prompts.prompt import Prompt
+from biear_ros.prompts.scorer import selecttsl_path
+from biear_ros.prompts.selecttsl import SelectEngine
 from biear_ros.tracking.association import assign
 from biear_training.benchmark.cases import load
 from biear_training.benchmark.prompted_cases import PAIR, PromptedCases, PromptedScene, Setting

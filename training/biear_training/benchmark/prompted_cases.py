@@ -7,11 +7,11 @@ from typing import Literal
 import numpy as np
 import soxr
 
-from biear_ros.analysis.prompts.prompt import Prompt
 from biear_ros.dsp.filters import convolve
 from biear_ros.errors import BiearError
 from biear_ros.evaluation.metrics import Truth
-from biear_ros.heads.sofa import read_measurements
+from biear_ros.microphones.sofa import read_measurements
+from biear_ros.prompts.prompt import Prompt
 from biear_ros.simulation.rooms import Room
 from biear_ros.simulation.scenes import Source, active_rms, activity, render
 from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, Array, fold

@@ -19,8 +19,8 @@ import soundfile
 from tqdm import trange
 
 from biear_ros import BiearError, Listener, ListenerConfig, Update
-from biear_ros.heads.array_loading import load_array
-from biear_ros.heads.loading import load_head
+from biear_ros.microphones.array_loading import load_array
+from biear_ros.microphones.loading import load_head
 from biear_ros.models.card import stored_generic_head
 from biear_ros.separation import utterances as cutting
 from biear_ros.separation.stage import Wanted

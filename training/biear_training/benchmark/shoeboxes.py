@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from biear_ros.heads.array import rays
+from biear_ros.microphones.array import rays
 from biear_ros.units import SAMPLE_RATE, Array
 
 MAX_ORDER = 20

@@ -10,8 +10,8 @@ from tqdm import trange
 from biear_ros import Listener, ListenerConfig
 from biear_ros.audio.pcm import Packet, PcmFormat
 from biear_ros.dsp import machines
-from biear_ros.heads.geometric import sphere
 from biear_ros.ingest.stream import Stream
+from biear_ros.microphones.geometric import sphere
 from biear_ros.simulation.rooms import random_room
 from biear_ros.simulation.scenes import Source, render
 from biear_ros.units import SAMPLE_RATE, UPDATE_SECONDS, Array

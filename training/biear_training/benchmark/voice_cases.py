@@ -10,8 +10,8 @@ import numpy as np
 from biear_ros.dsp import machines
 from biear_ros.dsp.filters import convolve
 from biear_ros.errors import BiearError
-from biear_ros.heads.head import LEAD
-from biear_ros.heads.sofa import Measurements, read_measurements
+from biear_ros.microphones.head import LEAD
+from biear_ros.microphones.sofa import Measurements, read_measurements
 from biear_ros.simulation.rooms import DIRECT_AND_EARLY, random_room
 from biear_ros.simulation.scenes import Source, active_rms, activity, render, responses
 from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, Array, fold

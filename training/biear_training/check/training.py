@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from biear_ros.heads.geometric import pair
+from biear_ros.microphones.geometric import pair
 from biear_ros.models.card import BY_PROMPTS, BY_SECTORS, BackEnd, FrontEndConfig
 from biear_training.check import synthetic
 from biear_training.data.corpus import Corpus

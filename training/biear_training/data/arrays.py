@@ -7,11 +7,11 @@ from scipy import fft
 
 from biear_ros.dsp.filters import high_pass, random_gains
 from biear_ros.dsp.machines import log_uniform
-from biear_ros.heads.array import MicArray, rays
-from biear_ros.heads.array_shell import measured_array
-from biear_ros.heads.geometric import on_a_sphere
-from biear_ros.heads.head import AZIMUTHS
-from biear_ros.heads.pairs import usable_pairs
+from biear_ros.microphones.array import MicArray, rays
+from biear_ros.microphones.array_shell import measured_array
+from biear_ros.microphones.geometric import on_a_sphere
+from biear_ros.microphones.head import AZIMUTHS
+from biear_ros.microphones.pairs import usable_pairs
 from biear_ros.units import SAMPLE_RATE, Array
 
 Generator = np.random.Generator

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
-from biear_ros.analysis.directional_features import COARSE_HZ, FINE_HZ
 from biear_ros.models.io import FRAME_FEATURES, FRAMES
+from biear_ros.tracking.directional_features import COARSE_HZ, FINE_HZ
 from biear_training.data.feed import Batch
 
 COLOUR = 0.15  # 2.6 dB

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 
 from biear_ros.dsp.filters import random_gains
-from biear_ros.heads.head import Head
+from biear_ros.microphones.head import Head
 from biear_ros.simulation.rooms import diffuse
 from biear_ros.units import SAMPLE_RATE
 from biear_training.data.feed import Batch, Plan, Scenes

@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 import torch
 
-from biear_ros.analysis.directional_features import SIZE, STEP, DirectionalFeatures, cells
 from biear_ros.models.io import FRAMES
+from biear_ros.tracking.directional_features import SIZE, STEP, DirectionalFeatures, cells
 from biear_ros.units import UPDATE_SAMPLES, Array, mirror
 from biear_training.data.feed import Batch, Plan, on_device, stacked
 from biear_training.data.pool import Pool

@@ -6,12 +6,12 @@ from functools import cache
 import numpy as np
 import torch
 
-from biear_ros.analysis.directional_features import SIZE, STEP, DirectionalFeatures, cells
-from biear_ros.analysis.distance_cues import RoomCues, SourceCues
 from biear_ros.dsp.machines import log_uniform
-from biear_ros.heads.head import TAPS
+from biear_ros.microphones.head import TAPS
+from biear_ros.position.distance_cues import RoomCues, SourceCues
 from biear_ros.simulation.rooms import Room
 from biear_ros.simulation.scenes import Source, active_rms, heard, horizontal_equivalent, responses
+from biear_ros.tracking.directional_features import SIZE, STEP, DirectionalFeatures, cells
 from biear_ros.units import UPDATE_SECONDS, Array, mirror
 from biear_training.data import microphones, surroundings
 from biear_training.data.corpus import Corpus

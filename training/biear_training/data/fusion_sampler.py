@@ -7,9 +7,9 @@ import torch
 
 from biear_ros.config import ListenerConfig
 from biear_ros.dsp.machines import log_uniform
-from biear_ros.heads.array import MicArray, rays
-from biear_ros.heads.head import TAPS
 from biear_ros.localization.array_localizer import ArrayEvidence
+from biear_ros.microphones.array import MicArray, rays
+from biear_ros.microphones.head import TAPS
 from biear_ros.simulation.rooms import Room, random_room
 from biear_ros.simulation.scenes import Source, active_rms, heard, responses
 from biear_ros.types import Block

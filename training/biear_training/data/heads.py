@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from biear_ros.dsp.machines import log_uniform
-from biear_ros.heads import steering
-from biear_ros.heads.geometric import pair, sphere
-from biear_ros.heads.head import AZIMUTHS, FREQUENCIES, LEAD, TAPS, Head
-from biear_ros.heads.interpolation import average, direct_spectra, interpolate
-from biear_ros.heads.sofa import read_head, read_measurements
+from biear_ros.microphones import steering
+from biear_ros.microphones.geometric import pair, sphere
+from biear_ros.microphones.head import AZIMUTHS, FREQUENCIES, LEAD, TAPS, Head
+from biear_ros.microphones.interpolation import average, direct_spectra, interpolate
+from biear_ros.microphones.sofa import read_head, read_measurements
 from biear_ros.units import SAMPLE_RATE, SPEED_OF_SOUND, Array, wrap
 from biear_training.data.corpus import Corpus
 from biear_training.data.scene_config import SceneConfig, happens

@@ -10,7 +10,7 @@ from scipy import fft
 
 from biear_ros.dsp.filters import random_gains
 from biear_ros.evaluation.metrics import Truth
-from biear_ros.heads.head import Head
+from biear_ros.microphones.head import Head
 from biear_ros.models.selecttsl.config import MAX_TARGETS
 from biear_ros.simulation.rooms import Room, random_room
 from biear_ros.simulation.scenes import Source, activity, responses

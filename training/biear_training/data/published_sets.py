@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from biear_ros.errors import BiearError
-from biear_ros.heads.sofa import read_head, read_measurements
+from biear_ros.microphones.sofa import read_head, read_measurements
 from biear_ros.tables import read_table
 from biear_ros.units import SAMPLE_RATE
 

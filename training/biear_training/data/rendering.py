@@ -5,7 +5,7 @@ from scipy.fft import next_fast_len
 from torch import Tensor
 from torch.nn import functional
 
-from biear_ros.heads.head import LEAD
+from biear_ros.microphones.head import LEAD
 from biear_ros.simulation.scenes import BLOCK
 from biear_ros.units import HOP, UPDATE_SAMPLES, WINDOW, Array
 from biear_training.data.feed import Batch, Plan

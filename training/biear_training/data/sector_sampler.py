@@ -6,7 +6,7 @@ from scipy import fft
 from torch import Tensor
 
 from biear_ros.errors import BiearError
-from biear_ros.heads.sofa import read_measurements
+from biear_ros.microphones.sofa import read_measurements
 from biear_ros.models.sectors import SECTOR_DEG, SECTORS
 from biear_ros.units import SAMPLE_RATE, Array, distance_index
 from biear_training.data.banks import KNOTS_HZ, Bank, ClipBank, Equaliser

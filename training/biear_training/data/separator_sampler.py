@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from biear_ros.heads.head import LEAD
+from biear_ros.microphones.head import LEAD
 from biear_ros.separation.steering import Steering, nearer_ear
 from biear_ros.simulation.rooms import DIRECT_AND_EARLY
 from biear_ros.units import Array, fold, mirror, wrap

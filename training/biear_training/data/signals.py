@@ -7,7 +7,7 @@ from scipy import fft
 from biear_ros.dsp import machines
 from biear_ros.dsp.filters import high_pass, random_gains
 from biear_ros.dsp.machines import log_uniform
-from biear_ros.heads.head import Head
+from biear_ros.microphones.head import Head
 from biear_ros.simulation.rooms import Receivers, diffuse, ear_count
 from biear_ros.simulation.scenes import activity
 from biear_ros.units import HOP, SAMPLE_RATE, UPDATE_SAMPLES, Array

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from biear_ros.dsp.machines import log_uniform
-from biear_ros.heads.geometric import pair
-from biear_ros.heads.head import AZIMUTHS, FREQUENCIES, TAPS, Head, delay_phase
+from biear_ros.microphones.geometric import pair
+from biear_ros.microphones.head import AZIMUTHS, FREQUENCIES, TAPS, Head, delay_phase
 from biear_ros.simulation.rooms import Room
 from biear_ros.units import SAMPLE_RATE, SPEED_OF_SOUND, Array
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from biear_ros.errors import BiearError
-from biear_ros.heads.sofa import read_measurements
+from biear_ros.microphones.sofa import read_measurements
 from biear_ros.models.card import BackEnd, FrontEndConfig
 from biear_ros.simulation.data import SPLITS, listed
 from biear_training.study.runs import Run, known_rows

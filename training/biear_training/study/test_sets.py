@@ -12,8 +12,8 @@ from tqdm import tqdm
 
 from biear_ros.config import ListenerConfig
 from biear_ros.files import atomic
-from biear_ros.heads.sofa import read_head
 from biear_ros.listener import Listener
+from biear_ros.microphones.sofa import read_head
 from biear_ros.models.card import DEFAULT_CHECKPOINT
 from biear_ros.models.checkpoint import load_checkpoint
 from biear_ros.models.sectors import SECTOR_DEG

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from biear_ros.heads.steering import DIRECTIONS, LATERALS, MAX_DELAY_UNIT
+from biear_ros.microphones.steering import DIRECTIONS, LATERALS, MAX_DELAY_UNIT
 from biear_ros.models import io
 from biear_ros.models.sectors import Sectors
 from biear_ros.models.voting import Votes

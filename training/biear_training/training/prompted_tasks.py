@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor
 
-from biear_ros.heads.loading import load_head
+from biear_ros.microphones.loading import load_head
 from biear_ros.models.card import stored_generic_head
 from biear_ros.models.selecttsl.model import Selecting, istft, stft
 from biear_training.data.corpus import Corpus

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from biear_ros.dsp import cells
-from biear_ros.heads.head import Head
+from biear_ros.microphones.head import Head
 from biear_ros.models.checkpoint import Model
 from biear_ros.models.describer import Describer
 from biear_ros.models.distance import DistanceNet

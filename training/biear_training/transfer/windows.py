@@ -4,7 +4,7 @@ import numpy as np
 import torch
 
 from biear_ros.evaluation.truth import joined
-from biear_ros.heads.head import Head
+from biear_ros.microphones.head import Head
 from biear_ros.models.sectors import SECTOR_DEG, SECTORS
 from biear_ros.units import Array, wrap
 from biear_training.data.feed import Batch, Plan, stacked
