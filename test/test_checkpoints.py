@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from biear_ros.analysis import directional_features
 from safetensors.torch import load_file, save_file
 
 from biear_ros import BiearError, Listener, ListenerConfig
@@ -25,6 +24,7 @@ from biear_ros.models.card import (
 )
 from biear_ros.models.checkpoint import load_checkpoint, new_model, save_checkpoint
 from biear_ros.models.onnx_twin import open_export
+from biear_ros.tracking import directional_features
 from biear_ros.tracking.describer import Describer
 from biear_training.average import average
 from scenery import active, generic, hear

@@ -1,4 +1,4 @@
-"""The distance network: from analysis.distance_cues to a distance with its spread."""
+"""The distance network: from position.distance_cues to a distance with its spread."""
 
 import torch
 from torch import Tensor, nn

@@ -40,7 +40,7 @@ FRAME_FEATURES = FINE_BANDS + 2 * COARSE_BANDS
 SPATIAL_FEATURES = FINE_BANDS + 1
 SUMMARY_FEATURES = 5 * COARSE_BANDS + TRAITS + 3
 
-# The distance network reads analysis.distance_cues. It gives the mean and the log of the standard
+# The distance network reads position.distance_cues. It gives the mean and the log of the standard
 # deviation of the log of the distance, in metres and in critical distances; and the log of T60.
 DISTANCE_BANDS = 12
 DISTANCE_FEATURES = 711

@@ -18,7 +18,7 @@ ODDS_PER_STDDEV = 0.4
 def odds_ahead(window: Array, steering: Array, azimuth: float) -> float:
     """The log-odds that a source at this azimuth, or at its mirror image, is ahead.
 
-    `window` and `steering` are those of analysis.directional_features.
+    `window` and `steering` are those of directional_features.py.
     """
     power, unit = window[0, :, LOWEST_BIN:], window[1:, :, LOWEST_BIN:]
     onsets = power > 3 * np.vstack([power[:1], power[:-1]])
