@@ -14,7 +14,7 @@
   <depend>builtin_interfaces</depend>
   <depend>std_msgs</depend>
 
-  <!-- Python libraries come from requirements-ros.txt, since several have no Ubuntu package. -->
+  <!-- Python libraries come from requirements-ros.txt: Ubuntu lacks several, and its pydantic is too old. -->
   <!-- hri_msgs is left out, since only the optional node hri_voices needs it. -->
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>audio_common_msgs</exec_depend>

@@ -2,16 +2,20 @@
 
 import difflib
 import re
-from dataclasses import dataclass, field, fields
+from dataclasses import field
+from numbers import Integral
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import BeforeValidator, ValidationInfo, field_validator
 
 from biear_ros.errors import BiearError
-from biear_ros.schema import OR_WHOLE_NUMBER, build, read_yaml
+from biear_ros.schema import build, check_range, checked, read_yaml
 from biear_ros.units import MAX_MICROPHONES
 
 CLAP_HUB_NAME = "laion/clap-htsat-fused"
-ENGINES = ("open_vocabulary", "selecttsl")
+PromptEngine = Literal["open_vocabulary", "selecttsl"]
+ENGINES = get_args(PromptEngine)
 CURRENT_TALKER = "talker"
 MAX_FOCUS_CHARACTERS = 400
 PROMPT_EXAMPLE = "a doorbell | cue=~/bell.wav | label=door | threshold=0.7"
@@ -24,31 +28,39 @@ TUNABLE = (
 
 def setting(default: Any, meaning: str, limits: tuple[float, float] | None = None) -> Any:
     """A field with its documentation, and the range of each of its numbers."""
-    return field(default=default, metadata={"meaning": meaning, "limits": limits})
+    return field(default=default, kw_only=True, metadata={"meaning": meaning, "limits": limits})
 
 
-@dataclass(frozen=True, kw_only=True)
+@checked
 class Settings:
-    """A group of settings that checks each field against its limits."""
+    """A group of fields that `setting` has made."""
 
-    def __post_init__(self) -> None:
-        for item in fields(self):
-            value, limits = getattr(self, item.name), item.metadata["limits"]
-            listed = isinstance(item.default, tuple) and limits
-            if listed and value and not 2 <= len(value) == len(set(value)) <= MAX_MICROPHONES:
-                raise BiearError(
-                    f"{item.name} needs two different numbers, left then right, such as 0,1. "
-                    f"An array takes up to {MAX_MICROPHONES}."
-                )
-            if limits and not all(
-                limits[0] <= x <= limits[1] for x in (value if listed else [value])
-            ):
-                raise BiearError(
-                    f"{item.name} must be from {limits[0]} to {limits[1]}, not {value}."
-                )
+    @field_validator("*")
+    @classmethod
+    def _keep_limits(cls, value: Any, info: ValidationInfo) -> Any:
+        limits = cls.__dataclass_fields__[str(info.field_name)].metadata["limits"]
+        if not limits:
+            return value
+        if not isinstance(value, tuple):
+            return check_range(value, *limits)
+        if value and not 2 <= len(value) == len(set(value)) <= MAX_MICROPHONES:
+            raise ValueError(
+                "needs two different numbers, left then right, such as 0,1. "
+                f"An array takes up to {MAX_MICROPHONES}."
+            )
+        return tuple(check_range(index, *limits) for index in value)
 
 
-@dataclass(frozen=True, kw_only=True)
+def _focus_as_text(focus: Any) -> str:
+    """An id may come as a number, since YAML and `ros2 param set` make one of a bare 3."""
+    if not isinstance(focus, str | Integral):
+        raise ValueError(f'must be one text in "quotes" or a whole number, not {focus!r}.')
+    if len(str(focus)) > MAX_FOCUS_CHARACTERS:
+        raise ValueError("is longer than any label. Give talker, an id or a label.")
+    return str(focus)
+
+
+@checked
 class ListenerConfig(Settings):
     """How to listen."""
 
@@ -102,7 +114,7 @@ class ListenerConfig(Settings):
     self_speech_tail: float = setting(
         0.5, "Seconds after the robot has spoken in which it still does not listen.", (0, 10)
     )
-    focus: Annotated[str, OR_WHOLE_NUMBER] = setting(
+    focus: Annotated[str, BeforeValidator(_focus_as_text)] = setting(
         CURRENT_TALKER,
         "Whose audio the live stream carries: talker (whoever talks), a track's id, or a "
         "prompt's label.",
@@ -115,7 +127,7 @@ class ListenerConfig(Settings):
         "More sounds to find from the start. Each is a text, with any options after it, as in: "
         f"{PROMPT_EXAMPLE}.",
     )
-    prompt_engine: str = setting(
+    prompt_engine: PromptEngine = setting(
         ENGINES[0], "open_vocabulary, which serves any head, or selecttsl, which knows one."
     )
     prompt_threshold: float = setting(
@@ -127,20 +139,15 @@ class ListenerConfig(Settings):
     clap: str = setting(CLAP_HUB_NAME, "CLAP's hub name, or a folder written by biear save-clap.")
     selecttsl: str = setting("default", "default, or the path of a SelectTSL checkpoint.")
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if not re.fullmatch(r"cpu|cuda(:\d{1,2})?", self.compute):
-            raise BiearError(f"compute must be cpu, cuda or such as cuda:1, not {self.compute!r}.")
-        object.__setattr__(self, "focus", str(self.focus))  # An id may come as a number.
-        if len(self.focus) > MAX_FOCUS_CHARACTERS:
-            raise BiearError("focus is longer than any label. Give talker, an id or a label.")
-        if self.prompt_engine not in ENGINES:
-            raise BiearError(
-                f"prompt_engine must be {' or '.join(ENGINES)}, not {self.prompt_engine!r}."
-            )
+    @field_validator("compute")
+    @classmethod
+    def _is_a_device(cls, compute: str) -> str:
+        if not re.fullmatch(r"cpu|cuda(:\d{1,2})?", compute):
+            raise ValueError(f"must be cpu, cuda or such as cuda:1, not {compute!r}.")
+        return compute
 
 
-@dataclass(frozen=True, kw_only=True)
+@checked
 class BodyConfig(Settings):
     """Where the robot tells how it moves, and when it speaks."""
 
@@ -157,7 +164,6 @@ class BodyConfig(Settings):
     )
 
     def __post_init__(self) -> None:
-        super().__post_init__()
         if self.joint_sign not in (1, -1):
             raise BiearError(f"joint_sign must be 1 or -1, not {self.joint_sign}.")
 
@@ -167,7 +173,7 @@ class BodyConfig(Settings):
         return ["joint"] * bool(self.joint) + ["odometry"] * bool(self.odometry_topic)
 
 
-@dataclass(frozen=True, kw_only=True)
+@checked
 class RecordingConfig(BodyConfig):
     """Where the audio of a topic or a bag is, and what it is if nothing says so."""
 
@@ -181,12 +187,12 @@ class RecordingConfig(BodyConfig):
     channel_count: int = setting(0, "Channels in all, for audio without audio_info.", (0, 255))
 
 
-@dataclass(frozen=True, kw_only=True)
+@checked
 class StreamConfig(RecordingConfig, ListenerConfig):
     """The settings that the commands and the node have in common."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@checked
 class NodeConfig(StreamConfig):
     """All of the node's parameters."""
 

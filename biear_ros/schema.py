@@ -1,26 +1,34 @@
-"""Typed dataclasses from what users write in YAML, with errors that name the key."""
+"""Users' YAML, and dataclasses that pydantic checks, with errors that name the key."""
 
 import difflib
-import math
-from collections.abc import Mapping
-from dataclasses import MISSING, fields, is_dataclass
+import re
+import reprlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import fields
+from functools import wraps
+from os import PathLike, fspath
 from pathlib import Path
-from typing import IO, Annotated, Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+from typing import IO, Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
+import pydantic
 import yaml
+from typing_extensions import dataclass_transform
 
 from biear_ros.errors import BiearError
 
 MAX_YAML_BYTES = 1_000_000
-_KINDS = {
-    int: "a whole number",
-    float: "a number",
-    bool: "true or false",
-    str: 'one text in "quotes"',
+# What a value must be, by the first word of the type of pydantic's error.
+_EXPECTED = {
+    "int": "be a whole number",
+    "float": "be a number",
+    "finite": "be a number",
+    "bool": "be true or false",
+    "string": 'be one text in "quotes"',
+    "tuple": "be a list in [brackets]",
+    "dataclass": "hold lines of the form `name: value`",
 }
-# This marks a text that may be an id, since YAML and `ros2 param set` make a number of a bare 3.
-OR_WHOLE_NUMBER = "or a whole number"
-_TEXT_TAG = "tag:yaml.org,2002:str"
+_TAG = "tag:yaml.org,2002:"
 T = TypeVar("T")
 
 
@@ -45,7 +53,9 @@ class _Loader(yaml.SafeLoader):
 
 
 # No setting is a date, and ROS too takes `room: 2026-02-28` for a text.
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.yaml_constructors[_TEXT_TAG])
+_Loader.add_constructor(f"{_TAG}timestamp", _Loader.yaml_constructors[f"{_TAG}str"])
+# YAML 1.1 takes 1e5 for a text, but people and ROS take it for a number.
+_Loader.add_implicit_resolver(f"{_TAG}float", re.compile(r"\d+(\.\d*)?[eE][-+]?\d+$"), None)
 
 
 def parse_yaml(source: str | IO[bytes], loader: Any = _Loader) -> Any:
@@ -77,18 +87,44 @@ def read_yaml(path: Path) -> dict[Any, Any]:
     return content
 
 
-def build(cls: type[T], values: Any, prefix: str = "") -> T:
-    """An instance of a dataclass from a mapping with no unknown, missing or mistyped key."""
-    if not isinstance(values, Mapping):
-        raise BiearError(f"{prefix.rstrip('.')} must hold lines of the form `name: value`.")
-    hints = get_type_hints(cls, include_extras=True)
-    for key in values:
-        if key not in hints:
-            raise BiearError(no_such_setting(cls, str(key), prefix))
-    for field in fields(cls):  # type: ignore[arg-type]
-        if field.name not in values and field.default is field.default_factory is MISSING:
-            raise BiearError(f"The setting {prefix}{field.name} is missing. Add it.")
-    return cls(**{key: _convert(hints[key], value, prefix + key) for key, value in values.items()})
+def check_range(number: float, low: float, high: float) -> float:
+    """A validator whose message names both limits. Those of pydantic name only one."""
+    if not low <= number <= high:
+        raise ValueError(f"must be from {low} to {high}, not {number}.")
+    return number
+
+
+def within(low: float, high: float) -> pydantic.AfterValidator:
+    """The limits of a number, for use in `Annotated`."""
+    return pydantic.AfterValidator(lambda number: check_range(number, low, high))
+
+
+@dataclass_transform(frozen_default=True)
+def checked(cls: type[T]) -> type[T]:
+    """Make a frozen dataclass that converts and checks its fields, and raises BiearError.
+
+    A field's validator raises ValueError with the words that follow the field's name.
+    `__post_init__` raises BiearError with a whole sentence.
+    """
+    declared: Any = cls
+    declared._tidy = pydantic.field_validator("*", mode="before")(classmethod(_tidy))
+    config = pydantic.ConfigDict(extra="forbid", allow_inf_nan=False)
+    made: Any = pydantic.dataclasses.dataclass(declared, frozen=True, config=config)
+    validate = made.__init__
+
+    @wraps(validate)
+    def initialise(self: T, /, *values: Any, **named_values: Any) -> None:
+        with _explained(made):
+            validate(self, *values, **named_values)
+
+    made.__init__ = initialise
+    return made
+
+
+def build(cls: type[T], values: Any) -> T:
+    """An instance of a `checked` dataclass from a mapping, whose values may be mappings too."""
+    with _explained(cls):
+        return pydantic.TypeAdapter(cls).validate_python(values)
 
 
 def no_such_setting(cls: type[Any], key: str, prefix: str = "") -> str:
@@ -99,36 +135,58 @@ def no_such_setting(cls: type[Any], key: str, prefix: str = "") -> str:
     return f"There is no setting {prefix}{key}. {advice}"
 
 
-def _convert(hint: Any, value: Any, name: str) -> Any:
-    if isinstance(hint, type) and is_dataclass(hint):
-        return build(hint, value, name + ".")
-    if isinstance(value, str) and "\0" in value:
-        raise BiearError(f'{name} holds a NUL character. In "quotes", write a backslash twice.')
-    if hint == Annotated[str, OR_WHOLE_NUMBER]:
-        if type(value) not in (str, int):
-            raise BiearError(f"{name} must be {_KINDS[str]} or {_KINDS[int]}, not {value!r}.")
-        return str(value)
-    options = get_args(hint)
-    if type(None) in options:
-        return None if value is None else _convert(options[0], value, name)
+def _tidy(cls: Any, value: Any, info: pydantic.ValidationInfo) -> Any:
+    """Take a keyword in any case and a path as text. Refuse what pydantic would let through."""
+    hint = cls.__dataclass_fields__[info.field_name].type
+    for entry in value if isinstance(value, list | tuple) else [value]:
+        if isinstance(entry, bool) and hint not in (bool, str, tuple[str, ...]):
+            raise ValueError("cannot be true or false. Give it a value.")
+        if isinstance(entry, str) and "\0" in entry:
+            raise ValueError('holds a NUL character. In "quotes", write a backslash twice.')
     if get_origin(hint) is Literal:
-        if (word := str(value).lower()) not in options:
-            raise BiearError(f"{name} must be one of {', '.join(options)}, not {value!r}.")
-        return word
-    if get_origin(hint) is tuple:
-        if not isinstance(value, list | tuple) or (
-            ... not in options and len(value) != len(options)
-        ):
-            count = "" if ... in options else f" of {len(options)} values"
-            raise BiearError(f"{name} must be a list{count} in [brackets], not {value!r}.")
-        return tuple(_convert(options[0], item, f"each entry of {name}") for item in value)
-    if hint in (int, float) and not isinstance(value, bool):
-        try:
-            number = float(value)  # YAML 1.1 reads 1e-3 as text.
-            if math.isfinite(number) and hint(number) == number:
-                return hint(number)
-        except (TypeError, ValueError, OverflowError):
-            pass
-    elif type(value) is hint:
-        return value
-    raise BiearError(f"{name} must be {_KINDS[hint]}, not {value!r}.")
+        return str(value).lower()
+    return fspath(value) if isinstance(value, PathLike) else value
+
+
+@contextmanager
+def _explained(cls: type[Any]) -> Iterator[None]:
+    try:
+        yield
+    except pydantic.ValidationError as error:
+        # A misspelt key comes first, since it is also why the right one is missing.
+        first = min(error.errors(), key=lambda x: x["type"] != "unexpected_keyword_argument")
+        raise BiearError(_message(cls, first)) from error
+
+
+def _message(cls: type[Any], error: Any) -> str:
+    """One of pydantic's errors, in the words of someone who writes a file of settings."""
+    kind, location, context = error["type"], error["loc"], error.get("ctx", {})
+    if kind in ("unexpected_keyword_argument", "invalid_key"):
+        *parents, key = location
+        prefix = "".join(f"{x}." for x in parents if isinstance(x, str))
+        return no_such_setting(_hint(cls, parents), str(key), prefix)
+    if isinstance(context.get("error"), BiearError):
+        return str(context["error"])
+
+    name = ".".join(x for x in location if isinstance(x, str)) or "The file"
+    is_entry = bool(location) and isinstance(location[-1], int)
+    if kind == "too_long" or (kind == "missing" and is_entry):
+        count = len(get_args(_hint(cls, location[:-1] if is_entry else location)))
+        return f"{name} must be a list of {count} values in [brackets]."
+    if kind == "missing":
+        return f"The setting {name} is missing. Add it."
+    if is_entry:
+        name = f"each entry of {name}"
+    if kind == "value_error":
+        return f"{name} {context['error']}"
+    expected = _EXPECTED.get(kind.split("_")[0]) or error["msg"].removeprefix("Input should ")
+    return f"{name} must {expected}, not {reprlib.repr(error['input'])}."
+
+
+def _hint(hint: Any, location: Sequence[str | int]) -> Any:
+    """The type of what lies at a location within a dataclass."""
+    for part in location:
+        hint = get_args(hint)[0] if isinstance(part, int) else get_type_hints(hint)[part]
+        if type(None) in get_args(hint):
+            hint = get_args(hint)[0]
+    return hint

@@ -3,6 +3,7 @@
 from launch import LaunchDescription
 from launch_ros.actions import Node
 
+import biear_ros.nodes.launch_environment  # noqa: F401
 from biear_ros.config import RecordingConfig, StreamConfig
 from biear_ros.nodes.body_output import followers_settings
 from biear_ros.nodes.launching import FILE, LISTENING, Arguments, Launch, describe

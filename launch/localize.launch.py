@@ -6,6 +6,7 @@ from ament_index_python import get_package_share_directory, get_packages_with_pr
 from launch import LaunchDescription
 from launch_ros.actions import Node
 
+import biear_ros.nodes.launch_environment  # noqa: F401
 from biear_ros.errors import BiearError
 from biear_ros.nodes.body_output import followers_settings
 from biear_ros.nodes.launching import FILE, LISTENING, Arguments, Launch, describe

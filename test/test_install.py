@@ -1,4 +1,9 @@
+import ast
+import os
 import re
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
@@ -43,6 +48,22 @@ def test_the_readme_installs_the_ros_packages_that_the_manual_starts():
     assert "audio_capture" in started
     assert all(f"ros-$ROS_DISTRO-{name.replace('_', '-')}" in readme for name in started)
     assert readme.index("apt update") < readme.index("apt install")
+
+
+@pytest.mark.parametrize("name", ["localize", "evaluate"])
+def test_a_launch_file_finds_pydantic_from_the_systems_python(name, tmp_path):
+    """Like Ubuntu's, this Python has ROS and old packages, and does not see the environment."""
+    pytest.importorskip("biear_ros.msg", reason="needs the ROS 2 workspace: run `make test`")
+    import ament_index_python
+
+    (tmp_path / "ament_index_python").symlink_to(Path(ament_index_python.__file__).parent)
+    for too_old in ("pydantic", "typing_extensions"):
+        (tmp_path / f"{too_old}.py").touch()
+    statements = ast.parse((ROOT / f"launch/{name}.launch.py").read_text()).body
+    first = next(x for x in map(ast.unparse, statements) if re.match(r"\w+ biear_ros", x))
+    code = f"import typing_extensions; {first}; import biear_ros.config as c; c.NodeConfig()"
+    environment = os.environ | {"PYTHONPATH": f"{tmp_path}:{os.environ['PYTHONPATH']}"}
+    subprocess.run([sys.executable, "-S", "-c", code], env=environment, cwd=tmp_path, check=True)
 
 
 def test_all_advice_to_install_torch_names_its_cpu_build():

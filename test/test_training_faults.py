@@ -205,7 +205,7 @@ def test_checkpoints_of_other_sizes_save_export_and_listen(tmp_path, two_talkers
 @pytest.mark.parametrize(
     ("make", "cause"),
     [
-        (lambda: VotingConfig(width=7), "even"),
+        (lambda: VotingConfig(width=7), "width must be a multiple of 2"),
         (lambda: DescriberConfig(width=10**6), "width must be from 1"),
         (lambda: FrontEndConfig(period=3), "period"),
     ],

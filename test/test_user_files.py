@@ -2,7 +2,10 @@
 
 import subprocess
 import sys
+from dataclasses import fields, replace
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 from biear_ros import BiearError, Listener, ListenerConfig
@@ -148,6 +151,40 @@ def test_a_keyword_of_a_recipe_may_be_in_any_case():
     assert (recipe.backend, recipe.optimiser) == ("voting", "muon")
 
 
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"steps": True}, "steps cannot be true or false"),
+        ({"steps": 1.5}, "steps must be a whole number, not 1.5"),
+        ({"steps": 0}, "steps must be greater than 0, not 0"),
+        ({"batch": 5000}, "batch must be from 1 to 4096, not 5000"),
+        ({"optimiser": "sgd"}, "optimiser must be 'adam' or 'muon', not 'sgd'"),
+        ({"learning_rate": 0.1}, r"learning_rate must be a list in \[brackets\], not 0.1"),
+        ({"learning_rate": [1, -1]}, "each entry of learning_rate must be greater than or equal"),
+        ({"scenes": 3}, "scenes must hold lines of the form"),
+        ({"scenes": {"seconds": True}}, "scenes.seconds cannot be true or false"),
+        ({"scenes": {"snr_db": [1]}}, "scenes.snr_db must be a list of 2 values"),
+        ({"scenes": {"snr_db": [1, 2, 3]}}, "scenes.snr_db must be a list of 2 values"),
+        ({"prompted": {"pool": False}}, "prompted.pool cannot be true or false"),
+        ({"voting": {"widht": 2}}, r"There is no setting voting.widht. Did you mean width\?"),
+        ({"voting": {7: 2}}, "There is no setting voting.7. Known: channels"),
+        ({"frontend": {"period": 3}}, "The controller's period must be"),
+    ],
+)
+def test_a_bad_value_in_a_recipe_is_named_with_its_section(values, message):
+    with pytest.raises(BiearError, match=f"^{message}"):
+        build(Recipe, {"backend": "voting", "steps": 1, **values})
+
+
+def test_settings_made_in_python_are_checked_and_stay_dataclasses():
+    config = ListenerConfig(head=Path("a\udcff.sofa"), channels=[np.int64(1), 0], focus=3)
+    assert (config.head, config.channels, config.focus) == ("a\udcff.sofa", (1, 0), "3")
+    assert replace(config, threshold=np.float32(0.5)).threshold == 0.5
+    assert fields(config)[0].default == "generic"
+    with pytest.raises(BiearError, match=r"^threshold must be from 0\.05 to 0\.99, not 2"):
+        replace(config, threshold=2)
+
+
 def parameters(tmp_path, lines):
     (tmp_path / "p.yaml").write_text(f"robot:\n  localizer:\n    ros__parameters: {{{lines}}}\n")
     return read_parameter_file(tmp_path / "p.yaml")
@@ -161,7 +198,7 @@ def test_the_shipped_file_is_the_configuration():
 
 def test_numbers_may_be_spelled_either_way(tmp_path):
     config = parameters(
-        tmp_path, "track_lifetime: 5, threads: 2.0, threshold: 5e-1, channels: [1, 0]"
+        tmp_path, "track_lifetime: 5, threads: 2e0, threshold: 5e-1, channels: [1, 0]"
     )
     assert config == NodeConfig(track_lifetime=5.0, threads=2, threshold=0.5, channels=(1, 0))
 

@@ -3,22 +3,24 @@
 A checkpoint is a safetensors file whose metadata has one entry, `biear`, holding a Card as JSON.
 A card of version 1 has no layer sizes. The defaults below are what it means, so they cannot change.
 Version 3 adds the back-ends `fusion` and `distance`, and SelectTSL's recogniser and baselines.
+Version 4 drops the distance outputs of `voting` and `describer`: see checkpoint.migrated.
 """
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
+from pydantic import Field
 from safetensors import SafetensorError, safe_open
 
 from biear_ros.errors import BiearError
 from biear_ros.microphones.head import Head
 from biear_ros.models.selecttsl.config import SelectConfig
-from biear_ros.schema import build
+from biear_ros.schema import build, checked, within
 from biear_ros.units import FRAMES_PER_UPDATE
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 MAX_BYTES = 500_000_000
 MAX_SIZE = 2048  # No layer may be wider.
 DEFAULT_CHECKPOINT = Path(__file__).parent.parent / "weights" / "default.safetensors"
@@ -29,6 +31,8 @@ DISTANCE_CHECKPOINT = DEFAULT_CHECKPOINT.with_stem("distance")
 SELECTTSL_CHECKPOINT = DEFAULT_CHECKPOINT.with_stem("selecttsl")
 REMEDY = "Use a .safetensors file written by biear-train, or the model `default`."
 
+Size = Annotated[int, within(1, MAX_SIZE)]
+EvenSize = Annotated[int, Field(multiple_of=2), within(2, MAX_SIZE)]
 BackEnd = Literal[
     "voting",
     "sectors",
@@ -48,36 +52,23 @@ BY_SECTORS = ("sectors", "deepear", "auralnet")
 BY_PROMPTS = ("selecttsl", "sel", "ipdnet", "fnssl")
 
 
-class _Sizes:
-    """Refuses whole numbers that cannot be the size of a layer."""
-
-    def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            least = 0 if name == "cell_channels" else 1
-            if type(value) is int and not least <= value <= MAX_SIZE:
-                raise BiearError(
-                    f"The size {name} must be from {least} to {MAX_SIZE}, not {value}."
-                )
-
-
-@dataclass(frozen=True)
-class FrontEndConfig(_Sizes):
+@checked
+class FrontEndConfig:
     """The paper's variants, and two readings of it that its equations leave out."""
 
     controller: Literal["none", "single", "dual"] = "dual"
     control: Literal["absolute", "relative"] = "relative"
     levels: Literal["complex", "magnitudes"] = "complex"  # |Σ W X| as in Eq. 1, or Σ W |X|
     unit_area: bool = False  # If it is true, a higher Q raises the gain, as the paper's text says.
-    hidden: int = 128  # the width of the controller's GRU and of its MLP
-    period: int = 1  # Each Q holds for this many frames. The paper's controller acts in every one.
+    hidden: Size = 128  # the width of the controller's GRU and of its MLP
+    period: Size = 1  # Each Q holds for this many frames. The paper's controller acts in every one.
 
     def __post_init__(self) -> None:
-        super().__post_init__()
         if FRAMES_PER_UPDATE % self.period:
             raise BiearError(f"The controller's period must be 1, 2, 5 or 10, not {self.period}.")
 
 
-@dataclass(frozen=True)
+@checked
 class SectorConfig:
     """How the sector models take the cross-correlation. The paper's is raw, and has no layer."""
 
@@ -85,58 +76,54 @@ class SectorConfig:
     correlation_layer: bool = True  # With it, the numbers of parameters are the paper's.
 
 
-@dataclass(frozen=True)
-class VotingConfig(_Sizes):
+@checked
+class VotingConfig:
     """The voting model's layer widths, and a correction that belongs to its weights."""
 
-    channels: int = 16  # the convolutions over time-frequency cells
-    context: int = 96  # the LSTM over the bands
-    width: int = 96  # the convolutions along the lateral angle; it must be even
-    recall: int = 64  # each lateral angle's LSTM
+    channels: Size = 16  # the convolutions over time-frequency cells
+    context: Size = 96  # the LSTM over the bands
+    width: EvenSize = 96  # the convolutions along the lateral angle
+    recall: Size = 64  # each lateral angle's LSTM
     # On the generic head, the model underestimates a lateral source's angle by this much.
     generic_bias_deg: float = 3.0
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.width % 2:
-            raise BiearError(f"The voting model's width must be even, not {self.width}.")
 
-
-@dataclass(frozen=True)
-class DescriberConfig(_Sizes):
+@checked
+class DescriberConfig:
     """The describer's layer sizes."""
 
-    width: int = 64
-    cell_channels: int = 0  # of the convolutions over time and frequency; with 0 there are none
+    width: Size = 64
+    # The convolutions over time and frequency have these channels. With 0 there are none.
+    cell_channels: Annotated[int, within(0, MAX_SIZE)] = 0
 
 
-@dataclass(frozen=True)
-class SeparatorConfig(_Sizes):
+@checked
+class SeparatorConfig:
     """The separator's layer sizes."""
 
-    width: int = 64  # of each band's hidden vector
-    blocks: int = 3  # The first makes the mask, and the others the filter.
-    narrow: int = 8  # Each band gives so many values to the layers across all bands,
-    context: int = 128  # and those are this wide.
+    width: Size = 64  # of each band's hidden vector
+    blocks: Size = 3  # The first makes the mask, and the others the filter.
+    narrow: Size = 8  # Each band gives so many values to the layers across all bands,
+    context: Size = 128  # and those are this wide.
     gate: bool = False  # A sigmoid scales the answer, and can silence a cell as no sum can.
 
 
-@dataclass(frozen=True)
-class FusionConfig(_Sizes):
+@checked
+class FusionConfig:
     """The layer sizes of the network that fuses an array's pairs."""
 
-    width: int = 64  # the convolutions along the azimuth
-    recall: int = 48  # each place's LSTM
+    width: Size = 64  # the convolutions along the azimuth
+    recall: Size = 48  # each place's LSTM
 
 
-@dataclass(frozen=True)
-class DistanceConfig(_Sizes):
+@checked
+class DistanceConfig:
     """The distance network's size."""
 
-    width: int = 192
+    width: Size = 192
 
 
-@dataclass(frozen=True)
+@checked
 class Card:
     """All that rebuilds a model, and where its weights came from."""
 

@@ -2,7 +2,7 @@
 
 import math
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ import yaml
 
 from biear_ros.errors import BiearError
 from biear_ros.files import write_text
-from biear_ros.schema import build, read_yaml
+from biear_ros.schema import build, checked, read_yaml
 from biear_ros.tracking.distance import Distance
 
 VERSION = 1
@@ -39,7 +39,7 @@ WITHIN_A_ROOM = 0.6  # This share of the network's spread is left once the room 
 ANYWHERE = Distance(2.0, 0.8)
 
 
-@dataclass(frozen=True)
+@checked
 class RoomClip:
     """What was heard of talk at one known distance."""
 
@@ -55,7 +55,7 @@ class RoomClip:
             raise BiearError("A clip has values that no calibration gives. Calibrate again.")
 
 
-@dataclass(frozen=True)
+@checked
 class RoomFile:
     """The content of a room file. `t60_s` is the decay that was heard, for people to read."""
 

@@ -6,14 +6,13 @@ A ROS parameter cannot hold a list of mappings, so each entry of `prompts` is on
 """
 
 import re
-from dataclasses import dataclass
 
 from biear_ros.config import PROMPT_EXAMPLE, ListenerConfig
 from biear_ros.errors import BiearError
 from biear_ros.paths import user_path
 from biear_ros.prompts.prompt import MAX_PROMPTS, Prompt, distinct, read_cue, tidy
 from biear_ros.prompts.wording import AUDIO_FILE
-from biear_ros.schema import build
+from biear_ros.schema import build, checked
 
 MAX_ENTRY_CHARACTERS = 5000
 _OPTION = re.compile(r"(\w+)\s*=(.*)", re.DOTALL)
@@ -23,7 +22,7 @@ _QUOTES = ("''", '""', "\u201c\u201d", "\u2018\u2019")  # Word processors curl t
 _FORM = f'Write it as in "{PROMPT_EXAMPLE}".'
 
 
-@dataclass(frozen=True)
+@checked
 class _Entry:
     text: str = ""
     cue: str = ""
@@ -33,11 +32,8 @@ class _Entry:
 
 def listed_prompts(config: ListenerConfig) -> tuple[Prompt, ...]:
     """`prompt`, and then those of `prompts`. Their cues are read from their files."""
-    entries = config.prompts
-    if not isinstance(entries, list | tuple) or not all(isinstance(x, str) for x in entries):
-        raise BiearError('prompts must be a list of texts, such as ["a dog barking", "a knock"].')
     # ROS cannot pass an empty list, so [""] stands for one.
-    entries = tuple(dict.fromkeys(x.strip() for x in entries if x.strip()))
+    entries = tuple(dict.fromkeys(x.strip() for x in config.prompts if x.strip()))
     if len(entries) > MAX_PROMPTS:
         raise BiearError(f"The prompts are over the limit of {MAX_PROMPTS}. Remove some.")
 

@@ -1,14 +1,14 @@
 """What SelectTSL learns from."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from biear_ros.config import CLAP_HUB_NAME
 from biear_ros.errors import BiearError
+from biear_ros.schema import checked
 from biear_training.data import wordings
 
 
-@dataclass(frozen=True)
+@checked
 class PromptedConfig:
     """A share is the probability that something has the trait."""
 

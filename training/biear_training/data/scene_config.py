@@ -1,11 +1,11 @@
 """What training scenes are made of: the section `scenes` of a recipe."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from biear_ros.schema import checked
 
-@dataclass(frozen=True)
+
+@checked
 class SceneConfig:
     """A share is the probability that a scene, or a source, has the trait."""
 

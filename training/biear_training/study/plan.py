@@ -7,6 +7,7 @@ from typing import Literal
 from biear_ros.errors import BiearError
 from biear_ros.microphones.sofa import read_measurements
 from biear_ros.models.card import BackEnd, FrontEndConfig
+from biear_ros.schema import checked
 from biear_ros.simulation.data import SPLITS, listed
 from biear_training.study.runs import Run, known_rows
 from biear_training.training.recipe import Recipe
@@ -37,7 +38,7 @@ AGAIN, TRANSFERRED = ", another seed", " + transfer"  # These are added to a row
 NOISE = "changing noise"  # a test set
 
 
-@dataclass(frozen=True)
+@checked
 class Study:
     """docs/study.md explains each setting."""
 

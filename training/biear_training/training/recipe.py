@@ -1,7 +1,9 @@
 """A recipe holds everything that decides a training run, except where its files are."""
 
-from dataclasses import astuple, dataclass, field
-from typing import Literal
+from dataclasses import field
+from typing import Annotated, Literal
+
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from biear_ros.errors import BiearError
 from biear_ros.models.card import (
@@ -17,42 +19,43 @@ from biear_ros.models.card import (
     VotingConfig,
 )
 from biear_ros.models.selecttsl.config import SelectConfig
+from biear_ros.schema import checked, within
 from biear_training.data.prompted_config import PromptedConfig
 from biear_training.data.sampler import MAX_SOURCES
 from biear_training.data.scene_config import SceneConfig
 
 
-@dataclass(frozen=True)
+@checked
 class VotingLoss:
     """The weight of each term of losses.voting_losses."""
 
-    lateral: float = 3.0
-    misses: float = 0.0  # This adds to `lateral` only where a source is, and so raises the recall.
-    present: float = 6.0
-    offset: float = 0.6
-    spread: float = 0.05
-    sounding: float = 0.4
-    speech: float = 0.8
-    distance: float = 0.4
-    masks: float = 1.0
+    lateral: NonNegativeFloat = 3.0
+    misses: NonNegativeFloat = 0.0  # adds to `lateral` where a source is, to raise the recall
+    present: NonNegativeFloat = 6.0
+    offset: NonNegativeFloat = 0.6
+    spread: NonNegativeFloat = 0.05
+    sounding: NonNegativeFloat = 0.4
+    speech: NonNegativeFloat = 0.8
+    distance: NonNegativeFloat = 0.4
+    masks: NonNegativeFloat = 1.0
 
 
-@dataclass(frozen=True)
+@checked
 class SeparatorLoss:
     """The weight of each term of separator_losses.separator_losses."""
 
-    snr: float = 0.1
-    magnitude: float = 0.15
-    mask: float = 1.0
-    log_spectrum: float = 0.0
+    snr: NonNegativeFloat = 0.1
+    magnitude: NonNegativeFloat = 0.15
+    mask: NonNegativeFloat = 1.0
+    log_spectrum: NonNegativeFloat = 0.0
 
 
-@dataclass(frozen=True)
+@checked
 class Recipe:
     """docs/training.md explains each setting."""
 
     backend: BackEnd
-    steps: int
+    steps: PositiveInt
     frontend: FrontEndConfig = field(default_factory=FrontEndConfig)
     scenes: SceneConfig = field(default_factory=SceneConfig)
     selecttsl: SelectConfig = field(default_factory=SelectConfig)
@@ -65,21 +68,21 @@ class Recipe:
     distance: DistanceConfig = field(default_factory=DistanceConfig)
     prompted: PromptedConfig = field(default_factory=PromptedConfig)  # SelectTSL and its baselines
     heads: tuple[str, ...] = ()  # `sectors` only: one head's SOFA files, within the data folder
-    seed: int = 0
-    batch: int = 16
-    distinct_scenes: int = 0  # This is a fixed set's size. With 0, every scene is new.
-    chunks: int = 1  # A scene is learned in this many steps, by truncated backpropagation in time.
+    seed: NonNegativeInt = 0
+    batch: Annotated[int, within(1, 4096)] = 16
+    distinct_scenes: Annotated[int, within(0, 10_000_000)] = 0  # With 0, every scene is new.
+    chunks: PositiveInt = 1  # the steps of truncated backpropagation in time through one scene
     optimiser: Literal["adam", "muon"] = "adam"
-    learning_rate: tuple[float, ...] = (1e-4,)  # the knots of a piecewise linear schedule
-    warmup_steps: int = 0
-    weight_decay: float = 0.0
-    gradient_clip: float = 1.0
+    learning_rate: tuple[NonNegativeFloat, ...] = (1e-4,)  # knots of a piecewise linear schedule
+    warmup_steps: NonNegativeInt = 0
+    weight_decay: NonNegativeFloat = 0.0
+    gradient_clip: PositiveFloat = 1.0
     device: Literal["auto", "cpu", "cuda"] = "auto"
     bfloat16: bool = False
     compile: bool = False
-    validate_every: int = 500
-    validation_scenes: int = 96
-    patience: int = 0  # Training stops after this many validations without a gain, unless it is 0.
+    validate_every: PositiveInt = 500
+    validation_scenes: Annotated[int, within(1, 20_000)] = 96
+    patience: NonNegativeInt = 0  # validations without a gain that end training; 0 is no limit
     non_commercial: bool = False
     licence: str = ""
     data: str = ""
@@ -89,25 +92,10 @@ class Recipe:
         scenes = self.scenes
         counts = scenes.source_count_shares
         rules = {
-            "steps, chunks and validate_every must be at least 1": (
-                min(self.steps, self.chunks, self.validate_every) >= 1
-            ),
-            "batch must be from 1 to 4096, and validation_scenes from batch to 20000": (
-                1 <= self.batch <= 4096 and self.batch <= self.validation_scenes <= 20_000
-            ),
-            "seed, learning_rate, warmup_steps and weight_decay cannot be negative": (
-                min(self.seed, *self.learning_rate, self.warmup_steps, self.weight_decay) >= 0
-            ),
-            "patience cannot be negative, and distinct_scenes must be from 0 to 10 million": (
-                self.patience >= 0 and 0 <= self.distinct_scenes <= 10_000_000
-            ),
-            "no weight of voting_loss can be negative": min(astuple(self.voting_loss)) >= 0,
-            "no weight of separator_loss can be negative": min(astuple(self.separator_loss)) >= 0,
+            "validation_scenes must be at least batch": self.batch <= self.validation_scenes,
             "learning_rate needs a value": bool(self.learning_rate),
-            "gradient_clip must be above 0": self.gradient_clip > 0,
             "scenes.seconds must be from 1 to 60, and divide into chunks of whole tenths": (
-                1 <= scenes.seconds <= 60
-                and round(scenes.seconds * 100) % (10 * self.chunks or 1) == 0
+                1 <= scenes.seconds <= 60 and round(scenes.seconds * 100) % (10 * self.chunks) == 0
             ),
             f"scenes.source_count_shares needs 1 to {MAX_SOURCES + 1} shares, none negative": (
                 0 < len(counts) <= MAX_SOURCES + 1 and min(counts) >= 0 and sum(counts) > 0

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from biear_ros.errors import BiearError
 from biear_ros.models.card import BackEnd
+from biear_ros.schema import checked
 from biear_training.benchmark.prompted_cases import PAIR
 from biear_training.study.runs import Run, known_rows
 from biear_training.training.recipe import Recipe
@@ -45,7 +46,7 @@ ROWS = {
 }
 
 
-@dataclass(frozen=True)
+@checked
 class SelectStudy:
     """docs/study.md explains each setting."""
 
