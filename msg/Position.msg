@@ -1,4 +1,5 @@
 # How far away one track is, and where. A float that is not known is NaN.
+# Once there is a position, the distance follows from it, and is measured along the floor.
 
 uint32 id                 # as in SpeakerArray
 float32 distance          # metres from the microphones: the median of a log-normal belief

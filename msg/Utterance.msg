@@ -1,4 +1,6 @@
 # What one speaker said between two pauses, separated from all other sound.
+# It also ends at a gap in the audio, after a second without audio, and when the node stops.
+# No sample is sent twice, and no utterance spans a gap.
 
 std_msgs/Header header         # the stamp is `end`; the frame is that of the azimuth
 uint32 id                      # the speaker's, as in SpeakerArray

@@ -32,7 +32,7 @@ def test_each_preset_loads_and_is_in_the_manual(name):
     assert max(array.channels) < array.channel_count
     assert array.symmetric == (name in ("ps_eye", "kinect", "respeaker_flex_line"))
     assert array.facing_deg == 0
-    assert f"`{name}`" in (ROOT / "docs/arrays.md").read_text()
+    assert f"`{name}`" in (ROOT / "docs/microphones.md").read_text()
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The arrays that `array:NAME` names. docs/arrays.md gives each one's source, and its checks."""
+"""The arrays that `array:NAME` names. docs/microphones.md describes each one's layout."""
 
 from dataclasses import dataclass
 

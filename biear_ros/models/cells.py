@@ -1,6 +1,10 @@
 """How much each time-frequency cell's vote should count.
 
 Nothing here depends on the absolute level, since users' gains differ.
+
+A small network judges a cell by its onset, its coherence and its fit to the head. The adaptive
+filters lie in this path: their levels and coherences feed an LSTM that learns what speech sounds
+like, and each cell is compared with the band around it.
 """
 
 from dataclasses import dataclass

@@ -1,4 +1,8 @@
-"""The distance network: from position.distance_cues to a distance with its spread."""
+"""The distance network: from position.distance_cues to a distance with its spread.
+
+It gives a log-normal belief in metres, another in critical distances, and the room's T60. It is
+told how much it has heard, so its spread narrows with time.
+"""
 
 import torch
 from torch import Tensor, nn

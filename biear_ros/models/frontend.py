@@ -1,4 +1,13 @@
-"""BiEAR's adaptive front-end (section 2.2 of the paper), shared by both back-ends."""
+"""BiEAR's adaptive front-end (section 2.2 of the paper), shared by both back-ends.
+
+Each ear's STFT (20 ms Hann window, 10 ms hop) is pooled by 100 Gabor filters. The paper leaves
+some points open, and these choices are ours. The bands are ERB-spaced from 50 to 7200 Hz, with
+Q0 = fc / (1.019 ERB). The feedback has one frame of delay, and starts from Q0.
+
+The default model pools magnitudes, which lets a high band see the whole frame. Its dual controller
+has absolute control, because relative control can push the top bands against the lowest Q, where
+they get no gradient. It acts once in 100 ms, which costs less than acting in every frame.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,4 +1,7 @@
-"""The fusion network: from an array's votes and its pairs' answers to the sources."""
+"""The fusion network: from an array's votes and its pairs' answers to the sources.
+
+It sees directions and not microphones, so one set of weights serves any layout.
+"""
 
 import torch
 from torch import Tensor, nn

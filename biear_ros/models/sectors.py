@@ -1,4 +1,8 @@
-"""BiEAR as published: binaural cues, GRU encoders, a bottleneck and eight sector networks."""
+"""BiEAR as published: binaural cues, GRU encoders, a bottleneck and eight sector networks.
+
+With 100 lags of cross-correlation and a linear layer after them, it has the paper's 1.29, 1.54 and
+1.63 million parameters for no, one and two controllers. The listener gives it the last second.
+"""
 
 import itertools
 from dataclasses import dataclass

@@ -5,6 +5,10 @@ vectors. From that mask, the spatial covariances of the target and of the rest a
 really are in this room, and give an MVDR beamformer. A second stage sees how each cell fits those,
 and weighs the beamformer and the two ears. Its answer is a complex weight for each ear.
 
+One network serves speech and other sounds. It works on frames of 50 ms, and looks one frame ahead.
+Its target is the direct sound and the room's first 50 ms, at the nearer ear. A gate can close a
+cell altogether, because CLAP hears even a faint residual of an interferer.
+
 Tensors of cells are [batch, frames, ..., CELLS], and a vector's three parts are on axis -2.
 """
 

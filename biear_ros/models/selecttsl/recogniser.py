@@ -1,7 +1,8 @@
 """Our addition to SelectTSL: a network that embeds each patch of the spectrogram in CLAP's space.
 
 It does not know the prompt, which it meets only in a last dot product. So one pass over a mixture
-learns from dozens of prompts, where the paper's extraction network learns from one.
+learns from dozens of prompts, where the paper's extraction network learns from one. Its log-odds
+guide the mask and the votes.
 """
 
 import numpy as np
