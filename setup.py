@@ -5,8 +5,8 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 TORCH = ["torch>=2.7"]
-# A folder from `biear save-clap` needs only tokenizers. That command needs the hub and onnx, and
-# only CLAP's own checkpoint and SelectTSL need PyTorch.
+# A folder from `biear save-clap` needs only tokenizers. CLAP's own checkpoint also needs the hub and
+# onnx. Only SelectTSL needs PyTorch.
 CLAP = ["tokenizers>=0.22", "huggingface_hub>=1.3", "onnx>=1.14"]
 PROMPTS = [*TORCH, *CLAP]
 WHISPER = ["transformers>=5"]

@@ -14,7 +14,7 @@ from biear_ros import BiearError, Listener, ListenerConfig
 from biear_ros.cli.main import main
 from biear_ros.models.clap import CLIP_SAMPLES, SIZE, Clap, unit
 from biear_ros.models.clap_mel import decibels
-from biear_ros.models.clap_tokens import tokenizer
+from biear_ros.models.clap_text import tokenizer
 from biear_ros.prompts.adapter import RANGE_DB
 from biear_ros.prompts.wording import NEGATION
 from scenery import RATE, siren, voice
@@ -75,7 +75,7 @@ def test_a_long_text_is_cut_as_transformers_cuts_it(clap):
         assert ours(text) == theirs(text, truncation=True, max_length=512).input_ids
 
 
-def test_a_saved_folder_hears_as_pytorch_does(clap, saved_clap):
+def test_a_saved_folder_hears_as_the_checkpoint_does(clap, saved_clap):
     clips = [voice(1, 2.5), voice(2, 0.4), siren(2), np.random.default_rng(0).normal(size=RATE)]
     saved, exact = (
         np.stack([model.features(clip, RANGE_DB) for clip in clips])
@@ -89,6 +89,7 @@ def test_a_released_folder_works_and_converts_in_place(
     clap, saved_clap, biear, talker_and_siren, tmp_path, monkeypatch
 ):
     monkeypatch.setitem(sys.modules, "huggingface_hub", None)
+    monkeypatch.setitem(sys.modules, "torch", None)
     folder = linked(clap, RELEASED, tmp_path / "old")
     assert best_target(folder, talker_and_siren) == -40
     status, output, _ = biear("save-clap", folder)
@@ -218,10 +219,10 @@ def test_saving_clap_names_the_package_that_it_lacks(clap, biear, tmp_path, monk
 def test_without_the_extra_the_remedy_is_named_and_localisation_goes_on(
     clap, monkeypatch, two_talkers
 ):
-    monkeypatch.delitem(sys.modules, "biear_ros.models.clap_audio", raising=False)
-    monkeypatch.setitem(sys.modules, "torch", None)
+    monkeypatch.delitem(sys.modules, "biear_ros.models.clap_export", raising=False)
+    monkeypatch.setitem(sys.modules, "onnx", None)
     listener = Listener()
-    with pytest.raises(BiearError, match=r"biear save-clap.*the extra `prompts`"):
+    with pytest.raises(BiearError, match=r"pip install onnx.*the extra `clap`"):
         listener.set_prompts([DOG])
     assert len(listener.push(two_talkers)[-1].speakers) == 2
 

@@ -97,6 +97,7 @@ def test_with_the_extra_clap(install, request):
 
     request.getfixturevalue("clap")  # It skips the rest if CLAP cannot be downloaded.
     command("biear", "save-clap", "clap")
-    heard = command("biear", "localize", CLIP, "--clap", "clap", "--prompt", "a woman speaking")
-    assert "a woman speaking (0." in heard or "a woman speaking (1." in heard
+    for saved in ([], ["--clap", "clap"]):
+        heard = command("biear", "localize", CLIP, *saved, "--prompt", "a woman speaking")
+        assert "a woman speaking (0." in heard or "a woman speaking (1." in heard
     assert "prompts are installed" in command("biear", "doctor", "--clap", "clap")

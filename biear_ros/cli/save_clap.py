@@ -1,4 +1,4 @@
-"""biear save-clap: CLAP in a folder, for a robot without internet or PyTorch."""
+"""biear save-clap: CLAP in a folder, for a robot without internet."""
 
 import argparse
 from pathlib import Path

@@ -18,7 +18,7 @@ from biear_ros.listener import Listener
 from biear_ros.microphones.array import MicArray
 from biear_ros.models import clap_files, clap_folder
 from biear_ros.models.clap import Clap
-from biear_ros.models.clap_tokens import tokenizer
+from biear_ros.models.clap_text import tokenizer
 from biear_ros.units import SAMPLE_RATE, SPEED_OF_SOUND, UPDATE_SAMPLES, UPDATE_SECONDS
 
 SPEED_UPDATES = 30

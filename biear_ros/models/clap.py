@@ -1,17 +1,14 @@
 """The frozen CLAP model, which embeds texts and sounds as unit vectors in one space."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 import numpy as np
 
 from biear_ros.config import CLAP_HUB_NAME
-from biear_ros.errors import INSTALL_TORCH, BiearError
 from biear_ros.models import clap_files, clap_folder
 from biear_ros.models.clap_mel import CLIP_SAMPLES, decibels
-from biear_ros.models.clap_text import TextEncoder
-from biear_ros.models.clap_tokens import tokenizer
+from biear_ros.models.clap_text import TextEncoder, tokenizer
 from biear_ros.models.onnx_twin import open_session
 from biear_ros.units import SAMPLE_RATE, Array
 
@@ -21,24 +18,15 @@ SIZE = 512
 
 
 class Clap:
-    """CLAP's text and audio encoders. `name` is a name on the Hugging Face hub, or a folder.
-
-    A saved folder runs on ONNX Runtime, and CLAP's own checkpoint on PyTorch.
-    """
+    """CLAP's text and audio encoders. `name` is a name on the Hugging Face hub, or a folder."""
 
     def __init__(self, name: str = CLAP_HUB_NAME, threads: int = 1) -> None:
         self._folder = folder = clap_files.locate(name)
         self._read: dict[str, Array] = {}
-        # PyTorch is imported first, so that a broken one is not taken for a damaged model.
-        on_pytorch = None if clap_folder.is_saved(folder) else _pytorch_encoder()
         with clap_files.loading(folder):
-            if on_pytorch:
-                self._audio = on_pytorch(folder / clap_files.WEIGHTS, threads)
-                self._text = TextEncoder(folder / clap_files.WEIGHTS)
-            else:
-                clap_folder.check(folder)
-                self._audio = _on_onnx_runtime(folder / clap_files.AUDIO, threads)
-                self._text = TextEncoder(folder / clap_files.TEXT)
+            audio, text = clap_folder.encoders(folder)
+            self._audio = open_session(audio, threads)
+            self._text = TextEncoder(text)
             self._token_ids = tokenizer((folder / clap_files.TOKENIZER).read_text("utf-8"))
 
     def texts(self, texts: list[str]) -> Array:
@@ -77,7 +65,8 @@ class Clap:
         The inner layers are the mean tokens after the second stage, the third, and the last norm.
         """
         mel = decibels(clip, rate)
-        features = self._audio(np.maximum(mel, mel.max() - range_db, dtype=np.float32))
+        floored = np.maximum(mel, mel.max() - range_db, dtype=np.float32)
+        [features] = self._audio.run(None, {"decibels": floored})
         features[:SIZE] = unit(features[:SIZE])
         return features
 
@@ -85,20 +74,3 @@ class Clap:
 def unit(vectors: Array) -> Array:
     """Normalise vectors to length one along the last axis."""
     return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-12)
-
-
-def _on_onnx_runtime(path: Path, threads: int) -> Callable[[Array], Array]:
-    session = open_session(path, threads)
-    return lambda mel: session.run(None, {"decibels": mel})[0]
-
-
-def _pytorch_encoder() -> Callable[[Path, int], Callable[[Array], Array]]:
-    try:
-        from biear_ros.models.clap_audio import AudioEncoder
-    except ModuleNotFoundError as error:
-        raise BiearError(
-            "CLAP's own checkpoint runs on PyTorch, which is not installed. Run "
-            "`biear save-clap FOLDER`, which needs none, and name the folder in the setting "
-            f"`clap`. Or run `{INSTALL_TORCH}`, which is part of the extra `prompts`."
-        ) from error
-    return AudioEncoder

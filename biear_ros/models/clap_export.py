@@ -1,26 +1,27 @@
-"""CLAP's audio encoder as an ONNX graph, written straight from the weights without PyTorch.
+"""CLAP's audio encoder (HTS-AT, a Swin transformer) as an ONNX graph, for clips of 2.5 s.
 
-The blocks' linear layers run in integers. The layers between the stages stay in floating point,
-because they would double the error and are a small part of the work.
+The graph is written straight from the weights, because an exporter would need PyTorch.
+
+CLAP loops a short clip to 10 s, and stacks four strips of 2.5 s into one image. For a clip of
+2.5 s the strips are equal, so only one is computed, as if it repeated for ever. That takes a
+quarter of the time, with CLAP's own weights. A test compares it with `transformers`.
 """
 
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
+from safetensors import safe_open
 
-from biear_ros.models.clap_layout import (
-    DEPTHS,
-    FRAMES,
-    MELS,
-    PATCH,
-    POOLED_STAGES,
-    WINDOW,
-    Block,
-    blocks,
-)
+from biear_ros.models.clap_mel import FRAMES, MELS
 from biear_ros.units import Array
 
+PATCH, WINDOW = 4, 8
+DEPTHS = (2, 2, 6, 2)
+POOLED_STAGES = (1, 2)  # The means of their tokens are among the features.
+_PREFIX = "audio_model.audio_encoder."
 # Without VNNI, an x86 processor adds two products of 8 bits in 16 bits, which can overflow.
 # With weights of 7 bits it cannot, so every processor computes the same sums.
 WEIGHT_LIMIT = 64
@@ -29,14 +30,31 @@ _RUNTIME = "com.microsoft"  # the domain of ONNX Runtime's own operators
 _PEAKY_STAGE = "layers.2."
 
 
-def audio_graph(weights: dict[str, Array]) -> bytes:
-    """A model from `decibels` [MELS, FRAMES] to `features`, whose embedding is not normalised."""
-    graph = _Graph(weights)
+@dataclass(frozen=True)
+class _SwinBlock:
+    """One Swin block. Its windows are moved by `shift` cells along both axes."""
+
+    name: str
+    shift: int
+    bias: Array  # [windows along time, heads, cells of a window, cells of a window]
+
+
+def audio_graph(checkpoint: Path, quantised: bool) -> bytes:
+    """A model from `decibels` [MELS, FRAMES] to `features`, whose embedding is not normalised.
+
+    If it is `quantised`, the blocks' linear layers run in integers. The layers between the stages
+    never do, because they would double the error and are a small part of the work.
+    """
+    with safe_open(checkpoint, "np") as file:
+        names = [x for x in file.keys() if x.startswith("audio_")]  # noqa: SIM118
+        weights = {name.removeprefix(_PREFIX): file.get_tensor(name) for name in names}
+    graph = _Graph(weights, quantised)
     x, pooled = graph.patches("decibels"), []
     for stage in range(len(DEPTHS)):
         shape = (MELS // PATCH >> stage, FRAMES // PATCH >> stage)
         grid = np.arange(shape[0] * shape[1]).reshape(shape)
-        for block in blocks(weights, stage):
+        for index in range(DEPTHS[stage]):
+            block = _block(weights, stage, index)
             x = graph.add("Add", x, graph.attend(x, block, grid))
             x = graph.add("Add", x, graph.feed_forward(x, block))
         if stage in POOLED_STAGES:
@@ -49,11 +67,28 @@ def audio_graph(weights: dict[str, Array]) -> bytes:
     return graph.serialised(graph.reshape(graph.add("Concat", embedding, *pooled, axis=1), -1))
 
 
+def _block(weights: dict[str, Array], stage: int, index: int) -> _SwinBlock:
+    name = f"layers.{stage}.blocks.{index}"
+    table = weights[f"{name}.attention.self.relative_position_bias_table"]
+    places = weights[f"{name}.attention.self.relative_position_index"]
+    rows = min(MELS // PATCH >> stage, WINDOW)
+    windows = (FRAMES // PATCH >> stage) // WINDOW
+    # A window that is taller than the strip holds each cell several times.
+    copies, cells = WINDOW // rows, rows * WINDOW
+    repeated = table[places].reshape(copies, cells, copies, cells, -1)
+    merged = np.logaddexp.reduce(repeated, axis=2).mean(axis=0)
+    bias = np.tile(merged.transpose(2, 0, 1), (windows, 1, 1, 1))
+    shift = WINDOW // 2 if index % 2 and windows > 1 else 0
+    wrapped = np.arange(cells) % WINDOW >= WINDOW - shift  # The shift wraps these round.
+    bias[-1] -= 100 * (wrapped[:, None] != wrapped)
+    return _SwinBlock(name, shift, bias)
+
+
 class _Graph:
     """Each method adds nodes, and returns the name of their result. Tokens are [cells, width]."""
 
-    def __init__(self, weights: dict[str, Array]) -> None:
-        self._weights = weights
+    def __init__(self, weights: dict[str, Array], quantised: bool) -> None:
+        self._weights, self._quantised = weights, quantised
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
 
@@ -80,7 +115,7 @@ class _Graph:
         x = self.reshape(self.add("Transpose", x, perm=(0, 2, 1, 3)), -1, PATCH * PATCH)
         return self.norm(self.exact(x, "patch_embed.proj"), "patch_embed.norm")
 
-    def attend(self, x: str, block: Block, grid: Array) -> str:
+    def attend(self, x: str, block: _SwinBlock, grid: Array) -> str:
         across, heads, cells, _ = block.bias.shape
         shifted = np.roll(grid, (-block.shift, -block.shift), (0, 1))
         order = shifted.reshape(-1, cells // WINDOW, across, WINDOW).swapaxes(1, 2).ravel()
@@ -100,12 +135,12 @@ class _Graph:
         y = self.linear(y, f"{block.name}.attention.output.dense")
         return self.add("Gather", y, order.argsort())
 
-    def feed_forward(self, x: str, block: Block) -> str:
+    def feed_forward(self, x: str, block: _SwinBlock) -> str:
         x = self.norm(x, f"{block.name}.layernorm_after")
         x = self.linear(x, f"{block.name}.intermediate.dense")
         x = self.add("Gelu", x, domain=_RUNTIME)
         name = f"{block.name}.output.dense"
-        if not name.startswith(_PEAKY_STAGE):
+        if not (self._quantised and name.startswith(_PEAKY_STAGE)):
             return self.linear(x, name)
         matrix, bias = self._layer(name)
         peaks = self.add("Max", self.add("ReduceMax", x, axes=[1]), np.array(1, np.float32))
@@ -118,7 +153,7 @@ class _Graph:
         return self.exact(self.norm(x, f"{name}.norm"), f"{name}.reduction")
 
     def linear(self, x: str, name: str) -> str:
-        return self._in_integers(x, *self._layer(name))
+        return self._in_integers(x, *self._layer(name)) if self._quantised else self.exact(x, name)
 
     def exact(self, x: str, name: str) -> str:
         return self.add("Gemm", x, *self._layer(name))

@@ -13,14 +13,14 @@ from biear_ros.paths import user_path
 
 WEIGHTS, TOKENIZER = "model.safetensors", "tokenizer.json"
 FILES = ("config.json", TOKENIZER, "tokenizer_config.json", WEIGHTS)  # of CLAP's own checkpoint
-MANIFEST = "clap.json"  # This marks a saved folder, which runs without PyTorch.
+MANIFEST = "clap.json"  # This marks a saved folder.
 AUDIO, TEXT = "audio.onnx", "text.safetensors"  # of a saved folder
 PROGRESS_BYTES = 100_000_000
 REMEDY = (
     "Run `biear save-clap FOLDER` on a computer with internet, copy the folder here, "
     "and name it in the setting `clap`."
 )
-_NEEDS = {"onnx": "Saving CLAP needs", "huggingface_hub": "Downloading CLAP needs"}
+_NEEDS = {"onnx": "Converting CLAP needs", "huggingface_hub": "Downloading CLAP needs"}
 log = logging.getLogger("biear_ros")
 
 

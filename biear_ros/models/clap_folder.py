@@ -1,4 +1,4 @@
-"""A saved folder: CLAP as `biear save-clap` writes it, to run without internet or PyTorch."""
+"""A saved folder: CLAP as `biear save-clap` writes it, to run without internet or `onnx`."""
 
 import json
 import logging
@@ -12,6 +12,7 @@ from biear_ros.errors import BiearError
 from biear_ros.files import fingerprint
 from biear_ros.models import clap_files
 from biear_ros.models.clap_files import AUDIO, FILES, MANIFEST, REMEDY, TEXT, TOKENIZER, WEIGHTS
+from biear_ros.models.clap_text import half_precision
 from biear_ros.output_folder import VERSION, OutputFolder, read_manifest
 from biear_ros.paths import user_path
 
@@ -39,6 +40,16 @@ def check(folder: Path) -> None:
             path = folder / file
             if not path.is_file() or fingerprint(path) != manifest["sha256"][file]:
                 raise BiearError(f"{path} is missing or damaged. {REMEDY}")
+
+
+def encoders(folder: Path) -> tuple[Path | bytes, Path]:
+    """The audio encoder's graph and the text's tensors. A checkpoint keeps its precision."""
+    if is_saved(folder):
+        check(folder)
+        return folder / AUDIO, folder / TEXT
+    from biear_ros.models.clap_export import audio_graph
+
+    return audio_graph(folder / WEIGHTS, quantised=False), folder / WEIGHTS
 
 
 def save(name: str | None, folder: Path) -> None:
@@ -85,10 +96,8 @@ def _set_aside_damaged(folder: Path, files: tuple[str, ...]) -> None:
 
 def _convert(checkpoint: Path) -> dict[str, bytes]:
     from biear_ros.models.clap_export import audio_graph
-    from biear_ros.models.clap_layout import read_weights
-    from biear_ros.models.clap_text import half_precision
 
     return {
-        AUDIO: audio_graph(read_weights(checkpoint)),
+        AUDIO: audio_graph(checkpoint, quantised=True),
         TEXT: safetensors.numpy.save(half_precision(checkpoint)),
     }

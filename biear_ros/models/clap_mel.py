@@ -7,9 +7,9 @@ import soxr
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.fft import rfft
 
-from biear_ros.models.clap_layout import MELS
 from biear_ros.units import SAMPLE_RATE, Array
 
+MELS, FRAMES = 64, 256
 CLIP_SAMPLES = 40_000  # 2.5 s
 _RATE, _FFT = 48_000, 1024
 _STEP = 469  # This equals CLAP's hop of 480, after which it stretches 1001 frames to 1024.

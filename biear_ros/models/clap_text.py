@@ -2,9 +2,12 @@
 
 The encoder is four fifths of CLAP, and is needed only when a prompt changes. So each matrix is
 read from the file, applied to the tokens of all the texts, and dropped.
+
+It is written out here because no library can do that: `transformers` needs PyTorch, which a robot
+lacks, and ONNX Runtime would hold all 500 MB at once. Saved folders also store these very tensors.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +21,21 @@ MAX_TOKENS = 512
 BATCH_TOKENS = 512  # This bounds the memory that the activations take.
 _FIRST_POSITION = 2  # RoBERTa's positions begin after the id of its padding.
 _EMBEDDINGS = "text_model.embeddings"
+
+
+def tokenizer(definition: str) -> Callable[[str], list[int]]:
+    """The function from a text to its ids. `definition` is the content of a tokenizer.json."""
+    from tokenizers import Tokenizer
+
+    loaded = Tokenizer.from_str(definition)
+    # No call encodes in all versions: from 1.0 on, only a compiled tokenizer has `encode`.
+    encoder = loaded.compile() if hasattr(loaded, "compile") else loaded
+
+    def token_ids(text: str) -> list[int]:
+        *start, end_of_text = encoder.encode(text).ids
+        return [*start[: MAX_TOKENS - 1], end_of_text]
+
+    return token_ids
 
 
 def half_precision(checkpoint: Path) -> dict[str, Array]:

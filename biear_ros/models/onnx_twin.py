@@ -11,7 +11,7 @@ from biear_ros.files import fingerprint
 _SESSIONS: WeakValueDictionary[tuple[str, int], Any] = WeakValueDictionary()
 
 
-def open_session(path: Path, threads: int) -> Any:
+def open_session(model: Path | bytes, threads: int) -> Any:
     """A session of ONNX Runtime on the processor, whose threads sleep when they have no work."""
     import onnxruntime
 
@@ -20,7 +20,7 @@ def open_session(path: Path, threads: int) -> Any:
     options.log_severity_level = 3
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.add_session_config_entry("session.set_denormal_as_zero", "1")
-    return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
 
 
 def open_export(checkpoint: Path, threads: int) -> Any:
