@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from biear_ros import Listener, ListenerConfig, Track, Update
+from biear_ros import Listener, Track, Update, Utterance
 from biear_ros.evaluation.clips import Clips
 from biear_ros.evaluation.timeline import Moment
 from biear_ros.messages import NO_Q
@@ -18,6 +18,7 @@ from biear_ros.separation.separator import SourceStream
 from scenery import RATE, ROOT, scene, voice
 
 TRACK = Track(**{**dict.fromkeys(Track.__annotations__, 0), "active": True})
+NOTHING = Update(time=0, speakers=(), sounds=(), targets=(), q=NO_Q, problem="", warnings=())
 
 
 @pytest.fixture
@@ -28,70 +29,67 @@ def separated_updates(monkeypatch):
     return calls
 
 
-def replay(clips, turns, updates):
-    """Noise, with a speaker for each (first update, end, id)."""
-    rng = np.random.default_rng(0)
+def chosen(turns, updates):
+    """The clips of noise, with an utterance for each (first update, end, id)."""
+    clips, rng = Clips(Listener()), np.random.default_rng(0)
     for n in range(1, updates + 1):
         speakers = tuple(
-            replace(
-                TRACK,
+            replace(TRACK, id=id_, last_heard=min(n, end) / 10)
+            for first, end, id_ in turns
+            if first < n < end + 10
+        )
+        utterances = tuple(
+            Utterance(
                 id=id_,
-                azimuth_deg=id_ % 7 * 20 - 60,
-                speech_probability=1,
-                active_since=first / 10,
-                last_heard=min(n, end) / 10,
+                start=first / 10,
+                end=end / 10,
+                azimuth_deg=0,
+                samples=np.ones((end - first) * 1600, np.float32),
+                continues=False,
             )
             for first, end, id_ in turns
-            if first <= n < end + 10
+            if n == end + 8
         )
-        update = Update(
-            time=n / 10, speakers=speakers, sounds=(), targets=(), q=NO_Q, problem="", warnings=()
-        )
-        loud = any(x.last_heard == update.time for x in speakers)
-        audio = rng.random((2, 1600), np.float32) - 0.5
-        clips.add(Moment(n / 10, 0, 0, audio * (0.2 if loud else 1e-3)), update)
+        update = replace(NOTHING, time=n / 10, speakers=speakers, utterances=utterances)
+        clips.add(Moment(n / 10, 0, 0, rng.random((2, 1600), np.float32)), update)
+    return clips.finish()
 
 
 def test_the_clips_are_the_listeners_own_utterances():
-    audio = scene((voice(1, 6, [(0.5, 2), (3.5, 5)]), 50), (voice(2, 6, [(3.5, 5)]), -30))
-    listener, clips, utterances = Listener(), Clips(ListenerConfig()), []
-    listener.separate(utterances=True)
-    for block in np.split(audio, 60):
+    audio = scene((voice(1, 5, [(0.5, 2), (3.5, 5)]), 50), (voice(2, 5, [(3.5, 5)]), -30))
+    listener, other, utterances = Listener(), Listener(), []
+    clips = Clips(listener)
+    other.separate(utterances=True)
+    for block in np.split(audio, 50):
         (update,) = listener.push(block)
-        utterances += update.utterances
         clips.add(Moment(update.time + 100, 0, 0, block.T), update)
-    found = clips.separated()
-    assert sorted((x.id, x.others) for x in found) == [(1, []), (1, [2]), (2, [1])]
-    utterances = sorted([*utterances, *listener.end_utterances()], key=lambda x: (x.id, x.start))
-    for clip, own in zip(sorted(found, key=lambda x: (x.id, x.start)), utterances, strict=True):
-        assert (clip.start - 100, clip.end - 100) == pytest.approx((own.start, own.end), abs=0.11)
-        first = round((clip.start - 100) * RATE)
+        utterances += other.push(block)[0].utterances
+    found = sorted(clips.finish(), key=lambda x: (x.id, x.start))
+    assert [(x.id, x.others) for x in found] == [(1, []), (1, [2]), (2, [1])]
+    utterances = sorted([*utterances, *other.end_utterances()], key=lambda x: (x.id, x.start))
+    for clip, own in zip(found, utterances, strict=True):
+        assert (clip.start - 100, clip.end - 100) == pytest.approx((own.start, own.end))
+        assert np.array_equal(clip.separated, own.samples)
+        first = round(own.start * RATE)
         nearer = audio[first : first + len(clip.separated), clip.id - 1]
         assert np.array_equal(clip.microphone, nearer)
-    assert np.allclose(found[0].separated, utterances[0].samples, atol=1e-4)
 
 
-def test_each_speakers_longest_turn_is_kept_wherever_it_is(separated_updates):
-    clips = Clips(ListenerConfig())
+def test_each_speakers_longest_utterance_is_kept_wherever_it_is():
     turns = [(20, 30, 1), (50, 60, 2), (80, 82, 3), (900, 915, 1), (950, 958, 1)]
-    replay(clips, turns, 1000)
-    assert not separated_updates
-    assert [(x.id, round(x.end)) for x in clips.separated()] == [(2, 6), (1, 92)]
-    assert len(separated_updates) < 80
+    assert [(x.id, x.end) for x in chosen(turns, 1000)] == [(2, 6), (1, 91.5)]
 
 
-def test_work_and_memory_do_not_grow_with_the_recording(separated_updates):
-    clips = Clips(ListenerConfig())
-    turns = [(20 + 40 * n, 30 + 40 * n, n) for n in range(100)] + [(4100, 6000, 200)]
+def test_memory_does_not_grow_with_the_recording():
+    turns = [(20 + 40 * n, 30 + 40 * n, n) for n in range(100)] + [(4100, 4380, 200)]
     tracemalloc.start()
-    replay(clips, turns, 6000)
+    found = chosen(turns, 6000)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 6e6  # All of the audio would be 77 MB.
-    found = clips.separated()
+    assert peak < 15e6  # All of the audio would be 77 MB.
     assert [x.id for x in found] == [0, 1, 2, 200]
-    assert 7 < len(found[-1].separated) / RATE <= 9.5
-    assert len(separated_updates) < 200
+    assert (found[-1].start, len(found[-1].separated)) == (410, 8 * RATE)
+    assert len(found[-1].microphone) == 8 * RATE
 
 
 def test_the_page_holds_playable_audio_and_track_ids(evaluated):

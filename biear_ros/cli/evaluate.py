@@ -16,7 +16,7 @@ from biear_ros.cli.running import say
 from biear_ros.config import NodeConfig, StreamConfig
 from biear_ros.errors import BiearError
 from biear_ros.evaluation import evaluate, replay
-from biear_ros.evaluation.clips import Clips
+from biear_ros.evaluation.clips import Clip, Clips
 from biear_ros.evaluation.log import Log
 from biear_ros.evaluation.progress import with_progress
 from biear_ros.evaluation.truth import TruthSource
@@ -89,12 +89,12 @@ def execute(arguments: argparse.Namespace) -> None:
         warnings = stack.enter_context(evaluate.noted_warnings())
         recording = stack.enter_context(open_recording(arguments.input, config))
         truth = evaluate.find_truth(recording, arguments.truth, arguments.truth_topic)
-        clips = Clips(config) if arguments.audio and not recorded else None
+        clips = None
         if recorded:
             topic, heard = _recorded(recording, arguments.speakers_topic, config)
             about = evaluate.describe(recording, config, recorded=topic)
         else:
-            heard = _listened(recording, arguments, config, truth, clips)
+            heard, clips = _listened(recording, arguments, config, truth)
             about = evaluate.describe(recording, config)
         say(evaluate.conclude(output, heard, truth, about, warnings, clips))
 
@@ -104,8 +104,7 @@ def _listened(
     arguments: argparse.Namespace,
     config: StreamConfig,
     truth: TruthSource | None,
-    clips: Clips | None,
-) -> Log:
+) -> tuple[Log, list[Clip] | None]:
     packets = chunked(recording.packets(), arguments)
     listener, given = Listener(replace(config, prompt="")), read_prompts(arguments, config)
     first = list(islice(packets, 1))  # Bad input is refused before the wait for CLAP.
@@ -122,6 +121,7 @@ def _listened(
             log.warning("%s", warning)
         labels = [prompt.label for prompt in listener.prompts]
         heard, written = Log(labels), 0
+        clips = Clips(listener) if arguments.audio else None
         frame_id = getattr(config, "frame_id", NodeConfig().frame_id)
         updates = replay.listened(chain(first, packets), listener)
         for moment, update in with_progress(updates, recording.seconds):
@@ -135,7 +135,7 @@ def _listened(
                 bag.write("/speakers", written, message)
                 positions = MAKER.position_array(update, clock, listener.yaw.base.frame)
                 bag.write("/positions", written, positions)
-    return heard
+    return heard, clips.finish() if clips else None
 
 
 def _recorded(recording: Recording, wanted: str, config: StreamConfig) -> tuple[str, Log]:

@@ -12,7 +12,7 @@ from biear_ros import __version__
 from biear_ros.bags.reading import Bag, open_bag
 from biear_ros.config import ListenerConfig
 from biear_ros.errors import BiearError
-from biear_ros.evaluation.clips import Clips
+from biear_ros.evaluation.clips import Clip
 from biear_ros.evaluation.log import Log
 from biear_ros.evaluation.positions import score_places
 from biear_ros.evaluation.prompt_scores import PromptScore, left_out, score_prompts
@@ -158,7 +158,7 @@ def conclude(
     truth: TruthSource | None,
     about: dict[str, Any],
     warnings: list[str],
-    clips: Clips | None = None,
+    clips: list[Clip] | None = None,
 ) -> str:
     """Write metrics.json and index.html, and sum them up. `about` says what was evaluated."""
     from biear_ros.evaluation.report.page import page
@@ -178,8 +178,7 @@ def conclude(
         "about": {**about, "truth": truth.name if truth else None, "release": __version__},
         "warnings": warnings,
     }
-    utterances = clips.separated() if clips else None
-    html = page(metrics, heard, speakers, prompts, utterances, places).encode(errors="replace")
+    html = page(metrics, heard, speakers, prompts, clips, places).encode(errors="replace")
     output.write({PAGE: html, METRICS: json_bytes(metrics)})
     lines = [summary("Speakers", metrics) if speakers else "There is no truth to score against."]
     if metrics["positions"]:

@@ -15,11 +15,10 @@ from biear_ros.audio.pcm import Packet
 from biear_ros.config import StreamConfig, setting
 from biear_ros.errors import BiearError
 from biear_ros.evaluation import evaluate
-from biear_ros.evaluation.clips import Clips
+from biear_ros.evaluation.clips import clips_of
 from biear_ros.evaluation.log import Log
 from biear_ros.evaluation.timeline import Moment, Timeline
 from biear_ros.ingest.recordings import open_recording, rechunk
-from biear_ros.messages import read_update
 from biear_ros.msg import Event, PositionArray, SpeakerArray
 from biear_ros.nodes import parameters
 from biear_ros.nodes.audio_output import AudioOutput
@@ -78,7 +77,6 @@ class Evaluator(Node):
         self._packets = rechunk(self._recording.packets(), UPDATE_SECONDS)
         self._next: Packet | None = next(self._packets)
         self._timeline, self._heard = Timeline(config), Log(self._labels)
-        self._clips = Clips(config) if config.audio else None
         self._events: list[Event] = []
         self._waiting: deque[Moment] = deque()
         self._output = AudioOutput(self, DEFAULT_TOPICS[0], self._next.format)
@@ -110,8 +108,6 @@ class Evaluator(Node):
         elif len(message.q.left) and self._waiting:  # Without Q, it is only a status.
             self._answered, moment = now, self._waiting.popleft()
             self._heard.add_message(moment, message)
-            if self._clips:
-                self._clips.add(moment, read_update(message))
             if now - self._reported > REPORT_SECONDS:
                 self._reported, total = now, self._recording.seconds
                 self.get_logger().info(f"Replayed {moment.seconds:.0f} of {total:.0f} s.")
@@ -160,7 +156,8 @@ class Evaluator(Node):
         self._lifecycle.call_async(ChangeState.Request(transition=stop))
         about = {**evaluate.describe(self._recording, self._config), "through": "the live node"}
         output, heard, truth = self._report, self._heard, self._truth
-        summary = evaluate.conclude(output, heard, truth, about, self._warnings, self._clips)
+        clips = clips_of(self._recording.packets(), self._config) if self._config.audio else None
+        summary = evaluate.conclude(output, heard, truth, about, self._warnings, clips)
         self.get_logger().info(summary)
 
 
