@@ -22,10 +22,9 @@ from biear_ros.tracking.tracker import Tracker
 from biear_ros.types import Block, Detection
 from biear_ros.units import wrap
 from biear_training.benchmark import arrays
-from biear_training.benchmark.cases import Cases
 from biear_training.benchmark.faults import muffled
-from biear_training.benchmark.voices import si_sdr
-from biear_training.data.corpus import Corpus
+from biear_training.benchmark.protocol import Settings
+from biear_training.benchmark.scoring import si_sdr
 from scenery import RATE, ROOT, active, array_scene, hear, share_right, voice
 
 USB, HAT = "array:respeaker_usb", "array:respeaker_6mic_hat"
@@ -333,6 +332,6 @@ def test_sixteen_microphones_work():
 
 
 def test_the_kits_real_arrays_are_heard_on_the_full_circle(kit, tmp_path):
-    figures = arrays.suite(Cases(Corpus(kit, "val", tmp_path)))["recordings"](1, ListenerConfig())
+    figures = arrays.suite(Settings(kit, "val", tmp_path))["recordings"].measure(1)
     assert min(figures[f"{device}_found"] for device in ("respeaker", "ring", "kinect")) > 0.85
     assert figures["respeaker_false_speakers"] == figures["respeaker_warned"] == 0

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file, save_file
+from scipy.special import logit
 
 from biear_ros import BiearError, Listener, ListenerConfig
 from biear_ros.dsp.erb import BASELINE_Q
@@ -60,8 +61,8 @@ def test_the_describers_onnx_file_matches_its_checkpoint(two_talkers):
     model = load_checkpoint(DESCRIBER_CHECKPOINT)[0]
     extractor = directional_features.DirectionalFeatures(generic(), spatial=bool(model.cells))
     features = extractor(window, 50, [-30])
-    logits = model(*(torch.from_numpy(x)[None] for x in features))[0].detach()
-    assert describer.logits(50, [-30]) == pytest.approx(logits.tolist(), abs=4e-3)
+    speech = model(*(torch.from_numpy(x)[None] for x in features)).item()
+    assert logit(describer.describe(50, [-30])) == pytest.approx(speech, abs=4e-3)
     assert describer.describe(50, [-30]) > 0.8
 
 
@@ -152,7 +153,7 @@ def rewritten(path, **changes):
         (lambda path: path.write_bytes(DEFAULT_CHECKPOINT.read_bytes()[:99999]), "damaged"),
         (lambda path: save_file({"a": torch.ones(1)}, path), "not a biear_ros checkpoint"),
         (rewritten, "do not fit"),
-        (lambda path: rewritten(path, version=4), "Upgrade"),
+        (lambda path: rewritten(path, version=5), "Upgrade"),
     ],
 )
 def test_a_wrong_checkpoint_is_named(write, cause, tmp_path, two_talkers):

@@ -24,7 +24,19 @@ from scenery import RATE, generic
 
 
 def at(azimuth):
-    return Detection(azimuth, 1.0, 2.0, 0.95, 1.0, 1.0, np.full(5, 0.2), -30.0)
+    return Detection(
+        azimuth=azimuth, side=1, stddev=2, confidence=0.95, sounding=1, speech=1, level_db=-30
+    )
+
+
+def test_a_track_reports_the_level_of_its_detections_and_no_elevation_without_one():
+    tracker = Tracker(ListenerConfig(), None)
+    for number in range(1, 10):
+        block = Block(number=number, audio=None)
+        tracker.update(block, [at(50.0)])
+    [track] = tracker.report(block)
+    assert (track.azimuth_deg, track.level_db) == pytest.approx((50, -30), abs=0.1)
+    assert np.isnan(track.elevation_deg)
 
 
 def test_a_base_that_tilts_keeps_its_yaw():

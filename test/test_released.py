@@ -15,8 +15,8 @@ import numpy as np
 import pytest
 import soundfile
 import torch
-from safetensors.torch import load_file
-from scipy.special import softmax
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
 
 import biear_ros
 from biear_ros import BiearError, Listener, ListenerConfig, Prompt, Track, Update
@@ -24,6 +24,7 @@ from biear_ros.config import read_parameter_file
 from biear_ros.ingest.intake import Intake
 from biear_ros.microphones import steering
 from biear_ros.microphones.sofa import read_head
+from biear_ros.models import io
 from biear_ros.models.card import stored_generic_head
 from biear_ros.models.checkpoint import load_checkpoint
 from biear_ros.models.onnx_twin import open_export
@@ -32,6 +33,9 @@ from biear_ros.tracking.describer import Describer
 from biear_training.training.loop import Trainer
 from biear_training.training.recipe import Recipe
 from scenery import RATE, ROOT, hear
+
+# Of the stored last layers, these rows are not distance outputs.
+KEPT_ROWS = {"voting": [0, 1, 2, 3, 4, 5, 11, 12, 13, 14, 15], "describer": [0]}
 
 
 @pytest.fixture(scope="module")
@@ -57,6 +61,11 @@ def clip(released):
 def head_inputs(released):
     head = stored_generic_head(released / "voting.safetensors")
     return {"table": steering.vote_table(head)[None], "traits": steering.traits(head)[None]}
+
+
+def notes_of(path):
+    with safe_open(path, "pt") as file:
+        return file.metadata()
 
 
 def assert_holds(now, then, where=""):
@@ -94,7 +103,23 @@ def test_a_checkpoint_gives_the_releases_numbers(backend, outputs, released, exp
         else:
             answer = model(audio)
     for name in outputs:
-        np.testing.assert_allclose(getattr(answer, name), expected[f"{backend}/{name}"], atol=1e-3)
+        then = expected[f"{backend}/{name}"]
+        then = then[..., : io.FIELDS] if name == "fields" else then
+        np.testing.assert_allclose(getattr(answer, name), then, atol=1e-3)
+
+
+@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("backend", KEPT_ROWS)
+def test_a_checkpoint_loses_its_distance_outputs_and_nothing_else(
+    backend, version, released, tmp_path
+):
+    path = released / f"{backend}.safetensors"
+    stored = load_file(path)
+    card = json.loads(notes_of(path)["biear"]) | {"version": version}
+    save_file(stored, tmp_path / path.name, {"biear": json.dumps(card)})
+    loaded = load_checkpoint(tmp_path / path.name)[0].state_dict()
+    kept = {name: x[KEPT_ROWS[backend]] if "last." in name else x for name, x in stored.items()}
+    torch.testing.assert_close(dict(loaded), kept, atol=0, rtol=0)
 
 
 def test_the_voting_models_onnx_twin_gives_the_releases_numbers(released, expected, clip):
@@ -113,8 +138,7 @@ def test_the_describer_gives_the_releases_numbers(released, expected, clip):
     describer = Describer(ListenerConfig(describer=str(path)), head)
     for block in Intake(()).push(clip, RATE):
         describer.hear(block)
-    answer = [describer.describe(50, [-30]), *softmax(describer.logits(50, [-30])[1:])[1:]]
-    np.testing.assert_allclose(answer, expected["describer/answer"], atol=1e-4)
+    assert describer.describe(50, [-30]) == pytest.approx(expected["describer/answer"][0], abs=1e-4)
 
 
 def test_the_listener_runs_the_checkpoints_through_their_twins(released, expected, clip, caplog):
@@ -139,13 +163,40 @@ def test_a_run_goes_on_with_its_optimisers_state(run, released, expected, data, 
         parameter.grad = 0.1 * (100 * parameter.detach()).cos()
     trainer.optimiser.step()
     first_weights = torch.cat([x.detach().flatten()[:8] for x in parameters])
-    np.testing.assert_allclose(first_weights, expected[run], atol=1e-4)
+    # The last layer's bias comes last. Of its first weights, those of distance outputs are gone.
+    lost = {"voting_run": 2, "describer_run": 6}[run]
+    kept = expected[run][:-lost]
+    np.testing.assert_allclose(first_weights[: len(kept)], kept, atol=1e-4)
 
     trainer.run()
     saved = load_file(tmp_path / run / "model.safetensors")
     assert not torch.equal(torch.cat([x.detach().flatten()[:8] for x in parameters]), first_weights)
     torch.testing.assert_close(saved, dict(trainer.model.state_dict()))
     assert [entry["step"] for entry in trainer.journal.entries] == [5]
+
+
+@pytest.mark.parametrize("backend", KEPT_ROWS)
+def test_a_resume_file_of_version_2_loses_its_distance_outputs_and_nothing_else(
+    backend, released, data, tmp_path
+):
+    folder = shutil.copytree(released / f"{backend}_run", tmp_path / "run")
+    path = folder / "resume.safetensors"
+    notes = notes_of(path)
+    settings = json.loads(json.loads(notes["recipes"])[0]) | {"voting_loss": {"distance": 0.1}}
+    notes |= {"version": "2", "recipes": json.dumps([json.dumps(settings)])}
+    # Random moments tell the rows apart, which the stored pattern may not.
+    torch.manual_seed(0)
+    stored = {name: torch.rand_like(x) for name, x in load_file(path).items()}
+    save_file(stored, path, notes)
+
+    trainer = Trainer(build(Recipe, settings), data, folder)
+    loaded = {f"model/{name}": x for name, x in trainer.model.state_dict().items()}
+    for number, moments in trainer.optimiser.state_dict()["state"].items():
+        loaded |= {f"{number}/{name}": x for name, x in moments.items()}
+    sliced = [name for name in stored if stored[name].shape != loaded[name].shape]
+    assert len(sliced) == 6  # The weight and the bias, each with two moments.
+    kept = stored | {name: stored[name][KEPT_ROWS[backend]] for name in sliced}
+    torch.testing.assert_close(loaded, kept, atol=0, rtol=0)
 
 
 def test_a_calibrated_head_has_the_same_responses(released, expected):

@@ -48,7 +48,6 @@ class Examples:
             "frames": frames * (math.nan if self._count in self._damaged else 1),
             "summary": np.zeros(io.SUMMARY_FEATURES, np.float32),
             "speech": np.float32(1),
-            "distance": np.int64(0),
             "seed": np.int64(0),
         }
 
@@ -71,7 +70,7 @@ def weights(run):
     return torch.nn.utils.parameters_to_vector(run.model.parameters()).detach()
 
 
-@pytest.mark.parametrize(("version", "cause"), [("3", "Upgrade"), ('"two"', "damaged")])
+@pytest.mark.parametrize(("version", "cause"), [("4", "Upgrade"), ('"two"', "damaged")])
 def test_a_resume_file_of_an_unknown_version_is_refused_and_kept(version, cause, trainer, tmp_path):
     trainer().run()
     path = tmp_path / "run" / loop.RESUME

@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from safetensors.torch import load_file, save
+from torch import Tensor
 
 from biear_ros.errors import BiearError
 from biear_ros.files import atomic
@@ -52,6 +53,8 @@ def load_checkpoint(path: Path, make: Callable[[Card], Model] = new_model) -> tu
     card = read_card(path)
     model = make(card)
     tensors = load_file(path)
+    if card.version < 4:
+        tensors = {name: migrated(card.backend, name, x) for name, x in tensors.items()}
     try:
         model.load_state_dict(tensors)
     except RuntimeError as error:
@@ -61,3 +64,16 @@ def load_checkpoint(path: Path, make: Callable[[Card], Model] = new_model) -> tu
             f"The weights in {path} are not all finite: its training diverged. {REMEDY}"
         )
     return model.eval(), card
+
+
+def migrated(backend: str, name: str, tensor: Tensor) -> Tensor:
+    """A weight from before version 4, or its optimiser's state, without the distance outputs.
+
+    The voting model's last layer had a lateral logit, and for each side five fields and then five
+    distance classes. The describer's had the logit of speech and then six of distance.
+    """
+    if backend == "voting" and name.startswith("reader.last.") and tensor.shape[:1] == (21,):
+        return tensor[[*range(6), *range(11, 16)]]
+    if backend == "describer" and name.startswith("last.") and tensor.shape[:1] == (7,):
+        return tensor[:1]
+    return tensor

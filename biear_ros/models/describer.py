@@ -1,4 +1,4 @@
-"""What a source is and how far away, once its direction is known.
+"""Whether a source is speech, once its direction is known.
 
 The voting model has to look in every direction at once, and so in little detail. This one looks at
 one source, finely enough to tell a voice from a dog or a chainsaw.
@@ -10,7 +10,6 @@ from torch.nn import functional
 
 from biear_ros.models.card import DescriberConfig
 from biear_ros.models.io import FINE_BANDS, FRAME_FEATURES, SPATIAL_FEATURES, SUMMARY_FEATURES
-from biear_ros.units import DISTANCE_CLASSES
 
 
 class Describer(nn.Module):
@@ -25,10 +24,10 @@ class Describer(nn.Module):
         self.stages = nn.ModuleList(_Stage(width) for _ in range(3))
         self.summary = nn.Linear(SUMMARY_FEATURES, width)
         self.mix = nn.Linear(7 * width, 2 * width)
-        self.last = nn.Linear(2 * width, 2 + len(DISTANCE_CLASSES))
+        self.last = nn.Linear(2 * width, 1)
 
     def forward(self, frames: Tensor, summary: Tensor) -> Tensor:
-        """Logits of speech, of no room to judge distance by, and of each distance class."""
+        """The logit of speech [batch, 1]."""
         hidden = functional.silu(self.embed(frames[..., :FRAME_FEATURES]))
         pooled = [functional.silu(self.summary(summary))]
         for index, stage in enumerate(self.stages):

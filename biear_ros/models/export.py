@@ -24,44 +24,23 @@ from biear_ros.output_folder import in_the_way
 from biear_ros.units import UPDATE_SAMPLES
 
 
-class _VotingStep(nn.Module):
-    def __init__(self, model: VotingModel) -> None:
+class _Step(nn.Module):
+    """A streaming model whose state follows its inputs, and whose next state its outputs."""
+
+    def __init__(self, model: VotingModel | Separator | Fusion) -> None:
         super().__init__()
         self.model = model
         self.names = list(model.initial_state(1))
 
-    def forward(
-        self, audio: Tensor, table: Tensor, traits: Tensor, *values: Tensor
-    ) -> tuple[Tensor, ...]:
-        state = dict(zip(self.names, values, strict=True))
-        votes = self.model(audio, table, traits, state)
-        return votes.lateral, votes.fields, votes.energy, votes.q, *(state[n] for n in self.names)
-
-
-class _SeparatorStep(nn.Module):
-    def __init__(self, model: Separator) -> None:
-        super().__init__()
-        self.model = model
-        self.names = list(model.initial_state(1))
-
-    def forward(
-        self, covariance: Tensor, steering: Tensor, traits: Tensor, *values: Tensor
-    ) -> tuple[Tensor, ...]:
-        state = dict(zip(self.names, values, strict=True))
-        weights = self.model(covariance, steering, traits, state).weights
-        return weights, *(state[name] for name in self.names)
-
-
-class _FusionStep(nn.Module):
-    def __init__(self, model: Fusion) -> None:
-        super().__init__()
-        self.model = model
-        self.names = list(model.initial_state(1))
-
-    def forward(self, maps: Tensor, traits: Tensor, *values: Tensor) -> tuple[Tensor, ...]:
-        state = dict(zip(self.names, values, strict=True))
-        fields = self.model(maps, traits, state)
-        return fields, *(state[name] for name in self.names)
+    def forward(self, *values: Tensor) -> tuple[Tensor, ...]:
+        inputs, stored = values[: -len(self.names)], values[-len(self.names) :]
+        state = dict(zip(self.names, stored, strict=True))
+        answer = self.model(*inputs, state)
+        if isinstance(self.model, VotingModel):
+            outputs = [answer.lateral, answer.fields, answer.energy, answer.q]
+        else:
+            outputs = [answer.weights if isinstance(self.model, Separator) else answer]
+        return *outputs, *(state[name] for name in self.names)
 
 
 def is_twin(path: Path) -> bool:
@@ -99,15 +78,15 @@ def twin(checkpoint: Path) -> bytes:
     model, _ = load_checkpoint(checkpoint)
     step: nn.Module
     if isinstance(model, VotingModel):
-        step, state = _VotingStep(model), model.initial_state(1)
+        step, state = _Step(model), model.initial_state(1)
         shapes = [(2, UPDATE_SAMPLES), (2, BINS, 10, len(DIRECTIONS)), (TRAITS,)]
         inputs, outputs = list(io.VOTING_INPUTS), list(io.VOTING_OUTPUTS)
     elif isinstance(model, Separator):
-        step, state = _SeparatorStep(model), model.initial_state(1)
+        step, state = _Step(model), model.initial_state(1)
         shapes = [(FRAMES, 4, CELLS), (1, 2 + io.INTERFERERS, 3, CELLS), (1, io.SEPARATOR_TRAITS)]
         inputs, outputs = list(io.SEPARATOR_INPUTS), ["weights"]
     elif isinstance(model, Fusion):
-        step, state = _FusionStep(model), model.initial_state(1)
+        step, state = _Step(model), model.initial_state(1)
         directions = (len(io.ARRAY_AZIMUTHS), len(io.ARRAY_ELEVATIONS))
         shapes = [(1, *directions, io.ARRAY_MAPS), (io.ARRAY_TRAITS,)]
         inputs, outputs = list(io.FUSION_INPUTS), ["fields"]

@@ -3,7 +3,6 @@
 import numpy as np
 
 from biear_ros.microphones.steering import TRAITS
-from biear_ros.units import DISTANCE_CLASSES
 
 # In a step of the voting model, the state follows these inputs, and the next state the outputs.
 VOTING_INPUTS = ("audio", "table", "traits")
@@ -15,8 +14,7 @@ OFFSET = 1  # the angle from the direction to the source, in OFFSET_UNIT_DEG of 
 SPREAD = 2  # log of the offset's expected error
 SOUNDING = 3  # logit: it has sounded in the last 200 ms
 SPEECH = 4  # logit: it is speech
-DISTANCE = slice(5, 5 + len(DISTANCE_CLASSES))  # logits of the distance classes
-FIELDS = DISTANCE.stop
+FIELDS = 5  # The ONNX twin of a checkpoint before version 4 gives five more, which nothing reads.
 OFFSET_UNIT_DEG = 5.0
 
 # The fusion network reads maps over these directions: four kinds of votes in each band, and then
@@ -30,7 +28,8 @@ ARRAY_MAPS, ARRAY_TRAITS = 4 * VOTE_BANDS + 4, 5
 ELEVATION, ARRAY_FIELDS = 4, 5
 ELEVATION_UNIT_DEG = 20.0
 
-# The describer reads [FRAMES, FRAME_FEATURES] and [SUMMARY_FEATURES].
+# The describer reads [FRAMES, FRAME_FEATURES] and [SUMMARY_FEATURES]. Its first output is the
+# logit of speech.
 DESCRIBER_INPUTS = ("frames", "summary")
 FRAMES = 80  # Each lasts 20 ms.
 FINE_BANDS, COARSE_BANDS = 96, 24

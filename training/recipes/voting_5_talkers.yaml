@@ -1,5 +1,5 @@
 # The default model, last stage: more talkers at once, and a loss that puts finding them first.
-# The describer has the last word on speech and distance.
+# The describer has the last word on speech.
 #   biear-train voting_5_talkers.yaml --start runs/voting_4_long/model.safetensors
 backend: voting
 frontend: {controller: dual, control: absolute, levels: magnitudes, unit_area: true, period: 10}
@@ -25,7 +25,7 @@ scenes:
   heads_3d: [heads_3d/ku100.sofa]
   mounted_share: 0.25
   cheap_share: 0.45
-voting_loss: {lateral: 5, misses: 2.5, present: 10, offset: 0.9, speech: 0.6, distance: 0.1}
+voting_loss: {lateral: 5, misses: 2.5, present: 10, offset: 0.9, speech: 0.6}
 seed: 6
 steps: 1344
 batch: 16

@@ -8,8 +8,7 @@ from biear_ros.microphones.steering import DIRECTIONS, LATERALS, MAX_DELAY_UNIT
 from biear_ros.models import io
 from biear_ros.models.sectors import Sectors
 from biear_ros.models.voting import Votes
-from biear_ros.units import DISTANCE_CLASSES, SAMPLE_RATE
-from biear_training.data.describer_sampler import NO_DISTANCE
+from biear_ros.units import SAMPLE_RATE
 from biear_training.data.feed import Batch
 
 bce = functional.binary_cross_entropy_with_logits
@@ -18,7 +17,6 @@ DELAY_ERROR = 0.1  # Cheap microphones get the ITD wrong by this many samples.
 SECTOR_WEIGHTS = {"detection": 0.25, "azimuth": 0.45, "distance": 0.35}  # λ1, λ2, λ3
 FUSION_WEIGHTS = {"present": 8.0, "offset": 0.6, "spread": 0.05, "sounding": 0.4, "elevation": 0.4}
 DISTANCE_WEIGHTS = {"metres": 1.0, "relative": 1.0, "t60": 1.0}
-DESCRIBER_WEIGHTS = {"speech": 1.0, "distance": 0.5}
 
 
 def sector_losses(sectors: Sectors, batch: Batch) -> dict[str, Tensor]:
@@ -62,9 +60,6 @@ def voting_losses(votes: Votes, batch: Batch) -> dict[str, Tensor]:
     error = (fields[..., io.OFFSET] - offset / io.OFFSET_UNIT_DEG).abs()
     spread = fields[..., io.SPREAD]
     near_source = {"offset": error, "spread": spread + (error.detach() + 0.02) * torch.exp(-spread)}
-    if "distance" in batch:
-        distance = of_nearest(batch["distance"][:, :, None])
-        near_source["distance"] = _distance_loss(fields[..., io.DISTANCE], distance)
     for name, field in (("sounding", io.SOUNDING), ("speech", io.SPEECH)):
         if name in batch:
             labels = of_nearest(batch[name][:, :, None])
@@ -121,23 +116,6 @@ def distance_losses(outputs: Tensor, labels: Tensor) -> dict[str, Tensor]:
         "relative": surprise(outputs[:, io.RELATIVE], distance - critical),
         "t60": (outputs[:, io.LOG_T60] - t60).abs().mean(),
     }
-
-
-def describer_losses(logits: Tensor, batch: Batch) -> dict[str, Tensor]:
-    """The terms of DESCRIBER_WEIGHTS, for labels [batch]."""
-    return {
-        "speech": bce(logits[:, 0], batch["speech"]),
-        "distance": functional.cross_entropy(
-            logits[:, 1:], batch["distance"] + 1, ignore_index=NO_DISTANCE + 1
-        ),
-    }
-
-
-def _distance_loss(logits: Tensor, labels: Tensor) -> Tensor:
-    """Cross-entropy, in which the label -1 stands for a uniform distribution over the classes."""
-    classes = functional.one_hot(labels.clamp(min=0), len(DISTANCE_CLASSES)).float()
-    classes = torch.where(labels[..., None] < 0, 1 / len(DISTANCE_CLASSES), classes)
-    return -(classes * logits.log_softmax(dim=-1)).sum(dim=-1)
 
 
 def _blur(azimuth: Tensor, traits: Tensor) -> Tensor:

@@ -1,9 +1,9 @@
 """A recipe holds everything that decides a training run, except where its files are."""
 
 from dataclasses import field
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import BeforeValidator, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from biear_ros.errors import BiearError
 from biear_ros.models.card import (
@@ -36,8 +36,14 @@ class VotingLoss:
     spread: NonNegativeFloat = 0.05
     sounding: NonNegativeFloat = 0.4
     speech: NonNegativeFloat = 0.8
-    distance: NonNegativeFloat = 0.4
     masks: NonNegativeFloat = 1.0
+
+
+def _without_distance(weights: Any) -> Any:
+    """Stored recipes and resume files may weigh a distance loss, which the model no longer has."""
+    if isinstance(weights, dict):
+        return {name: weight for name, weight in weights.items() if name != "distance"}
+    return weights
 
 
 @checked
@@ -60,7 +66,7 @@ class Recipe:
     scenes: SceneConfig = field(default_factory=SceneConfig)
     selecttsl: SelectConfig = field(default_factory=SelectConfig)
     voting: VotingConfig = field(default_factory=VotingConfig)
-    voting_loss: VotingLoss = field(default_factory=VotingLoss)
+    voting_loss: Annotated[VotingLoss, BeforeValidator(_without_distance)] = VotingLoss()
     describer: DescriberConfig = field(default_factory=DescriberConfig)
     separator: SeparatorConfig = field(default_factory=SeparatorConfig)
     separator_loss: SeparatorLoss = field(default_factory=SeparatorLoss)

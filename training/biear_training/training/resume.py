@@ -14,10 +14,13 @@ from torch import GradScaler, Tensor, nn
 from torch.optim import Optimizer
 
 from biear_ros.errors import BiearError
+from biear_ros.models.checkpoint import migrated
 from biear_ros.schema import build
 from biear_training.training.recipe import Recipe
 
-VERSION = 2  # Version 1 lacks the gradient scaler's state, and its recipes lack layer sizes.
+# Version 1 lacks the gradient scaler's state, and its recipes lack layer sizes.
+# Versions 1 and 2 hold distance outputs of `voting` and `describer`, which are dropped.
+VERSION = 3
 State = tuple[nn.Module, Optimizer, GradScaler]
 
 
@@ -25,6 +28,7 @@ State = tuple[nn.Module, Optimizer, GradScaler]
 class Progress:
     """How far a run has come."""
 
+    version: int
     step: int
     recipes: tuple[str, ...]  # JSON of every stage, oldest first
     scaler: dict[str, Any] | None
@@ -51,7 +55,8 @@ def read_progress(path: Path) -> Progress:
         notes = {name: json.loads(x) for name, x in file.metadata().items()}
         if notes["version"] > VERSION:
             raise BiearError(f"{path} was written by a later release. Upgrade biear_ros.")
-        return Progress(int(notes["step"]), tuple(notes["recipes"]), notes.get("scaler"))
+        step, recipes = int(notes["step"]), tuple(notes["recipes"])
+        return Progress(notes["version"], step, recipes, notes.get("scaler"))
 
 
 def load(path: Path, state: State, recipe: Recipe) -> Progress:
@@ -68,11 +73,25 @@ def load(path: Path, state: State, recipe: Recipe) -> Progress:
             f"{path.parent} holds a run of another recipe. Choose another --output; "
             f"to go on from its weights, add --start {path.with_stem('model')}."
         )
+    if progress.version < 3:
+        _migrate(parts, state, recipe.backend)
     model.load_state_dict(parts.pop("model"))
     moments = {int(index): values for index, values in parts.items()}
     optimiser.load_state_dict({**optimiser.state_dict(), "state": moments})
     scaler.load_state_dict(progress.scaler or scaler.state_dict())
     return progress
+
+
+def _migrate(parts: dict[str, dict[str, Tensor]], state: State, backend: str) -> None:
+    """Drop the distance outputs. The optimiser's state is stored by each weight's number."""
+    model, optimiser, _ = state
+    parts["model"] = {name: migrated(backend, name, x) for name, x in parts["model"].items()}
+    names = {parameter: name for name, parameter in model.named_parameters()}
+    parameters = (parameter for group in optimiser.param_groups for parameter in group["params"])
+    for number, parameter in enumerate(parameters):
+        moments = parts.get(str(number), {})
+        for key, moment in moments.items():
+            moments[key] = migrated(backend, names[parameter], moment)
 
 
 @contextmanager

@@ -30,11 +30,10 @@ from biear_training.data.sector_sampler import SectorSampler
 from biear_training.data.separator_sampler import SeparatorSampler
 from biear_training.training.fused import fuse
 from biear_training.training.losses import (
-    DESCRIBER_WEIGHTS,
     DISTANCE_WEIGHTS,
     FUSION_WEIGHTS,
     SECTOR_WEIGHTS,
-    describer_losses,
+    bce,
     distance_losses,
     fusion_losses,
     sector_losses,
@@ -120,10 +119,9 @@ class SectorTask:
 class DescriberTask:
     """The describer learns from one source at a time, in scenes like the voting model's."""
 
-    weights = DESCRIBER_WEIGHTS
-
     def __init__(self, model: Describer, recipe: Recipe, train: Corpus) -> None:
         self.model, self.recipe, self.generic = model, recipe, generic_head(train)
+        self.weights = {"speech": 1.0}
 
     def scenes(self, corpus: Corpus) -> Scenes:
         """A source of examples from one split."""
@@ -140,7 +138,7 @@ class DescriberTask:
             batch["frames"].device.type, torch.bfloat16, enabled=self.recipe.bfloat16
         ):
             logits = self.model(batch["frames"].float(), batch["summary"])
-        yield describer_losses(logits.float(), batch)
+        yield {"speech": bce(logits[:, 0].float(), batch["speech"])}
 
 
 class DistanceTask:
