@@ -250,7 +250,7 @@ def test_the_pictures_put_left_on_the_left_and_name_targets():
 
 
 def test_the_benchmark_times_the_node():
-    code = "from biear_training.benchmark.live import measure; print(*measure(6, True).values())"
+    code = "from biear_training.benchmark.node import measure; print(*measure(6, True).values())"
     *costs, stamp_error, unanswered = map(
         float, subprocess.check_output([sys.executable, "-c", code]).split()
     )

@@ -13,7 +13,7 @@ from biear_ros.models.card import DESCRIBER_CHECKPOINT, SEPARATOR_CHECKPOINT
 from biear_ros.models.checkpoint import load_checkpoint
 from biear_ros.separation import separator, utterances
 from biear_ros.separation.steering import Steering
-from biear_training.benchmark.voices import si_sdr
+from biear_training.benchmark.scoring import si_sdr
 from scenery import RATE, generic, scene, voice
 
 

@@ -16,8 +16,8 @@ from biear_ros.output_folder import OutputFolder
 from biear_ros.position.distance_estimator import Measured
 from biear_ros.schema import build, read_yaml
 from biear_training.study import main as study
-from biear_training.study.figures import counts, differences, figures
-from biear_training.study.plan import ROWS, Study
+from biear_training.study.biear.figures import counts, differences, figures
+from biear_training.study.biear.plan import ROWS, Study
 from biear_training.transfer import main as transfer
 from biear_training.transfer import tuning
 from biear_training.transfer.labelled import Labelled

@@ -18,7 +18,7 @@ from biear_ros.microphones.geometric import pair
 from biear_ros.simulation.rooms import Room
 from biear_training.benchmark import faults, healthy
 from biear_training.benchmark.alarms import alarm
-from biear_training.benchmark.cases import Cases
+from biear_training.benchmark.scenes import Kit
 from biear_training.data.corpus import Corpus
 from scenery import OFFICE, RATE, ROOT, active, generic, hear, scene, share_right, voice
 
@@ -259,7 +259,7 @@ def test_a_talker_straight_ahead_in_a_large_hall_is_no_fault(distance):
     "group", ["real_devices", "real_pairs", "measured_rooms", "measured_arrays"]
 )
 def test_real_recordings_and_measured_responses_are_no_fault(group, kit, tmp_path_factory):
-    cases = Cases(Corpus(kit, "val", tmp_path_factory.getbasetemp()))
+    cases = Kit(Corpus(kit, "val", tmp_path_factory.getbasetemp()))
     assert not {x.name: said for x in healthy.groups(cases)[group](15) if any(said := alarm(x))}
 
 

@@ -2,31 +2,39 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from biear_ros import Listener, ListenerConfig
-from biear_ros.audio.pcm import Packet, PcmFormat
+from biear_ros.audio.pcm import Packet
 from biear_ros.calibration import room_calibration
 from biear_ros.dsp.filters import convolve
 from biear_ros.evaluation.metrics import Truth, ratio
 from biear_ros.microphones.array import rays
-from biear_ros.microphones.sofa import read_measurements
 from biear_ros.position.room import write_room
-from biear_ros.simulation.scenes import active_rms, activity
-from biear_ros.units import DISTANCE_CLASSES, SAMPLE_RATE, Array, distance_index
-from biear_training.benchmark.arrays import Figures, Measure
-from biear_training.benchmark.cases import UPDATES, Cases, Generator
-from biear_training.benchmark.shoeboxes import Shoebox, turned
+from biear_ros.simulation.scenes import active_rms
+from biear_ros.units import DISTANCE_CLASSES, Array, distance_index
+from biear_training.benchmark.protocol import Case, Figures, Settings, Suite
+from biear_training.benchmark.scenes import (
+    UPDATES,
+    Generator,
+    Kit,
+    draw,
+    measurements,
+    random_gain,
+    standing,
+)
+from biear_training.benchmark.scoring import talking
+from biear_training.benchmark.shoeboxes import Shoebox, bare_pair, turned
+from biear_training.benchmark.speed import FLOATS
 
 AACHEN = {"val": ("aachen_office", "aachen_booth"), "test": ("aachen_stairway",)}
 TALKS = 6  # in each room, which a listener hears one after the other
 LOUDNESS_DB = 4.0
 SPACINGS_M = (0.07, 0.15, 0.3)
 ORDER = 35
-FLOATS = PcmFormat("F32LE", SAMPLE_RATE, 2)
 
 
 @dataclass(frozen=True)
@@ -38,21 +46,19 @@ class Venue:
 
 
 Venues = Callable[[Generator, int], Venue]
+Talk = tuple[float, Array, Truth]  # its distance in metres, and its audio [samples, 2]
 
 
-def suite(cases: Cases) -> dict[str, Measure]:
-    """Each case, as a function of the number of talks and of the settings."""
+def suite(settings: Settings) -> Suite:
+    """The size is a number of talks."""
     venues: dict[str, Venues] = {"simulated": _shoebox}
-    for name in (*AACHEN[cases.corpus.split], cases.room):
-        venues[name] = partial(_measured, cases.corpus.folder / f"rooms/{name}.sofa")
-    calibrated = {name: x for name, x in venues.items() if name != cases.room}
-    return {
-        **{name: partial(_measure, cases, x, False) for name, x in venues.items()},
-        **{
-            f"{name}_calibrated": partial(_measure, cases, x, True)
-            for name, x in calibrated.items()
-        },
-    }
+    for name in (*AACHEN[settings.split], settings.kit.room):
+        venues[name] = partial(_measured, settings.data / f"rooms/{name}.sofa")
+    suite = {name: Case(partial(_measure, settings, x, False)) for name, x in venues.items()}
+    del venues[settings.kit.room]  # It was measured at one distance only.
+    for name, own in venues.items():
+        suite[f"{name}_calibrated"] = Case(partial(_measure, settings, own, True))
+    return suite
 
 
 def _shoebox(rng: Generator, number: int) -> Venue:
@@ -62,7 +68,7 @@ def _shoebox(rng: Generator, number: int) -> Venue:
     centre = np.append(rng.uniform(0.8, size[:2] / 2), rng.uniform(0.9, 1.4))
     room = Shoebox(size, centre, rng.uniform(0.25, 0.55) * (width / 3.5) ** 0.5)
     spacing = SPACINGS_M[number % len(SPACINGS_M)]
-    microphones = turned(np.outer([0.5, -0.5], [0, spacing, 0]), rng.uniform(0, 360))
+    microphones = turned(bare_pair(spacing), rng.uniform(0, 360))
     places: list[tuple[float, Array]] = []
     while len(places) < 2 + TALKS:
         distance = (1.0, 2.5)[len(places)] if len(places) < 2 else 0.5 * 10 ** rng.random()
@@ -72,15 +78,12 @@ def _shoebox(rng: Generator, number: int) -> Venue:
     return Venue(f"pair:{spacing}", places)
 
 
-_measurements = cache(read_measurements)
-
-
 def _measured(path: Path, rng: Generator, _: int) -> Venue:
     """Calibration has the nearest and the farthest distance, and the rest is heard elsewhere.
 
     A room that was measured in only three places has no elsewhere, so all three are heard.
     """
-    measured = _measurements(path)
+    measured = measurements(path)
     distances = measured.distances.round(2)
     first = [rng.choice(np.flatnonzero(distances == x)) for x in (distances.min(), distances.max())]
     others = np.setdiff1d(np.arange(len(distances)), first if len(distances) > 3 else [])
@@ -96,42 +99,43 @@ def _measured(path: Path, rng: Generator, _: int) -> Venue:
     return Venue("generic", list(zip(distances[rows].tolist(), scaled, strict=True)))
 
 
-def _talks(cases: Cases, venue: Venue, rng: Generator) -> Iterator[tuple[float, Array, Truth]]:
+def _talks(kit: Kit, venue: Venue, rng: Generator) -> Iterator[Talk]:
     """Each place with another voice, at one gain. People's own loudness differs."""
     gain = 0.03 / np.linalg.norm(venue.places[0][1])
     for distance, response in venue.places:
-        signal = cases.speech(rng, UPDATES, int(rng.integers(3, 8)))
-        truth = Truth(np.zeros(UPDATES), activity(signal))
-        loudness = 10 ** (rng.uniform(-LOUDNESS_DB, LOUDNESS_DB) / 20)
+        signal = kit.speech(rng, UPDATES, int(rng.integers(3, 8)))
+        truth, loudness = standing(0.0, signal), random_gain(rng, -LOUDNESS_DB, LOUDNESS_DB)
         signal = signal * gain * loudness / active_rms(signal, truth.sounding)
         audio = convolve(signal, response) + rng.normal(0, 1e-4, (2, len(signal)))
         yield distance, audio.T.astype(np.float32), truth
 
 
-def _measure(
-    cases: Cases, venues: Venues, calibrated: bool, count: int, config: ListenerConfig
-) -> Figures:
-    rows: list[tuple[float, ...]] = []
-    for number in range(max(count // TALKS, 1)):
-        rng = np.random.default_rng((0, 10, number))
+def _calibrated_room(talks: list[Talk], config: ListenerConfig, path: Path) -> str:
+    listener, clips = room_calibration.room_listener(config), []
+    for distance_m, audio, _ in talks:
+        measured = room_calibration.measure_clip([Packet(audio.tobytes(), FLOATS)], listener)
+        clips.append((distance_m, measured))
+    write_room(room_calibration.calibrated_room(clips, config.head), path)
+    return str(path)
+
+
+def _measure(settings: Settings, venues: Venues, calibrated: bool, count: int) -> Figures:
+    def visit(rng: Generator, number: int) -> tuple[str, list[Talk]]:
         venue = venues(rng, number)
-        talks, own = list(_talks(cases, venue, rng)), replace(config, head=venue.head)
+        return venue.head, list(_talks(settings.kit, venue, rng))
+
+    rows: list[tuple[float, ...]] = []
+    for head, talks in draw(visit, max(count // TALKS, 1), stream=10):
+        config = replace(settings.listener, head=head)
         if calibrated:
-            listener = room_calibration.room_listener(own)
-            packets = [
-                (metres, [Packet(audio.tobytes(), FLOATS)]) for metres, audio, _ in talks[:2]
-            ]
-            clips = [(x, room_calibration.measure_clip(clip, listener)) for x, clip in packets]
-            path = cases.corpus.cache / "room.yaml"
-            write_room(room_calibration.calibrated_room(clips, venue.head), path)
-            own = replace(own, room=str(path))
-        listener = Listener(own)
+            room = _calibrated_room(talks[:2], config, settings.scratch / "room.yaml")
+            config = replace(config, room=room)
+        listener = Listener(config)
         for distance, audio, truth in talks[2:]:
             listener.reset()
             updates = listener.push(audio)
             for index in np.flatnonzero(truth.masks()[0]):
-                active = (x for x in updates[index].speakers if x.active)
-                track = max(active, key=lambda x: x.confidence, default=None)
+                track = max(talking(updates[index]), key=lambda x: x.confidence, default=None)
                 if track and track.distance_class != "unknown":
                     said = DISTANCE_CLASSES.index(track.distance_class)
                     rows.append((distance, said, track.distance_confidence, track.distance_m))

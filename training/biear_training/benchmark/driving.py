@@ -23,11 +23,16 @@ from biear_ros.units import (
     fold,
     wrap,
 )
-from biear_training.benchmark.arrays import SQUARE, Figures, Measure
-from biear_training.benchmark.cases import Cases, Generator, load
-from biear_training.benchmark.shoeboxes import Shoebox, turned
+from biear_training.benchmark.protocol import Case, Figures, Settings, Suite
+from biear_training.benchmark.scenes import (
+    Generator,
+    Kit,
+    draw,
+    load,
+)
+from biear_training.benchmark.shoeboxes import SQUARE, Shoebox, bare_pair, turned
 
-PAIR, SPACING = "pair:0.15", 0.15
+PAIR, SPACING_M = "pair:0.15", 0.15
 PATH_M, SPEED, ODOMETRY_ERROR = 1.5, 0.3, 0.02
 WAIT, AFTER = 12, 5  # The base stands for so many updates before it drives, and after.
 UPDATES = WAIT + round(PATH_M / SPEED / UPDATE_SECONDS) + AFTER
@@ -48,8 +53,8 @@ class Pass:
     mounting_yaw_deg: float = 0.0
 
 
-def suite(cases: Cases) -> dict[str, Measure]:
-    """Each case, as a function of the number of trials and of the settings."""
+def suite(settings: Settings) -> Suite:
+    """The size is a number of trials."""
     makers = {
         "driving": partial(past, PAIR, 0.0),
         "driving_sideways": partial(past, PAIR, 90.0),
@@ -57,10 +62,10 @@ def suite(cases: Cases) -> dict[str, Measure]:
         "walker": partial(moving, True),
         "only_turning": partial(moving, False),
     }
-    return {name: partial(_measure, cases, maker) for name, maker in makers.items()}
+    return {name: Case(partial(_measure, settings, maker)) for name, maker in makers.items()}
 
 
-def past(head: str, mounting_yaw_deg: float, cases: Cases, rng: Generator) -> Pass:
+def past(head: str, mounting_yaw_deg: float, kit: Kit, rng: Generator) -> Pass:
     """A talker 2 to 4 m from the middle of the path, at least 35° off its line, in a shoebox."""
     base = _path()
     while True:
@@ -72,13 +77,13 @@ def past(head: str, mounting_yaw_deg: float, cases: Cases, rng: Generator) -> Pa
         if room.holds(turned(place, heading)):
             break
     array = load_array(head)
-    positions = array.positions if array else np.outer([0.5, -0.5], [0, SPACING, 0])
+    positions = array.positions if array else bare_pair(SPACING_M)
     stops = np.outer(np.linspace(-PATH_M / 2, PATH_M / 2, STOPS), [1, 0, 0])
     microphones = stops[:, None] + turned(positions, mounting_yaw_deg)
     responses = room.responses(
         turned(place, heading), turned(microphones, heading).reshape(-1, 3), ORDER
     )
-    signal = cases.speech(rng, UPDATES, 2)
+    signal = kit.speech(rng, UPDATES, 2)
     where = np.interp(np.arange(len(signal)), (np.arange(UPDATES) + 1) * UPDATE_SAMPLES, base.real)
     where = np.interp(where, stops[:, 0], np.arange(STOPS))
     heard = np.zeros((len(positions), len(signal)))
@@ -93,7 +98,7 @@ def past(head: str, mounting_yaw_deg: float, cases: Cases, rng: Generator) -> Pa
     return Pass(head, audio, base, np.zeros(UPDATES), talker, mounting_yaw_deg)
 
 
-def moving(walks: bool, cases: Cases, rng: Generator) -> Pass:
+def moving(walks: bool, kit: Kit, rng: Generator) -> Pass:
     """In our own simulator: a talker who walks straight on, or a base that turns on the spot."""
     base, yaws = _path() * walks, np.linspace(0, rng.uniform(-120, 120), UPDATES) * (not walks)
     room = Room(
@@ -105,7 +110,7 @@ def moving(walks: bool, cases: Cases, rng: Generator) -> Pass:
         talker = start + velocity * UPDATE_SECONDS * (np.arange(UPDATES) - UPDATES / 2)
         if np.abs(talker - base).min() > 0.8 and np.abs(talker).max() < 5.5:
             break
-    source = Source(cases.speech(rng, UPDATES, 2), np.angle(talker, deg=True), 1.0)
+    source = Source(kit.speech(rng, UPDATES, 2), np.angle(talker, deg=True), 1.0)
     heard = driving.render_driving(source, talker, base, load(PAIR), room, rng, yaws)
     return Pass(PAIR, _with_hiss(rng, heard), base, yaws, talker)
 
@@ -139,12 +144,11 @@ def follow(trial: Pass, config: ListenerConfig, error: float) -> tuple[list[Trac
     return tracks, drive.in_odometry(trial.talker)
 
 
-def _measure(cases: Cases, make: partial[Pass], count: int, config: ListenerConfig) -> Figures:
+def _measure(settings: Settings, make: partial[Pass], count: int) -> Figures:
     """`confidently_wrong` counts trials in which any update was. The rest is of the last update."""
     errors, inside, held, wrong, sides, constants = [], [], 0, 0, 0, []
-    for number in range(count):
-        trial = make(cases, np.random.default_rng((0, 11, number)))
-        tracks, true = follow(trial, config, ODOMETRY_ERROR * (-1) ** number)
+    for number, trial in enumerate(draw(lambda rng, _: make(settings.kit, rng), count, stream=11)):
+        tracks, true = follow(trial, settings.listener, ODOMETRY_ERROR * (-1) ** number)
         misses = [
             _miss(x, place) for x, place in zip(tracks, true, strict=True) if x and x.position_m
         ]

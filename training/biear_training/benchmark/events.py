@@ -1,60 +1,48 @@
 """Whether a robot can act on its prompts: the right one, in time, and seldom a false one."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import cache
 
 import numpy as np
-from tqdm import trange
 
-from biear_ros import Listener, ListenerConfig, Update
+from biear_ros import Listener, Update
 from biear_ros.evaluation.metrics import Score, ratio
 from biear_ros.units import UPDATE_SECONDS
-from biear_training.benchmark.cases import Generator
-from biear_training.benchmark.event_cases import EventCases, EventScene
+from biear_training.benchmark.event_scenes import EventScene, EventScenes
+from biear_training.benchmark.protocol import Case, Figures, Settings, Suite
+from biear_training.benchmark.scenes import (
+    Generator,
+    draw,
+)
 from biear_training.data.pitch import MAN, WOMAN
 
-IN_TIME = 20  # updates from a sound's start to its event
+IN_TIME_UPDATES = 20  # from a sound's start to its event
 SCORE_BANDS = ((0.5, 0.7), (0.7, 0.85), (0.85, 0.95), (0.95, 1.0))
 Maker = Callable[[Generator, int], EventScene]
 Hear = Callable[[EventScene], list[Update]]
-Figures = dict[str, float]
+Judge = Callable[[Iterable[EventScene], Hear], Figures]
 
 
-@dataclass(frozen=True)
-class Case:
-    """Its scenes, how they are judged, and its share of the number of scenes."""
-
-    maker: Maker
-    judge: Callable[[Iterable[EventScene], Hear], Figures]
-    share: float
-
-    def measure(self, count: int, hear: Hear) -> Figures:
-        """The figures of the first scenes, which are the same every time."""
-        numbers = trange(count, leave=False, disable=None)
-        return self.judge((self.maker(np.random.default_rng((0, 7, x)), x) for x in numbers), hear)
-
-
-def suite(cases: EventCases) -> dict[str, Case]:
-    """With 120 scenes, `everyday` lasts for an hour."""
-    return {
-        "household": Case(cases.household, _places, 1.0),
-        "man_or_woman": Case(cases.voice, _voices, 0.5),
-        "hidden": Case(cases.hidden, _signals, 2 / 3),
-        "over_talker": Case(cases.over_talker, _signals, 2 / 3),
-        "everyday": Case(cases.everyday, _false_events, 0.5),
-    }
-
-
-def hearing(config: ListenerConfig) -> Hear:
-    """One listener hears all scenes, and is reset between them."""
-    listener = Listener(config)
+def suite(settings: Settings) -> Suite:
+    """The size is a number of scenes. With 120, `everyday` lasts for an hour."""
+    scenes, listener = EventScenes(settings.kit), cache(lambda: Listener(settings.listener))
 
     def hear(scene: EventScene) -> list[Update]:
-        listener.reset()
-        listener.set_prompts(scene.prompts)
-        return listener.push(scene.audio.T)
+        listener().reset()
+        listener().set_prompts(scene.prompts)
+        return listener().push(scene.audio.T)
 
-    return hear
+    def case(maker: Maker, judge: Judge, share: float) -> Case:
+        return Case(lambda count: judge(draw(maker, count, stream=7), hear), share)
+
+    return {
+        "household": case(scenes.household, _places, 1.0),
+        "man_or_woman": case(scenes.voice, _voices, 0.5),
+        "hidden": case(scenes.hidden, _signals, 2 / 3),
+        "over_talker": case(scenes.over_talker, _signals, 2 / 3),
+        "everyday": case(scenes.everyday, _false_events, 0.5),
+    }
 
 
 def _places(scenes: Iterable[EventScene], hear: Hear) -> Figures:
@@ -99,11 +87,11 @@ def _signals(scenes: Iterable[EventScene], hear: Hear) -> Figures:
         raised = [(x.prompt, n + 1 - onset) for n, u in enumerate(hear(scene)) for x in u.events]
         delays.append(next((late for x, late in raised if x == prompt and late >= 0), np.inf))
         wrong.append(any(x != prompt or late < 0 for x, late in raised))
-        only.append(delays[-1] <= IN_TIME and len(raised) == 1)
+        only.append(delays[-1] <= IN_TIME_UPDATES and len(raised) == 1)
     found = [x for x in delays if x < np.inf]
     return {
         "one_right_event": float(np.mean(only)),
-        "right_in_time": float(np.mean(np.array(delays) <= IN_TIME)),
+        "right_in_time": float(np.mean(np.array(delays) <= IN_TIME_UPDATES)),
         "with_a_wrong_event": float(np.mean(wrong)),
         "median_delay_s": UPDATE_SECONDS * float(np.median(found or np.nan)),
     }

@@ -1,18 +1,14 @@
 """The closed loop: the localizer and turn_to_speaker steer a simulated head, over DDS."""
 
 import math
-import os
-import subprocess
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import numpy as np
-import rclpy
-from ament_index_python import get_package_prefix
 from biear_ros.msg import SpeakerArray
 from geometry_msgs.msg import Twist
 from rclpy.qos import QoSProfile
@@ -33,11 +29,24 @@ from biear_ros.simulation.rooms import (
     Room,
     direct_response,
     early_response,
-    random_room,
     tail_response,
 )
 from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, Array, wrap
-from biear_training.benchmark.cases import Cases, load
+from biear_training.benchmark.processes import (
+    AUDIO_TOPIC,
+    PATIENCE_SECONDS,
+    installed,
+    private_node,
+    start_node,
+)
+from biear_training.benchmark.protocol import Case, Figures, Settings, Suite, by_method
+from biear_training.benchmark.scenes import (
+    Generator,
+    Kit,
+    draw,
+    load,
+    room_holding,
+)
 from biear_training.benchmark.speed import FLOATS
 
 CHUNK = 320
@@ -47,7 +56,6 @@ TURN_CHUNKS = 200  # Each talker speaks for so many chunks.
 ACCELERATION = 600.0  # of the head, in degrees a second squared
 DISTANCE, DIRECTIVITY, LEVEL, SERVO = 1.5, 0.3, 0.03, 0.3
 BEHIND_UPDATES = 2  # A busy computer then holds up the simulation, and adds no lag to its loop.
-PATIENCE_SECONDS = 120.0
 
 
 @dataclass(frozen=True)
@@ -61,13 +69,31 @@ class Talk:
     voice: Array
 
 
-def talk(cases: Cases, heads: list[str], number: int) -> Talk:
+def suite(settings: Settings) -> Suite:
+    """The size is a number of talks."""
+    heads = {"own_head": settings.kit.heads, "pair": ["pair:0.15"]}
+    return {name: Case(partial(_measure, settings.kit, x)) for name, x in heads.items()}
+
+
+def _measure(kit: Kit, heads: list[str], count: int) -> Figures:
+    talks = list(draw(lambda rng, n: _talk(kit, rng, heads[n % len(heads)]), count, stream=6))
+    figures = {}
+    for method, told in (("told", True), ("not_told", False)):
+        seconds = [x for talk in talks for x in seconds_to_face(talk, told)]
+        figures[method] = {
+            "turns": len(seconds),
+            "within_2_s": sum(x <= 2 for x in seconds),
+            "median_s": float(np.median(seconds)),
+            "longest_s": max(seconds),
+        }
+    return by_method(figures)
+
+
+def _talk(kit: Kit, rng: Generator, name: str) -> Talk:
     """Five turns. The first talker is within 90° of ahead, and the other 40° to 150° from them."""
-    rng, name = np.random.default_rng((0, 6, number)), heads[number % len(heads)]
     azimuths = rng.uniform(-90, 90) + np.array([0, rng.choice([-1, 1]) * rng.uniform(40, 150)])
-    while not all(map((room := random_room(rng, (0.2, 0.8))).holds, azimuths, [DISTANCE] * 2)):
-        pass
-    voices = [cases.speech(rng, TURN_CHUNKS * CHUNK // UPDATE_SAMPLES) for _ in range(5)]
+    room = room_holding(rng, azimuths, DISTANCE)
+    voices = [kit.speech(rng, TURN_CHUNKS * CHUNK // UPDATE_SAMPLES) for _ in range(5)]
     return Talk(name, load(name), room, azimuths, np.concatenate([x / x.std() for x in voices]))
 
 
@@ -99,26 +125,12 @@ class World:
 
 def seconds_to_face(talk: Talk, told: bool) -> list[float]:
     """For each turn: from its start until the head is within 10° and stays so. It may be never."""
-    os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST")
-    os.environ.setdefault("ROS_DOMAIN_ID", "87")
     config = BodyConfig(odometry_topic="odom" * told, robot_speaking_topic="")
     with ExitStack() as stack:
-        context = rclpy.Context()
-        context.init(args=[])
-        stack.callback(context.try_shutdown)
-        namespace = f"/facing_{os.getpid()}_{time.time_ns()}"
-        node = rclpy.create_node("head", namespace=namespace, context=context)
-        stack.callback(node.destroy_node)
-        settings = {"head": talk.setting, "max_lag": "0", **followers_settings(config)}
-        for name, values in (("localizer", settings), ("turn_to_speaker", {})):
-            path = Path(get_package_prefix("biear_ros"), "lib", "biear_ros", name)
-            options = [
-                x for key, value in values.items() if value for x in ("-p", f"{key}:={value}")
-            ]
-            options += ["-r", f"__ns:={namespace}", "--log-level", "error"]
-            stack.callback(
-                stack.enter_context(subprocess.Popen([path, "--ros-args", *options])).kill
-            )
+        node = private_node(stack)
+        parameters = {"head": talk.setting, "max_lag": 0, **followers_settings(config)}
+        start_node(stack, node, installed("localizer"), parameters)
+        start_node(stack, node, installed("turn_to_speaker"), {})
         loop = Loop(node, config)
         loop.rehearse(talk)
         misses = np.reshape(list(loop.run(talk)), (-1, TURN_CHUNKS)) > TOLERANCE_DEG
@@ -130,7 +142,7 @@ class Loop:
     """Joins a simulated head to the nodes: audio and yaw go out, and commands come back."""
 
     def __init__(self, node: Any, config: BodyConfig) -> None:
-        self._audio = AudioOutput(node, "audio/audio_stamped", FLOATS)
+        self._audio = AudioOutput(node, AUDIO_TOPIC, FLOATS)
         self._odometry, self._parts = BodyOutput(node, config), config.yaw_parts
         self._inbox = Inbox(node)
         self._inbox.subscribe("command", Twist, "cmd_vel", QoSProfile(depth=10))

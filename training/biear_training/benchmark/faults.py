@@ -3,33 +3,29 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cache, partial
 
 import numpy as np
 from scipy import fft, signal
 
 from biear_ros import Listener, ListenerConfig
 from biear_ros.diagnostics.monitor import Monitor
-from biear_ros.evaluation.metrics import Truth
 from biear_ros.ingest.intake import Intake
-from biear_ros.microphones.array import MicArray
+from biear_ros.microphones.array_loading import load_array
 from biear_ros.microphones.loading import load_head
 from biear_ros.models.card import stored_generic_head
 from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, Array, fold, wrap
-from biear_training.benchmark import arrays
-from biear_training.benchmark.cases import Cases, Scene, scenes
-from biear_training.benchmark.healthy import Take
+from biear_training.benchmark.protocol import Case, Figures, Settings, Suite
+from biear_training.benchmark.scenes import (
+    Scene,
+    draw,
+)
+from biear_training.benchmark.scoring import talking
+from biear_training.benchmark.shoeboxes import SQUARE, array_scenes
 
 ALLOWED_UPDATES = 30
 TOLERANCE_DEG = 10.0
 Damage = Callable[[Array, list[int]], Array]  # It takes audio, and the microphones' channels.
-
-
-class Case(NamedTuple):
-    """Healthy audio of one talker. The take's name is the setting `head`."""
-
-    take: Take
-    truth: Truth
 
 
 @dataclass(frozen=True)
@@ -38,7 +34,7 @@ class Fault:
 
     damage: Damage
     cause: str
-    min_microphones: int = 2
+    needs_an_array: bool = False
 
 
 def _in_one(change: Callable[[Array], Array]) -> Damage:
@@ -117,55 +113,50 @@ FAULTS = {
     "noise suppression": Fault(_in_one(denoised), "processed"),
     "wrapping": Fault(wrapped, "wrap round"),
     "crosstalk": Fault(_mixed, "crosstalk"),
-    "swapped": Fault(_swapped, "swapped|out of order", min_microphones=4),
+    "swapped": Fault(_swapped, "swapped|out of order", needs_an_array=True),
 }
 
 
-def setups(cases: Cases, count: int) -> dict[str, list[Case]]:
-    """One talker, through a square and a pair in simulated rooms, and through a real room."""
-    square = []
-    for scene in arrays.scenes(cases, arrays.SQUARE, count, (1,)):
-        take = Take(arrays.SQUARE, scene.audio, scene.array)
-        square.append(Case(take, scene.truths[0]))
-    makers = {
-        "A pair of 8 cm": cases.simulated(["pair:0.08"], (1,)),
-        "A head in a real room": cases.measured(f"rooms/{cases.room}.sofa", (1,)),
-    }
-    return {"A square of four": square} | {
-        name: [_two_ears(scene) for scene in scenes(maker, count)] for name, maker in makers.items()
-    }
+def suite(settings: Settings) -> Suite:
+    """Each fault is a case. The size is a number of scenes, which all faults share."""
+    kit = settings.kit
+
+    @cache
+    def setups(count: int) -> dict[str, list[Scene]]:
+        return {
+            "square": list(array_scenes(kit, SQUARE, count, (1,))),
+            "pair_8cm": list(draw(kit.simulated(["pair:0.08"], (1,)), count)),
+            "real_room": list(draw(kit.measured((1,)), count)),
+        }
+
+    def shares_handled(fault: Fault, count: int) -> Figures:
+        return {
+            name: float(np.mean([_handled(x, fault, number) for number, x in enumerate(scenes)]))
+            for name, scenes in setups(count).items()
+            if name == "square" or not fault.needs_an_array
+        }
+
+    return {name: Case(partial(shares_handled, fault)) for name, fault in FAULTS.items()}
 
 
-def _two_ears(scene: Scene) -> Case:
-    head = load_head(scene.head, (), stored_generic_head())
-    return Case(Take(scene.head, scene.audio, head), scene.truths[0])
+def _handled(scene: Scene, fault: Fault, number: int) -> bool:
+    """Whether the fault is named in time, or does no harm.
 
-
-def share_handled(cases: list[Case], fault: Fault) -> str:
-    """The share of the cases in which the fault is named in time, or does no harm."""
-    if len(_channels(cases[0].take)) < fault.min_microphones:
-        return ""
-    return f"{np.mean([_handled(x, fault, number) for number, x in enumerate(cases)]):.0%}"
-
-
-def _handled(case: Case, fault: Fault, number: int) -> bool:
-    """The take is heard twice: healthy, and then with the fault from its first word on."""
-    take, first = case.take, int(case.truth.sounding.argmax())
-    talk = take.audio[:, first * UPDATE_SAMPLES :][:, : ALLOWED_UPDATES * UPDATE_SAMPLES]
-    spoilt = fault.damage(talk, np.roll(_channels(take), -number).tolist())
-    healthy = np.pad(take.audio, ((0, len(spoilt) - len(talk)), (0, 0)))
-    array = take.microphones if isinstance(take.microphones, MicArray) else None
-    monitor, intake = Monitor(take.microphones), Intake(array or (0, 1))
-    for block in intake.push(np.hstack([healthy, spoilt]).T, SAMPLE_RATE):
+    The scene is heard twice: healthy, and then with the fault from its first word on.
+    """
+    array, (truth,) = load_array(scene.head), scene.truths
+    start = int(truth.sounding.argmax()) * UPDATE_SAMPLES
+    talk = scene.audio[:, start : start + ALLOWED_UPDATES * UPDATE_SAMPLES]
+    channels = sorted(array.channels) if array else [0, 1]
+    spoilt = fault.damage(talk, np.roll(channels, -number).tolist())
+    healthy = np.pad(scene.audio, ((0, len(spoilt) - len(talk)), (0, 0)))
+    monitor = Monitor(array or load_head(scene.head, (), stored_generic_head()))
+    for block in Intake(array or (0, 1)).push(np.hstack([healthy, spoilt]).T, SAMPLE_RATE):
         monitor.check(block)
         if re.search(fault.cause, " ".join([monitor.problem, *monitor.warnings])):
             return True
-    config = ListenerConfig(head=take.name, channels=() if array else (0, 1))
-    heard = [x.azimuth_deg for x in Listener(config).push(spoilt.T)[-1].speakers if x.active]
+    config = ListenerConfig(head=scene.head, channels=() if array else (0, 1))
+    heard = talking(Listener(config).push(spoilt.T)[-1])
     angle = wrap if array else fold
-    errors = [abs(wrap(angle(x) - angle(case.truth.azimuths[0]))) for x in heard]
+    errors = [abs(wrap(angle(x.azimuth_deg) - angle(truth.azimuths[0]))) for x in heard]
     return len(errors) == 1 and errors[0] <= TOLERANCE_DEG
-
-
-def _channels(take: Take) -> list[int]:
-    return sorted(take.microphones.channels) if isinstance(take.microphones, MicArray) else [0, 1]

@@ -11,6 +11,7 @@ from torch._inductor import config as inductor
 from biear_ros.models.card import FrontEndConfig
 from biear_ros.models.frontend import FrontEnd, gabor
 from biear_ros.units import SAMPLE_RATE
+from biear_training.benchmark.protocol import Case, Figures, Settings, Suite
 from biear_training.training.fused import fuse
 
 BATCH, ROUNDS = 64, 3  # the paper's batch of one-second clips
@@ -23,7 +24,12 @@ class PlainFrontEnd(FrontEnd):
         return columns @ gabor(q, self.detuning).mT
 
 
-def measure() -> dict[str, float]:
+def suite(_: Settings) -> Suite:
+    """It has no size."""
+    return {"step": Case(lambda _: measure())}
+
+
+def measure() -> Figures:
     """They take turns on one thread, and each gets the median of its times."""
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)

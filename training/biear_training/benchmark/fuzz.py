@@ -11,6 +11,7 @@ from biear_ros import BiearError, Listener, ListenerConfig, Update
 from biear_ros.audio.pcm import Packet, PcmFormat
 from biear_ros.ingest.stream import Stream
 from biear_ros.units import Array
+from biear_training.benchmark.protocol import Case, Figures, Settings, Suite
 from biear_training.benchmark.speed import busy_room
 
 FORMATS = ("U8", "S8", "S16LE", "S16BE", "U16LE", "S24LE", "S32LE", "F32LE", "F32BE", "F64LE")
@@ -30,7 +31,12 @@ def encode(audio: Array, name: str) -> bytes:
     return (octets[:, ::-1] if order == ">" else octets).tobytes()
 
 
-def measure(trials: int, seed: int = 0) -> dict[str, float]:
+def suite(_: Settings) -> Suite:
+    """The size is a number of trials."""
+    return {"packets": Case(measure)}
+
+
+def measure(trials: int, seed: int = 0) -> Figures:
     """A crash, or a warning of NumPy's, is raised. A refusal with a message is counted."""
     room = np.concatenate(busy_room())
     listener = Listener(ListenerConfig(channels=(0, 1)))

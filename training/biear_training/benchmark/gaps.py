@@ -8,7 +8,6 @@ from contextlib import ExitStack
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from subprocess import Popen
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,14 @@ from biear_ros.config import NodeConfig
 from biear_ros.errors import BiearError
 from biear_ros.nodes.audio_output import AudioOutput
 from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, Array
-from biear_training.benchmark.live import PATIENCE_SECONDS, localizer_path, private_node, start_node
+from biear_training.benchmark.processes import (
+    AUDIO_TOPIC,
+    PATIENCE_SECONDS,
+    installed,
+    private_node,
+    start_node,
+)
+from biear_training.benchmark.protocol import Case, Figures, Settings, Suite
 from biear_training.benchmark.sequences import conversation
 from biear_training.benchmark.speed import FLOATS, memory_mb
 
@@ -79,12 +85,11 @@ class FaultyDriver:
     def __init__(self, stack: ExitStack, scene: Array, seed: int, max_lag: float) -> None:
         node = private_node(stack)
         self._scene, self._rng, self._max_lag = scene, np.random.default_rng(seed), max_lag
-        self._executor = SingleThreadedExecutor()
+        self._executor = SingleThreadedExecutor(context=node.context)
         self._executor.add_node(node)
-        self._output = AudioOutput(node, "audio/audio_stamped", FLOATS)
+        self._output = AudioOutput(node, AUDIO_TOPIC, FLOATS)
         self._parameters = node.create_client(SetParameters, "localizer/set_parameters")
-        command = (localizer_path(), "--ros-args", "-p", f"max_lag:={max_lag}", "--")
-        self.localizer: Popen[bytes] = start_node(stack, node, self._output.topic, 1, *command)
+        self.localizer = start_node(stack, node, installed("localizer"), {"max_lag": max_lag})
         self.heard = Subscribers(node)
         self.wait_for(self.heard.connected)
         self.wait_for(lambda: self._output.subscribed and self._parameters.service_is_ready())
@@ -169,13 +174,18 @@ class FaultyDriver:
         self.wait_for(self._parameters.call_async(SetParameters.Request(parameters=[change])).done)
 
 
+def suite(settings: Settings) -> Suite:
+    """The size is in minutes."""
+    return {"faulty_driver": Case(lambda minutes: measure(60 * minutes, settings.seed))}
+
+
 def measure(
     seconds: float,
     seed: int = 0,
     seconds_between_faults: float = 3.0,
     max_lag: float = NodeConfig.max_lag,
     voices: Path = Path("demo/voices"),
-) -> dict[str, float]:
+) -> Figures:
     """Every update is due, but for the audio that the diagnostics say was dropped."""
     with ExitStack() as stack:
         driver = FaultyDriver(stack, conversation("generic", voices), seed, max_lag)
@@ -204,7 +214,7 @@ def measure(
     }
 
 
-def _stamp_figures(chunks: list[tuple[int, int]], heard: Subscribers) -> dict[str, float]:
+def _stamp_figures(chunks: list[tuple[int, int]], heard: Subscribers) -> Figures:
     """Each stamp is traced back to the index of the sample that was sent with it."""
     stamps, indices = np.array(sorted(chunks)).T
 

@@ -1,141 +1,115 @@
-"""Real recordings with one talker or none, heard through every pair of a device's microphones."""
+"""Real recordings with one talker or none: through each pair of microphones, or through all."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 import soundfile
 import soxr
-from tqdm import tqdm
 
-from biear_ros import BiearError, Listener, ListenerConfig
-from biear_ros.dsp.stft import stft
+from biear_ros import BiearError, ListenerConfig
 from biear_ros.evaluation.metrics import Score, Truth
+from biear_ros.microphones.array import MicArray, rays
+from biear_ros.microphones.array_loading import read_array_table
 from biear_ros.tables import Row, read_table
-from biear_ros.units import SAMPLE_RATE, SPEED_OF_SOUND, UPDATE_SAMPLES, UPDATE_SECONDS, Array
+from biear_ros.units import SAMPLE_RATE, UPDATE_SECONDS, Array
+from biear_training.benchmark.peers import gcc_phat_reports
+from biear_training.benchmark.protocol import Case, Figures, Settings, Suite
+from biear_training.benchmark.scoring import azimuths, hear
 
 TOLERANCE_DEG = 15.0  # The makers' labels are no more exact.
-SPACINGS_M = (0.03, 1.0)
-MAX_MICROPHONES, MAX_SECONDS = 16, 600
-_SIZE = 512
-_BINS = np.arange(10, 225)  # 300 to 7000 Hz
-_LATERALS = np.arange(-90.0, 91)
+MIN_SPACING_M = 0.03
+MAX_SECONDS = 600
 
 
-def _score() -> Score:
-    return Score(folded=True, tolerance=TOLERANCE_DEG)
+def suite(settings: Settings) -> Suite:
+    """Each device is a case, which always hears all its recordings."""
+    table = settings.table or settings.data / "recordings.csv"
+    return {
+        device: Case(partial(_through_pairs, table.parent, rows, settings.listener))
+        for device, rows in _by_device(table).items()
+    }
 
 
-@dataclass
-class Device:
-    """The sums for one table of microphones."""
+def _through_pairs(folder: Path, rows: list[Row], config: ListenerConfig, _: int) -> Figures:
+    ours, theirs = (Score(folded=True, tolerance=TOLERANCE_DEG) for _ in range(2))
+    counts = Counter(with_talker=0, without_talker=0, false_speakers=0)
+    for row in rows:
+        audio, array = read_recording(row, folder)
+        # A spacing of just 3 cm may come out a little less.
+        if not (pairs := list(pairs_of(array, MIN_SPACING_M - 5e-5))):
+            raise BiearError(f"{row.place}: no two of its microphones are 0.03 m or more apart.")
+        for channels, spacing_m, left in pairs:
+            reports = azimuths(hear(audio[channels], f"pair:{spacing_m}", config))
+            if not row.cells.get("azimuth_deg"):
+                counts.update(without_talker=1, false_speakers=int(any(reports)))
+                continue
+            sine = np.clip(left @ rays(row.number("azimuth_deg")), -1, 1)
+            truth = _truth(row, np.degrees(np.arcsin(sine)), len(reports))
+            ours.add(reports, [truth])
+            theirs.add(gcc_phat_reports(audio[channels], spacing_m, truth), [truth])
+            counts["with_talker"] += 1
+    figures = {"found": ours.recall, "extra": 1 - ours.precision, "error_deg": ours.error}
+    return {**figures, "gcc_phat_found": theirs.recall, **counts}
 
-    ours: Score = field(default_factory=_score)
-    gcc_phat: Score = field(default_factory=_score)
-    counts: Counter[str] = field(default_factory=Counter)
+
+def whole_devices(settings: Settings) -> Figures:
+    """Each device that has more than two microphones, heard as an array."""
+    figures: Figures = defaultdict(float)
+    for device, rows in _by_device(settings.data / "recordings.csv").items():
+        recorded = [(row, *read_recording(row, settings.data)) for row in rows]
+        array = recorded[0][2]
+        if len(array.channels) == 2:
+            continue
+        score = Score(array.symmetric, TOLERANCE_DEG)
+        turn = array.facing_deg  # A line's mirror image is about its own axis.
+        for row, audio, _ in recorded:
+            updates = hear(audio, array.name, settings.listener)
+            reports = [[x - turn for x in said] for said in azimuths(updates)]
+            figures[f"{device}_warned"] += any(x.warnings or x.problem for x in updates)
+            if row.cells.get("azimuth_deg"):
+                score.add(reports, [_truth(row, row.number("azimuth_deg") - turn, len(updates))])
+            else:
+                figures[f"{device}_false_speakers"] += any(reports)
+        figures |= {f"{device}_found": score.recall, f"{device}_extra": 1 - score.precision}
+    return dict(figures)
 
 
-@dataclass(frozen=True)
-class Pair:
-    """One recording through two microphones. Without a talker, `truths` is empty."""
-
-    device: str
-    audio: Array  # [2, samples]
-    spacing: float
-    truths: list[Truth]
-
-
-def measure(table: Path, config: ListenerConfig) -> dict[str, Device]:
-    """The scores by device."""
-    devices: dict[str, Device] = defaultdict(Device)
-    for pair in tqdm(pairs(table), unit="pair", leave=False, disable=None):
-        device = devices[pair.device]
-        updates = Listener(replace(config, head=f"pair:{pair.spacing}")).push(pair.audio.T)
-        reports = [[x.azimuth_deg for x in update.speakers if x.active] for update in updates]
-        if pair.truths:
-            device.ours.add(reports, pair.truths)
-            device.gcc_phat.add(_gcc_phat_reports(pair), pair.truths)
-            device.counts["with_talker"] += 1
-        else:
-            device.counts.update(without_talker=1, false_speaker=int(any(reports)))
+def _by_device(table: Path) -> dict[str, list[Row]]:
+    devices = defaultdict(list)
+    for row in read_table(table, ("path", "microphones", "azimuth_deg", "start", "end")):
+        devices[Path(row.text("microphones")).stem].append(row)
     return devices
 
 
-def pairs(table: Path) -> Iterator[Pair]:
-    """Every pair of every recording in a table. Its paths are relative to its own folder."""
-    for row in read_table(table, ("path", "microphones", "azimuth_deg", "start", "end")):
-        audio = read_audio(table.parent / row.text("path"))
-        microphones = table.parent / row.text("microphones")
-        places = _places(microphones, len(audio))
-        usable = 0
-        for left, right in combinations(places, 2):
-            axis = places[left] - places[right]
-            spacing = float(np.linalg.norm(axis))
-            if SPACINGS_M[0] <= round(spacing, 4) <= SPACINGS_M[1]:
-                usable += 1
-                truths = _truths(row, axis / spacing, audio.shape[1] // UPDATE_SAMPLES)
-                yield Pair(microphones.stem, audio[[left, right]], spacing, truths)
-        if not usable:
-            raise BiearError(f"No two microphones of {microphones} are 0.03 to 1 m apart.")
-
-
-def gcc_phat(audio: Array, spacing: float) -> float:
-    """The lateral angle of the strongest peak of the phase transform's cross-correlation."""
-    left, right = stft(audio, np.hanning(_SIZE), _SIZE // 2)[..., _BINS]
-    phases = np.exp(1j * np.angle(left * right.conj())).sum(axis=0)
-    delays = spacing * np.sin(np.radians(_LATERALS)) / SPEED_OF_SOUND * SAMPLE_RATE
-    correlation = (np.exp(-2j * np.pi * np.outer(delays, _BINS) / _SIZE) @ phases).real
-    return float(_LATERALS[correlation.argmax()])
-
-
-def _gcc_phat_reports(pair: Pair) -> list[list[float]]:
-    """It hears the last second, and is told when the talker talks."""
-    ends = (np.arange(len(pair.truths[0].sounding)) + 1) * UPDATE_SAMPLES
-    windows = (pair.audio[:, max(end - SAMPLE_RATE, 0) : end] for end in ends)
-    return [
-        [gcc_phat(window, pair.spacing)] if required else []
-        for window, required in zip(windows, pair.truths[0].masks()[0], strict=True)
-    ]
-
-
-def read_audio(path: Path) -> Array:
-    """A recording [channels, samples] at 16 kHz."""
+def read_recording(row: Row, folder: Path) -> tuple[Array, MicArray]:
+    """A row's audio [channels, samples] at 16 kHz, and its microphones."""
+    path, array = row.path(folder), read_array_table(folder / row.text("microphones"))
     try:
         if soundfile.info(path).duration > MAX_SECONDS:
             raise BiearError(f"{path} lasts over {MAX_SECONDS} s. Cut it into shorter recordings.")
         samples, rate = soundfile.read(path, dtype="float32", always_2d=True)
     except soundfile.SoundFileError as error:
         raise BiearError(f"Cannot read {path} ({error}). Check its row in the table.") from error
-    return soxr.resample(samples, rate, SAMPLE_RATE).T
+    if max(array.channels) >= samples.shape[1]:
+        raise BiearError(f"{row.place}: the audio has no channel {max(array.channels)}.")
+    return soxr.resample(samples, rate, SAMPLE_RATE).T, array
 
 
-def _places(path: Path, channels: int) -> dict[int, Array]:
-    places = {}
-    for row in read_table(path, ("channel", "x_m", "y_m", "z_m")):
-        channel = row.number("channel")
-        if channel not in range(channels) or channel in places:
-            raise BiearError(f"{row.place}: that channel is listed twice, or the audio lacks it.")
-        places[int(channel)] = np.array([row.number(name) for name in ("x_m", "y_m", "z_m")])
-    if len(places) > MAX_MICROPHONES:
-        raise BiearError(f"{path} lists more than {MAX_MICROPHONES} microphones. Keep fewer.")
-    return places
+def pairs_of(array: MicArray, min_spacing_m: float) -> Iterator[tuple[list[int], float, Array]]:
+    """The two channels of each pair, its spacing, and the unit vector towards its left ear."""
+    for left, right in combinations(array.working, 2):
+        axis = array.positions[left] - array.positions[right]
+        if (spacing_m := float(np.linalg.norm(axis))) >= min_spacing_m:
+            yield [array.channels[left], array.channels[right]], spacing_m, axis / spacing_m
 
 
-def _truths(row: Row, left: Array, updates: int) -> list[Truth]:
-    """The talker's lateral angle, for a pair whose left ear is towards `left`."""
-    if not row.cells.get("azimuth_deg"):
-        return []
-    azimuth = np.radians(row.number("azimuth_deg"))
-    sine = np.clip(left @ [np.cos(azimuth), np.sin(azimuth), 0], -1, 1)
-    return [Truth(np.full(updates, np.degrees(np.arcsin(sine))), sounding(row, updates))]
-
-
-def sounding(row: Row, updates: int) -> Array:
-    """Whether the row's talker talks in each update."""
+def _truth(row: Row, azimuth: float, updates: int) -> Truth:
     if row.number("start") >= row.number("end"):
         raise BiearError(f"{row.place}: the talk must start before it ends.")
     middles = (np.arange(updates) + 0.5) * UPDATE_SECONDS
-    return (row.number("start") <= middles) & (middles < row.number("end"))
+    sounding = (row.number("start") <= middles) & (middles < row.number("end"))
+    return Truth(np.full(updates, azimuth), sounding)

@@ -28,6 +28,7 @@ from biear_ros.simulation.rooms import Room
 from biear_ros.simulation.scenes import Source, render
 from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, Array
 from biear_training.benchmark.ledger import ROUNDING, Ledger, index, require
+from biear_training.benchmark.protocol import Case, Figures, Settings, Suite
 
 T = TypeVar("T")
 HEADS = (
@@ -55,9 +56,14 @@ FAULTS: tuple[Callable[[Array, np.random.Generator], Any], ...] = (
 )
 
 
+def suite(settings: Settings) -> Suite:
+    """The size is a number of sequences."""
+    return {"listener": Case(lambda count: measure(count, settings.seed, settings.first_listener))}
+
+
 def measure(
     sequences: int, seed: int = 0, first_listener: int = 0, voices: Path = Path("demo/voices")
-) -> dict[str, float]:
+) -> Figures:
     """A crash, a warning of NumPy's or a broken promise is raised, with the last calls."""
     counts: Counter[str] = Counter()
     start = time.process_time()

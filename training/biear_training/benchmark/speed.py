@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from biear_ros.microphones.geometric import sphere
 from biear_ros.simulation.rooms import random_room
 from biear_ros.simulation.scenes import Source, render
 from biear_ros.units import SAMPLE_RATE, UPDATE_SECONDS, Array
+from biear_training.benchmark.protocol import Case, Figures, Settings, Suite
 
 CHUNK_SAMPLES = SAMPLE_RATE // 100
 CHUNK_NS = 9_999_000  # a sound card that runs 100 ppm fast
@@ -45,7 +47,15 @@ def children(pid: int) -> list[int]:
     return [int(child) for task in tasks for child in task.read_text().split()]
 
 
-def measure(config: ListenerConfig, minutes: int, separate: bool = False) -> dict[str, float]:
+def suite(settings: Settings) -> Suite:
+    """The size is in minutes."""
+    return {
+        "plain": Case(partial(measure, settings.listener)),
+        "separated": Case(partial(measure, settings.listener, separate=True)),
+    }
+
+
+def measure(config: ListenerConfig, minutes: int, separate: bool = False) -> Figures:
     """Push that, over and over, as stamped packets. To `separate` them, all count as speech."""
     chunks = [chunk.tobytes() for chunk in busy_room()]
     listener = Listener(replace(config, speech_threshold=0.0) if separate else config)

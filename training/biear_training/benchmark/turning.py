@@ -2,23 +2,31 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from biear_ros.config import ListenerConfig
-from biear_ros.evaluation.metrics import TOLERANCE_DEG, Truth
+from biear_ros.evaluation.metrics import TOLERANCE_DEG
 from biear_ros.listener import Listener
 from biear_ros.simulation import body
-from biear_ros.simulation.rooms import Room, random_room
 from biear_ros.simulation.scenes import Source, active_rms, activity, render
 from biear_ros.types import Track, Update
 from biear_ros.units import UPDATE_SAMPLES, UPDATE_SECONDS, Array, fold, wrap
-from biear_training.benchmark.cases import Cases, Generator, load, mix
+from biear_training.benchmark.protocol import Case, Figures, Settings, Suite, by_method
+from biear_training.benchmark.scenes import (
+    Generator,
+    Kit,
+    draw,
+    load,
+    mix,
+    room_and_azimuths,
+    standing,
+)
+from biear_training.benchmark.scoring import talking
 
 SPEED = 90.0  # degrees a second
 START = 20  # updates before the robot moves or speaks
 SETTLE = 3  # updates from the end of a turn to its test
-SERVO_DB = -10.0  # against the talker
 OWN_VOICE_DB = 20.0
 PAIR = "pair:0.15"
 
@@ -34,43 +42,40 @@ class Trial:
     speaking: Array
 
 
-def place(rng: Generator, count: int = 1) -> tuple[Room, Array, float]:
-    """A room, and azimuths in it at one distance."""
-    distance = rng.uniform(1, 3)
-    while True:
-        room, azimuths = random_room(rng, (0.2, 0.8)), rng.uniform(-180, 180, count)
-        if all(room.holds(azimuth, distance) for azimuth in azimuths):
-            return room, azimuths, distance
-
-
 def turn(
-    cases: Cases, rng: Generator, head: str, degrees: float, servo_db: float, silent: bool = False
+    kit: Kit,
+    rng: Generator,
+    head: str,
+    degrees: float = 90,
+    servo_db: float = -10,
+    silent: bool = False,
 ) -> Trial:
-    """A turn to either side. A `silent` talker stops before it, and speaks again 2 s after."""
+    """`servo_db` is against the talker. A `silent` one stops before the turn, until 2 s after."""
     stop = START + int(np.ceil(degrees / SPEED / UPDATE_SECONDS))
     updates = stop + (35 if silent else 10)
     yaws = body.turns([(START, rng.choice([-1, 1]) * degrees)], SPEED, updates)
-    room, (azimuth,), distance = place(rng)
-    signal = cases.speech(rng, updates, 2)
+    distance = rng.uniform(1, 3)
+    room, (azimuth,) = room_and_azimuths(rng, [distance])
+    signal = kit.speech(rng, updates, 2)
     signal[START * UPDATE_SAMPLES : (stop + 20) * UPDATE_SAMPLES] *= not silent
-    azimuths = np.full(updates, azimuth)
-    ears = render(Source(signal, azimuths, distance), load(head), room, rng, yaws)
-    truth = Truth(azimuths, activity(signal))
+    truth = standing(azimuth, signal)
+    ears = render(Source(signal, truth.azimuths, distance), load(head), room, rng, yaws)
     audio = mix(rng, [ears], [truth])
     level = active_rms(audio, truth.sounding) * 10 ** (servo_db / 20)
     audio = audio + level * body.servo(load(head), yaws, rng)
-    return Trial(audio, head, wrap(azimuths - yaws), yaws, np.zeros(updates, bool))
+    return Trial(audio, head, wrap(azimuth - yaws), yaws, np.zeros(updates, bool))
 
 
-def answer(cases: Cases, rng: Generator, head: str) -> Trial:
+def answer(kit: Kit, rng: Generator, head: str) -> Trial:
     """The robot answers a person, for longer than a track lasts, and the person goes on."""
     stop, updates = START + 100, START + 130
-    room, (azimuth,), distance = place(rng)
+    distance = rng.uniform(1, 3)
+    room, (azimuth,) = room_and_azimuths(rng, [distance])
     speaking = (np.arange(updates) >= START) & (np.arange(updates) < stop)
     gate, still = np.repeat(speaking, UPDATE_SAMPLES), np.zeros(updates)
-    signal, own = cases.speech(rng, updates, 2) * ~gate, cases.speech(rng, updates) * gate
+    signal, own = kit.speech(rng, updates, 2) * ~gate, kit.speech(rng, updates) * gate
     signal[stop * UPDATE_SAMPLES : (stop + 12) * UPDATE_SAMPLES] = 0
-    truth = Truth(np.full(updates, azimuth), activity(signal))
+    truth = standing(azimuth, signal)
     audio = mix(
         rng, [render(Source(signal, truth.azimuths, distance), load(head), room, rng)], [truth]
     )
@@ -93,7 +98,7 @@ def heard(listener: Listener, trial: Trial, told: bool) -> list[Update]:
 
 def _talker(update: Update, azimuth: float) -> Track | None:
     """The active speaker there, on either side."""
-    apart = {abs(fold(x.azimuth_deg) - fold(azimuth)): x for x in update.speakers if x.active}
+    apart = {abs(fold(x.azimuth_deg) - fold(azimuth)): x for x in talking(update)}
     return apart[min(apart)] if apart and min(apart) <= TOLERANCE_DEG else None
 
 
@@ -101,7 +106,7 @@ def _right(track: Track | None, azimuth: float) -> bool:
     return track is not None and abs(wrap(track.azimuth_deg - azimuth)) < TOLERANCE_DEG
 
 
-def figures(trial: Trial, updates: Sequence[Update]) -> dict[str, float]:
+def figures(trial: Trial, updates: Sequence[Update]) -> Figures:
     """Each is true or false. A talker who was not found in time has no id to hold."""
     first, last = (_talker(updates[x], trial.azimuths[x]) for x in (START - 1, -1))
     stop = START + int(np.count_nonzero(np.diff(trial.yaws)) + np.count_nonzero(trial.speaking))
@@ -118,32 +123,29 @@ def figures(trial: Trial, updates: Sequence[Update]) -> dict[str, float]:
     }
 
 
-Maker = Callable[[Generator, str], Trial]  # given an unseen head
-
-
-def suite(cases: Cases) -> dict[str, Maker]:
-    """Every case."""
-    return {
-        "turn_90": lambda rng, head: turn(cases, rng, head, 90, SERVO_DB),
-        "turn_90_loud_servo": lambda rng, head: turn(cases, rng, head, 90, 0),
-        "turn_90_generic": lambda rng, head: replace(
-            turn(cases, rng, head, 90, SERVO_DB), head="generic"
-        ),
-        "turn_90_in_silence": lambda rng, head: turn(cases, rng, head, 90, SERVO_DB, True),
-        "pair_turn_90": lambda rng, _: turn(cases, rng, PAIR, 90, SERVO_DB),
-        "pair_turn_30": lambda rng, _: turn(cases, rng, PAIR, 30, SERVO_DB),
-        "self_speech": lambda rng, head: answer(cases, rng, head),
+def suite(settings: Settings) -> Suite:
+    """The size is a number of trials."""
+    kit = settings.kit
+    makers: dict[str, Callable[[Generator, str], Trial]] = {
+        "turn_90": partial(turn, kit),
+        "turn_90_loud_servo": partial(turn, kit, servo_db=0),
+        "turn_90_generic": lambda rng, head: replace(turn(kit, rng, head), head="generic"),
+        "turn_90_in_silence": partial(turn, kit, silent=True),
+        "pair_turn_90": lambda rng, _: turn(kit, rng, PAIR),
+        "pair_turn_30": lambda rng, _: turn(kit, rng, PAIR, degrees=30),
+        "self_speech": partial(answer, kit),
     }
+    return {name: Case(partial(_measure, settings, maker)) for name, maker in makers.items()}
 
 
-def trials(cases: Cases, maker: Maker, count: int) -> list[Trial]:
-    """The same every time, and none that training has drawn."""
-    heads = cases.heads
-    return [maker(np.random.default_rng((0, 5, n)), heads[n % len(heads)]) for n in range(count)]
-
-
-def measure(chosen: Sequence[Trial], config: ListenerConfig, told: bool) -> dict[str, float]:
-    """The share of the trials for which each figure holds."""
-    listeners = {x: Listener(replace(config, head=x)) for x in {trial.head for trial in chosen}}
-    rows = [figures(trial, heard(listeners[trial.head], trial, told)) for trial in chosen]
-    return {name: float(np.mean([row[name] for row in rows])) for name in rows[0]}
+def _measure(settings: Settings, make: Callable[[Generator, str], Trial], count: int) -> Figures:
+    """The share of the trials for which each figure holds. Each trial is given an unseen head."""
+    heads, shares = settings.kit.heads, {}
+    trials = list(draw(lambda rng, n: make(rng, heads[n % len(heads)]), count, stream=5))
+    for method, told in (("told", True), ("not_told", False)):
+        listeners = {
+            x: Listener(replace(settings.listener, head=x)) for x in {x.head for x in trials}
+        }
+        rows = [figures(trial, heard(listeners[trial.head], trial, told)) for trial in trials]
+        shares[method] = {name: float(np.mean([row[name] for row in rows])) for name in rows[0]}
+    return by_method(shares)

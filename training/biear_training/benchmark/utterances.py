@@ -1,14 +1,15 @@
 """Whether the turns of a conversation come out whole, once, in time, and with the right id."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from biear_ros import Listener, ListenerConfig, Utterance
 from biear_ros.units import SAMPLE_RATE, Array
-from biear_training.benchmark.voice_cases import Maker, VoiceScene
-from biear_training.benchmark.voices import scenes
+from biear_training.benchmark.protocol import Figures
+from biear_training.benchmark.voice_scenes import VoiceScene
 
 FIRST_WORD = 4800  # A turn's first 300 ms stand for its first word,
 KEPT_GAIN = 0.5  # which is kept if the output has it at this gain or more.
@@ -22,10 +23,10 @@ class _Turn:
     end: int
 
 
-def measure(maker: Maker, count: int, config: ListenerConfig) -> dict[str, float]:
+def measure(scenes: Iterable[VoiceScene], config: ListenerConfig) -> Figures:
     """Shares of the utterances and of the turns, and delays."""
     marks: dict[str, list[float]] = defaultdict(list)
-    for scene in scenes(maker, count):
+    for scene in scenes:
         listener = Listener(replace(config, head=scene.head))
         listener.separate(utterances=True, focus=True)
         updates = listener.push(scene.audio.T)

@@ -1,123 +1,92 @@
 """How well people who talk at once come apart, beside the better ear and two other methods."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 from pyroomacoustics.bss import auxiva, projection_back
 from pystoi import stoi
 from scipy.signal import ShortTimeFFT
-from tqdm import trange
 
-from biear_ros import Listener, ListenerConfig, Utterance
+from biear_ros import ListenerConfig, Utterance
 from biear_ros.dsp.cues import power
 from biear_ros.dsp.stft import hann
 from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, Array, fold
-from biear_training.benchmark.voice_cases import PAIR, Maker, Talker, VoiceCases, VoiceScene
+from biear_training.benchmark import utterances
+from biear_training.benchmark.protocol import Case, Figures, Settings, Suite, by_method
+from biear_training.benchmark.scenes import (
+    draw,
+)
+from biear_training.benchmark.scoring import best_match, separated, si_sdr, timeline
+from biear_training.benchmark.voice_scenes import PAIR, Maker, VoiceScene, VoiceScenes
 from biear_training.benchmark.words import Transcriber, word_errors
 
-COLUMNS = ("SI-SDR (dB)", "STOI", "Word error rate")
 NEAR_DEG = 15.0  # An utterance belongs to a talker who is this near, with front and back folded.
-WORST_DB = -10.0  # A talker without any utterance has this SI-SDR, and no method has a lower one.
 _SHORT = ShortTimeFFT(hann(512), 256, SAMPLE_RATE)
 _LONG = ShortTimeFFT(hann(2048), 512, SAMPLE_RATE)  # A demixing filter must span the early sound.
 
 
-def suite(cases: VoiceCases) -> dict[str, tuple[Maker, float]]:
-    """Each case, with its share of the number of scenes."""
+def suite(settings: Settings) -> Suite:
+    """The size is a number of scenes."""
+    scenes, config = VoiceScenes(settings.kit), settings.listener
+    transcriber = cache(lambda: Transcriber(settings.whisper, settings.bfloat16))
+
+    def at_once(maker: Maker, count: int) -> Figures:
+        return measure(draw(maker, count, stream=5), config, transcriber(), not settings.no_peers)
+
+    def turns(count: int) -> Figures:
+        return utterances.measure(draw(scenes.turns, count, stream=5), config)
+
     return {
-        "two": (cases.together(2), 1.0),
-        "three": (cases.together(3), 0.4),
-        "pair": (cases.together(2, PAIR), 0.6),
-        "walking": (cases.together(2, PAIR, walk=8), 0.4),
-        "machine": (cases.together(1, machine=True), 0.8),
-        "one": (cases.together(1), 1.0),
+        "two": Case(partial(at_once, scenes.together(2))),
+        "three": Case(partial(at_once, scenes.together(3)), 0.4),
+        "pair": Case(partial(at_once, scenes.together(2, PAIR)), 0.6),
+        "walking": Case(partial(at_once, scenes.together(2, PAIR, walk=8)), 0.4),
+        "machine": Case(partial(at_once, scenes.together(1, machine=True)), 0.8),
+        "one": Case(partial(at_once, scenes.together(1))),
+        "turns": Case(turns, 0.5),
     }
 
 
-@dataclass
-class Marks:
-    """Sums over the talkers of one row."""
-
-    si_sdr: list[float] = field(default_factory=list)
-    stoi: list[float] = field(default_factory=list)
-    errors: int = 0
-    words: int = 0
-
-    def figures(self) -> list[float]:
-        """As in COLUMNS."""
-        means = [float(np.mean(x)) for x in (self.si_sdr, self.stoi)]
-        return [*means, self.errors / max(self.words, 1)]
-
-
-def scenes(maker: Maker, count: int) -> Iterator[VoiceScene]:
-    """The first scenes of a case, the same every time."""
-    return (
-        maker(np.random.default_rng((0, 5, x))) for x in trange(count, leave=False, disable=None)
-    )
-
-
 def measure(
-    maker: Maker, count: int, config: ListenerConfig, transcriber: Transcriber, peers: bool
-) -> dict[str, Marks]:
+    scenes: Iterable[VoiceScene], config: ListenerConfig, transcriber: Transcriber, peers: bool
+) -> Figures:
     """By method. The words that were said are Whisper's transcript of the dry speech."""
-    marks: dict[str, Marks] = defaultdict(Marks)
-    for scene in scenes(maker, count):
+    marks = defaultdict(list)
+    for scene in scenes:
         methods = {
-            "Ours": [x[None] for x in timelines(scene, utterances(scene, config))],
-            "Better ear": [scene.audio for _ in scene.talkers],
+            "ours": _by_talker(scene, separated(scene.audio, replace(config, head=scene.head))),
+            "better_ear": [scene.audio] * len(scene.talkers),
         }
         if peers:
             methods["AuxIVA"] = [_demixed(scene.audio)] * len(scene.talkers)
-            methods["Ideal mask"] = [_ideally_masked(scene.audio, x.early) for x in scene.talkers]
-        clips, rows = [], []
+            methods["ideal_mask"] = [_ideally_masked(scene.audio, x.early) for x in scene.talkers]
         for method, outputs in methods.items():
             for talker, candidates in zip(scene.talkers, outputs, strict=True):
-                output, reference = best_match(candidates, talker)
-                marks[method].si_sdr.append(si_sdr(output, reference))
-                marks[method].stoi.append(stoi(reference, output, SAMPLE_RATE))
-                clips += [talker.phrases[0][1], output]
-                rows.append(marks[method])
-        words = transcriber(clips)
-        for row, said, heard in zip(rows, words[::2], words[1::2], strict=True):
-            row.errors += word_errors(said, heard)
-            row.words += len(said)
-    return marks
+                output, reference = best_match(candidates, talker.early)
+                said, heard = transcriber([talker.phrases[0][1], output])
+                quality = si_sdr(output, reference), stoi(reference, output, SAMPLE_RATE)
+                marks[method].append((*quality, word_errors(said, heard), len(said)))
+    figures = {}
+    for method, rows in marks.items():
+        si_sdr_db, intelligibility, errors, words = np.mean(rows, axis=0).tolist()
+        rate = errors / words if words else 0.0
+        figures[method] = {"si_sdr_db": si_sdr_db, "stoi": intelligibility, "word_error_rate": rate}
+    return by_method(figures)
 
 
-def utterances(scene: VoiceScene, config: ListenerConfig) -> list[Utterance]:
-    """All that the streaming listener gives, with its own tracks."""
-    listener = Listener(replace(config, head=scene.head))
-    listener.separate(utterances=True)
-    found = [x for update in listener.push(scene.audio.T) for x in update.utterances]
-    return [*found, *listener.end_utterances()]
-
-
-def timelines(scene: VoiceScene, found: Sequence[Utterance]) -> Array:
-    """Each talker's utterances at their times [talkers, samples]. Any that overlap are added."""
-    audio = np.zeros((len(scene.talkers), scene.audio.shape[1]), np.float32)
+def _by_talker(scene: VoiceScene, found: Sequence[Utterance]) -> list[Array]:
+    """Each talker's utterances at their times [1, samples]."""
+    owned: list[list[Utterance]] = [[] for _ in scene.talkers]
     for utterance in found:
-        start = round(utterance.start * SAMPLE_RATE)
-        end = start + len(utterance.samples)
-        azimuths = np.array([x.azimuths[(end - 1) // UPDATE_SAMPLES] for x in scene.talkers])
+        last = (round(utterance.end * SAMPLE_RATE) - 1) // UPDATE_SAMPLES
+        azimuths = np.array([talker.azimuths[last] for talker in scene.talkers])
         apart = np.abs(fold(azimuths) - fold(utterance.azimuth_deg))
         if apart.min() <= NEAR_DEG:
-            audio[apart.argmin(), start:end] += utterance.samples
-    return audio
-
-
-def best_match(candidates: Array, talker: Talker) -> tuple[Array, Array]:
-    """The output, and the ear's direct and early sound, that are most alike."""
-    pairs = [(output, reference) for output in candidates for reference in talker.early]
-    return max(pairs, key=lambda pair: si_sdr(*pair))
-
-
-def si_sdr(output: Array, reference: Array) -> float:
-    """The scale-invariant signal-to-distortion ratio, in decibels."""
-    wanted = reference * (output @ reference) / (reference @ reference)
-    ratio = (wanted @ wanted) / (np.square(output - wanted).sum() + 1e-20)
-    return max(float(10 * np.log10(ratio + 1e-20)), WORST_DB)
+            owned[apart.argmin()].append(utterance)
+    return [timeline(own, scene.audio.shape[1])[None] for own in owned]
 
 
 def _ideally_masked(audio: Array, early: Array) -> Array:

@@ -31,8 +31,8 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _study(arguments: argparse.Namespace) -> None:
-    from biear_training.study import conduct as biear
-    from biear_training.study.plan import Study
+    from biear_training.study.biear import conduct as biear
+    from biear_training.study.biear.plan import Study
     from biear_training.study.selecttsl import conduct as selecttsl
     from biear_training.study.selecttsl.plan import SelectStudy
 

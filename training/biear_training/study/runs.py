@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,11 @@ def known_rows(chosen: Collection[str], rows: Collection[str]) -> list[str]:
     if unknown := set(chosen) - set(rows):
         raise BiearError(f"There is no row {min(unknown)}. The rows are {', '.join(rows)}.")
     return [name for name in rows if name in chosen]
+
+
+def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """In Markdown."""
+    return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *rows])
 
 
 class Runner:

@@ -10,11 +10,9 @@ from biear_ros.errors import BiearError
 from biear_ros.models.card import Card
 from biear_ros.models.checkpoint import Model, load_checkpoint
 from biear_ros.models.selecttsl.model import SelectTSL
-from biear_training.benchmark.prompted import COLUMNS
-from biear_training.study.runs import Runner, known_rows
+from biear_training.study.runs import Runner, known_rows, table
 from biear_training.study.selecttsl.plan import ROWS, SelectStudy
-from biear_training.study.selecttsl.scores import Result, Scorer, difference
-from biear_training.study.tables import table
+from biear_training.study.selecttsl.scores import COLUMNS, Result, Scorer, difference
 from biear_training.training import devices
 from biear_training.training.baselines import any_model
 from biear_training.training.recipe import Recipe

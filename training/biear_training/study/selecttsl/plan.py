@@ -6,7 +6,7 @@ from typing import Any, Literal
 from biear_ros.errors import BiearError
 from biear_ros.models.card import BackEnd
 from biear_ros.schema import checked
-from biear_training.benchmark.prompted_cases import PAIR
+from biear_training.benchmark.prompted_scenes import PAIR
 from biear_training.study.runs import Run, known_rows
 from biear_training.training.recipe import Recipe
 
@@ -48,7 +48,7 @@ ROWS = {
 
 @checked
 class SelectStudy:
-    """docs/study.md explains each setting."""
+    """training/studies/README.md explains each setting."""
 
     paper: Literal["selecttsl"]
     stages: tuple[Recipe, ...]

@@ -14,15 +14,16 @@ from biear_ros.models.clap import Clap
 from biear_ros.models.selecttsl.model import Peaks, Selecting, SelectTSL
 from biear_ros.models.selecttsl.peaks import DEGREES
 from biear_ros.units import Array
-from biear_training.benchmark.cases import Cases
-from biear_training.benchmark.prompted import Marks, linked
-from biear_training.benchmark.prompted_cases import PromptedCases, PromptedScene, Setting
+from biear_training.benchmark.prompted_scenes import PromptedScene, Scenario, prompted_scene
+from biear_training.benchmark.prompts import Marks, linked
+from biear_training.benchmark.scenes import Kit
 from biear_training.data.corpus import Corpus
 from biear_training.data.prompted_config import PromptedConfig
 from biear_training.training.baselines import any_model
 from biear_training.training.prompted_baselines import PromptedBaseline
 from biear_training.training.prompted_tasks import baseline_input
 
+COLUMNS = ("F1 10°", "F1 5°", "Error", "MOTA* 10°", "MOTA* 5°", "OSPA-T", "False target")
 THRESHOLDS = np.arange(1, 19) / 20
 VALIDATION_CLIPS = 100
 
@@ -31,7 +32,7 @@ VALIDATION_CLIPS = 100
 class Result:
     """`counts` [clips, 3] has each clip's hits, misses and false reports within 10°."""
 
-    figures: list[float]  # as in the benchmark's COLUMNS
+    figures: list[float]  # as in COLUMNS
     counts: Array
     threshold: float
 
@@ -42,9 +43,9 @@ class Scorer:
     def __init__(self, data: Path, cache: Path, clips: int, clap: str) -> None:
         self._scenes: dict[str, list[PromptedScene]] = {}
         for split, count in (("val", min(clips, VALIDATION_CLIPS)), ("test", clips)):
-            cases = PromptedCases(Cases(Corpus(data, split, cache, non_commercial=True)))
+            kit = Kit(Corpus(data, split, cache, non_commercial=True))
             numbers = trange(count, desc=f"Making {split} clips", leave=False, disable=None)
-            self._scenes[split] = [cases.scene(Setting(), number) for number in numbers]
+            self._scenes[split] = [prompted_scene(kit, Scenario(), number) for number in numbers]
         texts = sorted({x.prompts[0].text for own in self._scenes.values() for x in own})
         self._texts = dict(zip(texts, Clap(clap).texts(texts), strict=True))
 
@@ -60,7 +61,8 @@ class Scorer:
         heard, marks = self._heard(model, config, "test"), Marks()
         for peaks, scene in zip(heard, self._scenes["test"], strict=True):
             marks.add(linked(_above(peaks, threshold)), scene.truths)
-        return Result(marks.figures(), _counts(heard, self._scenes["test"], threshold), threshold)
+        counts = _counts(heard, self._scenes["test"], threshold)
+        return Result(list(marks.figures().values()), counts, threshold)
 
     def _heard(self, model: Selecting, config: PromptedConfig, split: str) -> list[Peaks]:
         scenes = tqdm(self._scenes[split], f"Scoring on {split}", leave=False, disable=None)

@@ -8,11 +8,11 @@ from biear_ros.errors import BiearError
 from biear_ros.models.card import Card
 from biear_ros.models.checkpoint import Model, load_checkpoint
 from biear_ros.models.sectors import SectorModel
-from biear_training.study.figures import figures
-from biear_training.study.plan import ROWS, TALKERS, Study
+from biear_training.study.biear.figures import figures
+from biear_training.study.biear.plan import ROWS, TALKERS, Study
+from biear_training.study.biear.tables import tables
+from biear_training.study.biear.test_sets import TestSets
 from biear_training.study.runs import Runner, known_rows
-from biear_training.study.tables import tables
-from biear_training.study.test_sets import TestSets
 from biear_training.training import devices
 from biear_training.training.baselines import any_model
 

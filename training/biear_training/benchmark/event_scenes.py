@@ -9,11 +9,17 @@ import numpy as np
 from biear_ros.dsp.filters import convolve
 from biear_ros.errors import BiearError
 from biear_ros.evaluation.metrics import Truth
-from biear_ros.microphones.sofa import Measurements, read_measurements
-from biear_ros.simulation.scenes import active_rms, activity
-from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, Array, fold
-from biear_training.benchmark.cases import SEPARATION_DEG, Cases, Generator
-from biear_training.data import sounds, wordings
+from biear_ros.units import SAMPLE_RATE, Array
+from biear_training.benchmark.scenes import (
+    Generator,
+    Kit,
+    direct_tap,
+    levelled,
+    placed,
+    random_gain,
+    standing,
+)
+from biear_training.data import wordings
 from biear_training.data.corpus import excerpt
 from biear_training.data.pitch import MAN, WOMAN, caption_by_pitch
 
@@ -29,7 +35,6 @@ SIGNALS = {
 }
 WATCHED = ("a smoke alarm", "a siren wailing", "a doorbell", "knocking on a door")
 LIKE_WATCHED = (*SIGNALS, "church bells")  # These are kept out of the audio for false events.
-NOISE_DB = 30.0
 HIDDEN_SAMPLES = 160  # Round a corner, the direct sound and the next 10 ms are missing.
 
 
@@ -42,16 +47,16 @@ class EventScene:
     truths: dict[str, Truth]
 
 
-class EventCases:
+class EventScenes:
     """Scene makers for one split. Each takes a generator and the number of the scene."""
 
-    def __init__(self, cases: Cases) -> None:
-        self._cases, self._corpus = cases, cases.corpus
+    def __init__(self, kit: Kit) -> None:
+        self._kit, self._corpus = kit, kit.corpus
 
     def household(self, rng: Generator, number: int) -> EventScene:
         """Eight prompts, and the sound of one of them beside a talker."""
         label = HOUSEHOLD[number % len(HOUSEHOLD)]
-        signals = [_placed(self._clip(rng, label), 5, 55), self._cases.speech(rng, 55)]
+        signals = [placed(self._clip(rng, label), 5, 55), self._kit.speech(rng, 55)]
         audio, truths = self._heard(rng, signals)
         prompts = tuple(map(wordings.caption, HOUSEHOLD))
         return EventScene(audio, prompts, {wordings.caption(label): truths[0]})
@@ -60,7 +65,7 @@ class EventCases:
         """A man or a woman, with both prompts set."""
         prompt = (MAN, WOMAN)[number % 2]
         clip = self._voices[prompt][number // 2 % len(self._voices[prompt])]
-        audio, truths = self._heard(rng, [_placed(excerpt(clip, 4 * SAMPLE_RATE, rng), 3, 45)])
+        audio, truths = self._heard(rng, [placed(excerpt(clip, 4 * SAMPLE_RATE, rng), 3, 45)])
         return EventScene(audio, (MAN, WOMAN), {prompt: truths[0]})
 
     def hidden(self, rng: Generator, number: int) -> EventScene:
@@ -73,63 +78,47 @@ class EventCases:
 
     def everyday(self, rng: Generator, number: int) -> EventScene:
         """A minute in which two people talk now and then, among nine sounds of other kinds."""
-        labels = [x for x in self._clips if x not in (*LIKE_WATCHED, wordings.SPEECH)]
+        labels = [x for x in self._kit.clips if x not in (*LIKE_WATCHED, wordings.SPEECH)]
         signals = [
-            _placed(self._clip(rng, str(label)), 60 * slot + int(rng.integers(40)), 600)
+            placed(self._clip(rng, str(label)), 60 * slot + int(rng.integers(40)), 600)
             for slot, label in enumerate(rng.choice(labels, 9))
         ]
         for _ in range(2):
             starts = np.sort(rng.choice(np.arange(0, 600, 75), 3, replace=False))
-            turns = [_placed(self._cases.speech(rng, 60), x, 600) for x in starts]
+            turns = [placed(self._kit.speech(rng, 60), x, 600) for x in starts]
             signals.append(np.sum(turns, axis=0))
-        audio, _ = self._heard(rng, signals, apart=False)
+        audio, _ = self._heard(rng, signals, apart_deg=0)
         return EventScene(audio, WATCHED, {})
 
     def _signal(self, rng: Generator, number: int, hidden: bool) -> EventScene:
         label = list(SIGNALS)[number % len(SIGNALS)]
-        signals = [_placed(self._clip(rng, label), 20, 60)]
+        signals = [placed(self._clip(rng, label), 20, 60)]
         if not hidden:
-            signals.append(self._cases.speech(rng, 60))
+            signals.append(self._kit.speech(rng, 60))
         audio, truths = self._heard(rng, signals, hidden=hidden)
         return EventScene(audio, tuple(SIGNALS.values()), {SIGNALS[label]: truths[0]})
 
     def _heard(
-        self, rng: Generator, signals: Sequence[Array], hidden: bool = False, apart: bool = True
+        self, rng: Generator, signals: Sequence[Array], hidden: bool = False, apart_deg: float = 20
     ) -> tuple[Array, list[Truth]]:
         """Sources within ±2 dB of one level at the ears, over an ambience, at any gain."""
-        room, samples = self._room, len(signals[0])
-        while True:
-            rows = rng.choice(len(room.azimuths), len(signals))
-            if not apart or np.all(np.diff(np.sort(fold(room.azimuths[rows]))) >= SEPARATION_DEG):
-                break
-        ambience = self._corpus.noise[rng.integers(len(self._corpus.noise))]
-        audio = np.stack([excerpt(ambience, samples, rng) for _ in range(2)])
-        audio, truths = audio * 10 ** (-NOISE_DB / 20), []
-        for signal, row in zip(signals, rows, strict=True):
-            response = room.responses[row].copy()
-            direct = int(np.abs(response).max(axis=0).argmax())
+        places = self._kit.room_places(rng, len(signals), apart_deg)
+        audio, truths = self._kit.ambience(rng, len(signals[0])), []
+        for signal, (azimuth, response) in zip(signals, places, strict=True):
+            direct = direct_tap(response)
             response[:, : (direct + HIDDEN_SAMPLES) * hidden] = 0
-            image, sounding = convolve(signal, response, direct), activity(signal)
-            audio += image / active_rms(image, sounding) * 10 ** (rng.uniform(-2, 2) / 20)
-            truths.append(Truth(np.full(len(sounding), room.azimuths[row]), sounding))
-        return (audio * 10 ** (rng.uniform(-45, -28) / 20)).astype(np.float32), truths
+            truths.append(standing(azimuth, signal))
+            audio += levelled(rng, convolve(signal, response, direct), truths[-1])
+        return (audio * random_gain(rng, -45, -28)).astype(np.float32), truths
 
     def _clip(self, rng: Generator, label: str) -> Array:
-        if not (clips := self._clips.get(label) or self._sounds(label)):
+        if not (clips := self._kit.clips.get(label) or self._sounds(label)):
             raise BiearError(f"This split has no sound with the label {label!r}. Add some.")
         return clips[rng.integers(len(clips))]
 
     def _sounds(self, label: str) -> list[Array]:
         rows = [row for row in self._corpus.rows("sounds") if row.get("label") == label]
         return [self._corpus.decode(row) for row in rows]
-
-    @cached_property
-    def _clips(self) -> dict[str, list[Array]]:
-        return sounds.labelled(self._corpus)
-
-    @cached_property
-    def _room(self) -> Measurements:
-        return read_measurements(self._corpus.folder / f"rooms/{self._cases.room}.sofa")
 
     @cached_property
     def _voices(self) -> dict[str, list[Array]]:
@@ -140,8 +129,3 @@ class EventCases:
         if not all(voices.values()):
             raise BiearError("This split needs a low and a high voice of 8 s or more. Add them.")
         return voices
-
-
-def _placed(clip: Array, onset: int, updates: int) -> Array:
-    samples = updates * UPDATE_SAMPLES
-    return np.pad(clip, (onset * UPDATE_SAMPLES, samples))[:samples]

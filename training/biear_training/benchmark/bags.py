@@ -3,13 +3,20 @@
 import os
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from biear_ros.errors import BiearError
+from biear_training.benchmark.protocol import Case, Figures, Settings, Suite
 
 
-def measure(data: Path, minutes: int) -> dict[str, float]:
+def suite(settings: Settings) -> Suite:
+    """The size is the long bag's minutes."""
+    return {"evaluate": Case(partial(measure, settings.data))}
+
+
+def measure(data: Path, minutes: int) -> Figures:
     """Processor time and peak memory of the whole command."""
     costs = []
     for seconds in (6 * minutes, 60 * minutes):

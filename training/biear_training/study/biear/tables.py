@@ -1,13 +1,14 @@
 """The study's results as Markdown."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from biear_ros.units import Array
-from biear_training.study import published
-from biear_training.study.figures import differences, figures
-from biear_training.study.plan import AGAIN, NOISE, ROWS, TALKERS, TRANSFERRED, Study
+from biear_training.study.biear import published
+from biear_training.study.biear.figures import differences, figures
+from biear_training.study.biear.plan import AGAIN, NOISE, ROWS, TALKERS, TRANSFERRED, Study
+from biear_training.study.runs import table
 
 Results = dict[str, dict[str, Array]]  # counts, by test set and then by the row's title
 
@@ -40,7 +41,7 @@ def _parts(study: Study, results: Results) -> Iterator[str]:
     yield (
         f"Written by `biear-study`. Each row trained on at most {clips} clips, and each test set "
         f"has {study.test_clips:,}.\nA number in a heading is a count of talkers. "
-        "`docs/study.md` defines the metrics."
+        "`README.md` in `training/studies` defines the metrics."
     )
     seen, unseen = results["seen"], results["unseen"]
     if summary := _over_seeds(results):
@@ -150,7 +151,3 @@ def _both(title: str, seen: Sequence[str], unseen: Sequence[str]) -> list[str]:
 def _number(name: str, value: float, sign: str = "") -> str:
     _, factor, decimals = _FORMS[name]
     return "–" if math.isnan(value) else f"{factor * value:{sign}.{decimals}f}"
-
-
-def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *rows])

@@ -40,7 +40,7 @@ NOISE = "changing noise"  # a test set
 
 @checked
 class Study:
-    """docs/study.md explains each setting."""
+    """training/studies/README.md explains each setting."""
 
     stages: tuple[Recipe, ...]
     rooms: tuple[str, ...]

@@ -22,8 +22,8 @@ from biear_training.data.changing_noise import InChangingNoise
 from biear_training.data.corpus import Corpus
 from biear_training.data.feed import Scenes, batches
 from biear_training.data.sector_sampler import SectorSampler
-from biear_training.study.figures import UNKNOWN, Place, counts
-from biear_training.study.plan import NOISE, TALKERS, Study
+from biear_training.study.biear.figures import UNKNOWN, Place, counts
+from biear_training.study.biear.plan import NOISE, TALKERS, Study
 from biear_training.training.baselines import any_model
 
 Predictor = Callable[[Tensor], list[list[Place]]]  # It takes clips [batch, 2, samples].

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -11,11 +10,19 @@ from biear_ros.dsp import machines
 from biear_ros.dsp.filters import convolve
 from biear_ros.errors import BiearError
 from biear_ros.microphones.head import LEAD
-from biear_ros.microphones.sofa import Measurements, read_measurements
 from biear_ros.simulation.rooms import DIRECT_AND_EARLY, random_room
 from biear_ros.simulation.scenes import Source, active_rms, activity, render, responses
-from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, Array, fold
-from biear_training.benchmark.cases import QUIET_SNR_DB, Cases, Generator, load
+from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, Array
+from biear_training.benchmark.scenes import (
+    QUIET_SNR_DB,
+    T60_SECONDS,
+    Generator,
+    Kit,
+    apart_folded,
+    load,
+    random_gain,
+    through,
+)
 
 UPDATES = 80
 SEPARATION_DEG = 30.0  # with front and back folded
@@ -52,14 +59,14 @@ class VoiceScene:
     talkers: list[Talker]
 
 
-Maker = Callable[[Generator], VoiceScene]
+Maker = Callable[[Generator, int], VoiceScene]
 
 
-class VoiceCases:
+class VoiceScenes:
     """Scene makers for one split."""
 
-    def __init__(self, cases: Cases) -> None:
-        self._cases = cases
+    def __init__(self, kit: Kit) -> None:
+        self._kit = kit
 
     def together(self, count: int, head: str = "", machine: bool = False, walk: float = 0) -> Maker:
         """People who talk at once: in the measured room, or with a `head` in simulated rooms.
@@ -67,7 +74,7 @@ class VoiceCases:
         The first one walks at `walk` degrees a second.
         """
 
-        def make(rng: Generator) -> VoiceScene:
+        def make(rng: Generator, _: int) -> VoiceScene:
             phrases = [
                 [(int(rng.integers(4, 12) * UPDATE_SAMPLES), _phrase(clip, 5, 6))]
                 for clip in self._voices(rng, count)
@@ -81,7 +88,7 @@ class VoiceCases:
 
         return make
 
-    def turns(self, rng: Generator) -> VoiceScene:
+    def turns(self, rng: Generator, _: int) -> VoiceScene:
         """Two people in the measured room, who speak for 1 to 4 s, with 0.2 to 1 s between."""
         phrases: list[list[tuple[int, Array]]] = [[], []]
         clips, place = self._voices(rng, 2), SAMPLE_RATE
@@ -93,39 +100,30 @@ class VoiceCases:
         signals = [_timeline(x, place // UPDATE_SAMPLES + 15) for x in phrases]
         return _mixed(rng, self._measured(rng, signals), signals, phrases, "generic", 2)
 
-    @cached_property
-    def _room(self) -> Measurements:
-        return read_measurements(self._cases.corpus.folder / f"rooms/{self._cases.room}.sofa")
-
     def _voices(self, rng: Generator, count: int) -> list[Array]:
-        clips = [clip for clip in self._cases.corpus.speech if len(clip) >= SHORTEST_CLIP]
+        clips = [clip for clip in self._kit.corpus.speech if len(clip) >= SHORTEST_CLIP]
         if len(clips) < count:
             raise BiearError(f"This split needs {count} utterances of 8 s or more. Add some.")
         return [clips[index] for index in rng.choice(len(clips), count, replace=False)]
 
     def _measured(self, rng: Generator, signals: Sequence[Array]) -> list[Heard]:
-        room = self._room
-        while not _apart(room.azimuths[rows := rng.choice(len(room.azimuths), len(signals))]):
-            pass
-        heard = []
-        for signal, row in zip(signals, rows, strict=True):
-            response = room.responses[row]
-            direct = int(np.abs(response).max(axis=0).argmax())
-            early = convolve(signal, response[:, : direct + DIRECT_AND_EARLY], direct)
-            azimuths = np.full(len(signal) // UPDATE_SAMPLES, room.azimuths[row])
-            heard.append(Heard(convolve(signal, response, direct), early, azimuths))
-        return heard
+        places = self._kit.room_places(rng, len(signals), SEPARATION_DEG)
+        still = np.ones(len(signals[0]) // UPDATE_SAMPLES)
+        return [
+            Heard(through(x, response), through(x, response, only_early=True), azimuth * still)
+            for x, (azimuth, response) in zip(signals, places, strict=True)
+        ]
 
 
 def _simulated(rng: Generator, signals: Sequence[Array], head: str, walk: float) -> list[Heard]:
     while True:
-        room, distances = random_room(rng, (0.2, 0.8)), rng.uniform(1, 2, len(signals))
+        room, distances = random_room(rng, T60_SECONDS), rng.uniform(1, 2, len(signals))
         paths = np.tile(rng.uniform(-90, 90, (len(signals), 1)), UPDATES)
         paths[0] += rng.choice([-0.1, 0.1]) * walk * np.arange(UPDATES)
         inside = (
             room.holds(x, far) for path, far in zip(paths, distances, strict=True) for x in path
         )
-        if _apart(paths) and all(inside):
+        if apart_folded(paths, SEPARATION_DEG) and all(inside):
             break
     heard = []
     for signal, path, distance in zip(signals, paths, distances, strict=True):
@@ -146,11 +144,11 @@ def _mixed(
     spread_db: float,
 ) -> VoiceScene:
     """Sources within ±`spread_db` of one level at the ears, over faint noise, at any gain."""
-    level = 10 ** (rng.uniform(-45, -25) / 20)
+    level = random_gain(rng, -45, -25)
     audio = level * 10 ** (-QUIET_SNR_DB / 20) * rng.standard_normal(heard[0].image.shape)
     talkers = []
     for index, (source, signal) in enumerate(zip(heard, signals, strict=True)):
-        gain = level * 10 ** (rng.uniform(-1, 1) * spread_db / 20)
+        gain = level * random_gain(rng, -spread_db, spread_db)
         gain /= active_rms(source.image, activity(signal))
         audio += gain * source.image
         if index < len(phrases):
@@ -172,7 +170,3 @@ def _timeline(phrases: Sequence[tuple[int, Array]], updates: int) -> Array:
     for place, phrase in phrases:
         signal[place : place + len(phrase)] = phrase
     return signal
-
-
-def _apart(azimuths: Array) -> bool:
-    return bool(np.all(np.diff(np.sort(fold(azimuths), axis=0), axis=0) >= SEPARATION_DEG - 1e-6))

@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import subprocess
 import sys
 import time
 from collections import deque
@@ -12,16 +11,22 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import rclpy
-from ament_index_python import get_package_prefix
 from biear_ros.msg import SpeakerArray
 from rclpy.qos import QoSProfile
 
-from biear_ros.config import CLAP_HUB_NAME
+from biear_ros.config import CLAP_HUB_NAME, ENGINES
 from biear_ros.errors import BiearError
 from biear_ros.nodes.audio_output import AudioOutput
 from biear_ros.nodes.inbox import Inbox
 from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, UPDATE_SECONDS
+from biear_training.benchmark.processes import (
+    AUDIO_TOPIC,
+    PATIENCE_SECONDS,
+    installed,
+    private_node,
+    start_node,
+)
+from biear_training.benchmark.protocol import Case, Figures, Settings, Suite
 from biear_training.benchmark.speed import CHUNK_NS, FLOATS, busy_room, children, memory_mb
 
 BARE = """
@@ -35,7 +40,6 @@ rclpy.spin(node)
 """
 # One fault comes in every ten seconds, and lasts for so many chunks.
 FAULTS = {"drop": 20, "double": 20, "burst": 50, "nan": 5, "cut": 1, "dead": 150, "unplug": 250}
-PATIENCE_SECONDS = 120
 PROMPT = "a baby crying"
 
 
@@ -43,7 +47,7 @@ class Driver:
     """Sends chunks, and knows when each update's last sample was captured and sent."""
 
     def __init__(self, node: Any) -> None:
-        self.output, self._inbox = AudioOutput(node, "audio/audio_stamped", FLOATS), Inbox(node)
+        self.output, self._inbox = AudioOutput(node, AUDIO_TOPIC, FLOATS), Inbox(node)
         self._inbox.subscribe("speakers", SpeakerArray, "speakers", QoSProfile(depth=100))
         self._samples = 0
         self.awaited: deque[tuple[int, int]] = deque()
@@ -97,38 +101,18 @@ class Driver:
             yield
 
 
-def localizer_path() -> Path:
-    """The installed node."""
-    return Path(get_package_prefix("biear_ros"), "lib", "biear_ros", "localizer")
+def suite(settings: Settings) -> Suite:
+    """The size is in minutes."""
 
+    def case(faults: bool = False, engine: str | None = None) -> Case:
+        return Case(lambda minutes: measure(60 * minutes, faults, engine, settings.listener.clap))
 
-def private_node(stack: ExitStack) -> Any:
-    """A node that stays on this computer, in a namespace of its own."""
-    os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST")
-    os.environ.setdefault("ROS_DOMAIN_ID", "87")
-    rclpy.init(args=[])
-    stack.callback(rclpy.try_shutdown)
-    return rclpy.create_node("driver", namespace=f"/benchmark_{os.getpid()}")
-
-
-def start_node(
-    stack: ExitStack, beside: Any, topic: str, subscribers: int, *command: str | Path
-) -> subprocess.Popen[bytes]:
-    """Start a node in the namespace of another, and wait until the topic has its subscribers."""
-    options = ["--ros-args", "-r", f"__ns:={beside.get_namespace()}", "--log-level", "error"]
-    process = stack.enter_context(subprocess.Popen([*command, *options]))
-    stack.callback(process.kill)
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while beside.count_subscribers(topic) < subscribers:
-        if process.poll() is not None or time.monotonic() > deadline:
-            raise BiearError("A node did not start. Run `biear doctor`.")
-        time.sleep(0.005)
-    return process
+    return {"plain": case(), "faults": case(faults=True), **{x: case(engine=x) for x in ENGINES}}
 
 
 def measure(
     seconds: int, faults: bool, engine: str | None = None, clap: str = CLAP_HUB_NAME
-) -> dict[str, float]:
+) -> Figures:
     """Load and memory count from the end of the first tenth of the time.
 
     With an `engine` a prompt is set, and its process counts too.
@@ -137,15 +121,20 @@ def measure(
         node = private_node(stack)
         driver, chunks = Driver(node), busy_room()
 
-        def start(subscribers: int, *command: str | Path) -> int:
-            return start_node(stack, node, driver.output.topic, subscribers, *command).pid
+        def start(subscribers: int, command: list[str], parameters: dict[str, str]) -> int:
+            process = start_node(stack, node, command, parameters)
+            deadline = time.monotonic() + PATIENCE_SECONDS
+            while node.count_subscribers(driver.output.topic) < subscribers:
+                if process.poll() is not None or time.monotonic() > deadline:
+                    raise BiearError("A node did not start. Run `biear doctor`.")
+                time.sleep(0.005)
+            return process.pid
 
-        bare = start(1, sys.executable, "-c", BARE)
+        bare = start(1, [sys.executable, "-c", BARE], {})
         started = time.time_ns()
-        settings = {"prompt": PROMPT, "prompt_engine": engine, "clap": clap} if engine else {}
-        prompt = [word for name, x in settings.items() for word in ("-p", f"{name}:={x}")]
+        prompt = {"prompt": PROMPT, "prompt_engine": engine, "clap": clap} if engine else {}
         # Answers are paired with the audio by their order, so the node must drop none.
-        ours = start(2, localizer_path(), "--ros-args", "-p", "max_lag:=0", *prompt, "--")
+        ours = start(2, installed("localizer"), {"max_lag": "0", **prompt})
         ready_seconds = (time.time_ns() - started) / 1e9
         driver.wait_for(lambda: driver.connected and driver.output.subscribed)
         playing = driver.play(chunks, faults)

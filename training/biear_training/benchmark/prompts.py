@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from tqdm import trange
 
-from biear_ros import Listener, ListenerConfig, Track, Update
+from biear_ros import Listener, Track, Update
 from biear_ros.evaluation.metrics import Score, Truth
 from biear_ros.evaluation.ospa import ospa_t
 from biear_ros.models.clap import Clap
@@ -16,31 +16,40 @@ from biear_ros.prompts.prompt import Prompt
 from biear_ros.prompts.scorer import selecttsl_path
 from biear_ros.prompts.selecttsl import SelectEngine
 from biear_ros.tracking.association import assign
-from biear_training.benchmark.cases import load
-from biear_training.benchmark.prompted_cases import PAIR, PromptedCases, PromptedScene, Setting
+from biear_training.benchmark.prompted_scenes import PAIR, PromptedScene, Scenario, prompted_scene
+from biear_training.benchmark.protocol import Case, Figures, Settings, Suite, by_method
+from biear_training.benchmark.scenes import (
+    load,
+)
 from biear_training.data import wordings
 
-_REAL = Setting("real", targets=(1,), classes="all")
-_CUES = Setting(cued=True, asked=("text", "front", "stretched", "other", "both"))
+_REAL = Scenario("real", targets=(1,), classes="all")
+_CUES = Scenario(cued=True, asked=("text", "front", "stretched", "other", "both"))
 # Each with its share of the number of scenes.
-CASES = {
+SCENARIOS = {
     "room_1": (replace(_REAL, asked=("text", "wrong")), 1.0),
     "room_2": (replace(_REAL, interferers=2), 1.0),
     "room_absent": (replace(_REAL, targets=(0,)), 1.0),
     "room_unheard": (replace(_REAL, classes="unheard", asked=("text", "wrong")), 0.5),
-    "paper": (Setting(asked=("text", "wrong", "paraphrase")), 1.0),
-    "held_out": (Setting(classes="held_out", asked=("text", "wrong")), 0.5),
+    "paper": (Scenario(asked=("text", "wrong", "paraphrase")), 1.0),
+    "held_out": (Scenario(classes="held_out", asked=("text", "wrong")), 0.5),
     "cues": (_CUES, 0.5),
-    "random_cue": (Setting(cued=True, asked=("text", "random")), 0.5),
-    **{f"speed_{x}": (Setting(target_speed=x), 0.3) for x in (5, 15, 50)},
-    **{f"level_{x}": (Setting(room=x), 0.3) for x in "ABC"},
-    "moving_noise": (Setting(interferer_speed=30), 0.3),
+    "random_cue": (Scenario(cued=True, asked=("text", "random")), 0.5),
+    **{f"speed_{x}": (Scenario(target_speed=x), 0.3) for x in (5, 15, 50)},
+    **{f"level_{x}": (Scenario(room=x), 0.3) for x in "ABC"},
+    "moving_noise": (Scenario(interferer_speed=30), 0.3),
 }
-COLUMNS = ("F1 10°", "F1 5°", "Error", "MOTA* 10°", "MOTA* 5°", "OSPA-T", "False target")
-PAPER = "The paper reports an error of 0.98° and MOTA* 0.92, with other data and far more compute."
 BANDS = (0.85, 0.7, 0.5)  # the paper's, of CLAP's similarity between paraphrase and caption
 LINK_DEG = 15.0
 Reports = list[dict[int, float]]
+
+
+def suite(settings: Settings) -> Suite:
+    """The size is a number of scenes."""
+    contest = Contest(settings)
+    return {
+        name: Case(partial(contest.measure, x), share) for name, (x, share) in SCENARIOS.items()
+    }
 
 
 class Marks:
@@ -61,34 +70,41 @@ class Marks:
         if not truths:
             self._false.append(any(reports))
 
-    def figures(self) -> list[float]:
-        """As in COLUMNS. The last is the share of the scenes without the sound that had one."""
-        wide, narrow = self._wide, self._narrow
-        ospa, false = (float(np.mean(x or np.nan)) for x in (self._ospa, self._false))
-        return [wide.f1, narrow.f1, wide.error, wide.mota, narrow.mota, ospa, false]
+    def figures(self) -> Figures:
+        """`false_target` is the share of the scenes without the sound that had a target."""
+        return {
+            "f1": self._wide.f1,
+            "f1_5_deg": self._narrow.f1,
+            "error_deg": self._wide.error,
+            "mota": self._wide.mota,
+            "mota_5_deg": self._narrow.mota,
+            "ospa_t": float(np.mean(self._ospa or np.nan)),
+            "false_target": float(np.mean(self._false or np.nan)),
+        }
 
 
 class Contest:
     """One listener for each engine and head hears all scenes, and is reset between them."""
 
-    def __init__(
-        self, cases: PromptedCases, config: ListenerConfig, engines: Sequence[str]
-    ) -> None:
-        self._cases, self._engines = cases, engines
+    def __init__(self, settings: Settings) -> None:
+        self._kit, self._engines, config = settings.kit, settings.engines, settings.listener
         self._listener = cache(
             lambda x, head: Listener(replace(config, prompt_engine=x, head=head))
         )
         self._alone = cache(lambda: SelectEngine(config.clap, load(PAIR), selecttsl_path(config)))
         self._clap = cache(lambda: Clap(config.clap))
 
-    def measure(self, setting: Setting, count: int) -> dict[tuple[str, str], Marks]:
+    def measure(self, scenario: Scenario, count: int) -> Figures:
         """By method, and by way of asking."""
-        marks: dict[tuple[str, str], Marks] = defaultdict(Marks)
+        marks: dict[str, Marks] = defaultdict(Marks)
         for number in trange(count, leave=False, disable=None):
-            scene = self._cases.scene(setting, number)
+            scene = prompted_scene(self._kit, scenario, number)
             for method, prompt, reports in self._answers(scene):
-                marks[method, self._way(scene, prompt)].add(reports, scene.truths)
-        return dict(sorted(marks.items()))
+                name = f"{method}/{self._way(scene, prompt)}" if prompt else method
+                marks[name].add(reports, scene.truths)
+        return by_method(
+            {x: marks[x].figures() | {"scenes": marks[x].scenes} for x in sorted(marks)}
+        )
 
     def _answers(self, scene: PromptedScene) -> Iterator[tuple[str, Prompt | None, Reports]]:
         for engine in self._engines:
@@ -100,20 +116,20 @@ class Contest:
                 found = [[x.source for x in u.targets if x.prompt == prompt.label] for u in updates]
                 yield engine, prompt, _reports(found)
         sources = [_active(update) for update in updates]
-        yield "all sources", None, _reports(sources)
+        yield "all_sources", None, _reports(sources)
         loudest = [sorted(tracks, key=lambda x: x.level_db)[-1:] for tracks in sources]
-        yield "loudest source", None, _reports(loudest)
+        yield "loudest_source", None, _reports(loudest)
         if "selecttsl" in self._engines and scene.head == PAIR:
             for prompt in scene.prompts:
                 peaks = self._alone().peaks(scene.audio, self._alone().encode(prompt))
-                yield "selecttsl alone", prompt, linked([list(x) for x in peaks])
+                yield "selecttsl_alone", prompt, linked([list(x) for x in peaks])
 
-    def _way(self, scene: PromptedScene, prompt: Prompt | None) -> str:
-        if prompt is None or prompt.label != "paraphrase":
-            return prompt.label if prompt else "none"
+    def _way(self, scene: PromptedScene, prompt: Prompt) -> str:
+        if prompt.label != "paraphrase":
+            return prompt.label
         one, other = self._clap().texts([prompt.text, wordings.caption(scene.label)])
-        band = next((f"from {x:.2f}" for x in BANDS if one @ other >= x), f"below {BANDS[-1]:.2f}")
-        return f"paraphrase, {band}"
+        band = next((f"from_{x}" for x in BANDS if one @ other >= x), f"below_{BANDS[-1]}")
+        return f"paraphrase_{band}"
 
 
 def _active(update: Update) -> list[Track]:
