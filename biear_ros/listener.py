@@ -9,19 +9,19 @@ from biear_ros.diagnostics.motion import YawWatch
 from biear_ros.errors import BiearError
 from biear_ros.ingest.intake import intake_for
 from biear_ros.localization.array_localizer import ArrayLocalizer
-from biear_ros.localization.localizer import Localizer
-from biear_ros.localization.onsets import OnsetMeter
-from biear_ros.microphones.array import MicArray
-from biear_ros.microphones.pairs import ears_of
+from biear_ros.localization.pair_localizer import PairLocalizer
+from biear_ros.microphones.microphones import Microphones
 from biear_ros.models.card import stored_generic_head
+from biear_ros.people.focus import Focus
 from biear_ros.position.distance_estimator import DistanceEstimator
+from biear_ros.position.stage import PositionStage
 from biear_ros.prompts.prompt import Prompt, distinct
 from biear_ros.prompts.prompt_list import listed_prompts
 from biear_ros.prompts.selector import Selector
 from biear_ros.separation.stage import SeparationStage, Wanted
 from biear_ros.tracking.track_classifier import TrackClassifier
 from biear_ros.tracking.tracker import Tracker
-from biear_ros.types import Block, PromptStatus, Update, Utterance
+from biear_ros.types import Block, PromptStatus, Track, Update, Utterance
 from biear_ros.units import SAMPLE_RATE, Array
 
 
@@ -33,8 +33,8 @@ class Listener:
 
     A `live` listener works on prompts in a process of its own, and never waits for it.
     Track ids begin after `last_id`.
-    `config`, `intake`, `yaw`, `monitor`, `distances`, `selector` and `retune` are for our own
-    programs.
+    `config`, `intake`, `yaw`, `microphones`, `monitor`, `distances`, `selector` and `retune` are
+    for our own programs.
     """
 
     def __init__(
@@ -42,22 +42,24 @@ class Listener:
     ) -> None:
         self._config = config = config or ListenerConfig()
         self.intake = intake_for(config)
-        microphones = self.intake.microphones
         self.yaw = self.intake.yaw
-        array = microphones if isinstance(microphones, MicArray) else None
-        self._localizer = ArrayLocalizer(config, array) if array else Localizer(config)
-        head = self._localizer.head
-        if config.room and not head:
+        array = self.intake.array
+        self._localizer = ArrayLocalizer(config, array) if array else PairLocalizer(config)
+        known = self._localizer.head  # A sector model has learned its head by heart, and has none.
+        if config.room and not known:
             raise BiearError("A sector model gives its own distance classes. Leave `room` unset.")
-        self.monitor, self._yaw_watch = Monitor(head), YawWatch()
+        self.microphones: Microphones = known or stored_generic_head()
+        self.monitor, self._yaw_watch = Monitor(self.microphones, bool(known)), YawWatch()
         self._verdict = self.monitor.verdict  # the one that the stages have been told of
-        self._onsets = OnsetMeter.of(head)
-        self._classifier = TrackClassifier(config, head)
-        self.distances = DistanceEstimator(config, ears_of(head)[0]) if head else None
-        self._tracker = Tracker(config, head, last_id)
-        head = head or stored_generic_head()
-        self.selector = Selector(config, ears_of(head)[0], live)
-        self._separation = SeparationStage(config, head)
+        self._last_block: Block | None = None
+        self._tracker = Tracker(config, known, last_id)
+        self._classifier = TrackClassifier(config, known)
+        self.distances = DistanceEstimator(config, known) if known else None
+        heard = self.distances.distances if self.distances else {}
+        self._positions = PositionStage(config.mounting_yaw_deg, self.microphones, heard)
+        self._focus = Focus()
+        self._separation = SeparationStage(config, self.microphones)
+        self.selector = Selector(config, self.microphones, live)
         if prompts := listed_prompts(config):
             self.set_prompts(prompts)
 
@@ -105,7 +107,7 @@ class Listener:
 
     def retune(self, config: ListenerConfig) -> None:
         """Take new thresholds. The other settings must be as they were."""
-        self._config = self._tracker.config = self._separation.config = config
+        self._config = self._tracker.config = config
         self.intake.self_speech_tail = config.self_speech_tail
         self.selector.retune(config)
 
@@ -142,6 +144,7 @@ class Listener:
     def reset(self) -> None:
         """Forget all tracks and audio, as after a gap. Time goes on, and no id is reused."""
         self._separation.reset(self.intake.remainder)
+        self._last_block = None
         stages = (self.intake, self.monitor, self._localizer, self._tracker, self._classifier)
         for stage in (*stages, self.selector):
             stage.reset()
@@ -158,42 +161,48 @@ class Listener:
             self._localizer.reset()
             self._localizer.rebalance()
         if verdict.left_out != before.left_out:
-            assert isinstance(self._localizer, ArrayLocalizer)  # A pair can spare no microphone.
-            assert self.distances
-            array = self._localizer.head.without(verdict.left_out)
-            for stage in (self._localizer, self._tracker, self._classifier, self._separation):
-                stage.use(array)
-            for pair_stage in (self.distances, self.selector):
-                pair_stage.use(ears_of(array)[0])
-            self._onsets = OnsetMeter.of(array)
+            microphones = self.microphones.without(verdict.left_out)
+            stages = (self._localizer, self._tracker, self._classifier, self.distances)
+            for stage in (*stages, self._positions, self._separation, self.selector):
+                if stage:
+                    stage.use(microphones)
+
+    def _track(self, block: Block, usable: bool) -> tuple[Block, list[Track], Array]:
+        """The block with its channels balanced, the tracks at its end, and the filters' Q."""
+        tracker = self._tracker
+        known = tracker.predict(block, self._positions.step(block))
+        block, detections, q = self._localizer.locate(block, usable, known)
+        self._last_block = block = block.after(self._last_block)  # The audio may be corrected.
+        tracker.update(block, detections)
+        tracker.observe(self._positions.sight(block, tracker.states, tracker.turning))
+        tracker.observe(self._classifier.classify(block, tracker.states))
+        if self.distances:
+            self.distances.estimate(block, tracker.states)
+        return block, [self._positions.placed(x, block.pose) for x in tracker.report(block)], q
 
     def _update(self, block: Block) -> Update:
         """The pipeline. docs/architecture.md describes each of its stages."""
+        config, selector = self._config, self.selector
         block, warnings = self.monitor.check(block)
         self._follow_monitor()
         problem = self.monitor.problem
-        usable = not (problem or block.self_speech)
-        known = self._tracker.predict(block)
-        block, detections, q = self._localizer.locate(block, usable, known)
-        onsets = self._onsets.measure(block.audio) if self._onsets and block.pose else None
-        self._tracker.update(block, detections, onsets)
-        self._classifier.classify(block, self._tracker.states)
-        if self.distances:
-            self.distances.estimate(block, self._tracker.states)
-        tracks = self._tracker.report(block)
+        block, tracks, q = self._track(block, usable=not (problem or block.self_speech))
         if problem:  # Tracks from before it was named may be wrong too.
             tracks = []
-        selector = self.selector
+        speakers = [x for x in tracks if x.speech_probability >= config.speech_threshold]
+        focused = None
+        if self._separation.wanted.focus:
+            focused = self._focus.choose(
+                config.focus, tracks, speakers, selector.targets, block.number
+            )
         separated = self._separation.update(
-            block, tracks, selector.targets, selector.needs_separation
+            block, tracks, speakers, focused, selector.needs_separation
         )
         events = selector.update(block, tracks, separated)
-
-        least = self._config.speech_threshold
         return Update(
             time=block.time,
-            speakers=tuple(track for track in tracks if track.speech_probability >= least),
-            sounds=tuple(track for track in tracks if track.speech_probability < least),
+            speakers=tuple(speakers),
+            sounds=tuple(x for x in tracks if x.speech_probability < config.speech_threshold),
             targets=() if problem else selector.targets,
             q=q,
             problem="" if block.self_speech else problem,

@@ -1,8 +1,9 @@
 """What passes between the listener's stages, and what it reports."""
 
 import math
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
@@ -19,6 +20,13 @@ class Pose(NamedTuple):
     y: float
     yaw_deg: float
     resets: int = 0  # Poses with different counts are in different frames.
+
+
+class Framing(Protocol):
+    """One kind of STFT. See dsp/stft.py."""
+
+    def continued(self, past: Array, audio: Array) -> Array:
+        """The spectra of the frames that end in `audio`, which follows `past`."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -39,6 +47,21 @@ class Block:
     # The device's other channels, which are not the head's microphones, and their numbers.
     spare: Array = field(default_factory=lambda: np.zeros((0, UPDATE_SAMPLES), np.float32))
     spare_channels: tuple[int, ...] = ()
+    past: Array | None = None  # the audio of the block before, in which its first frames begin
+    _spectra: dict[object, Array] = field(default_factory=dict, init=False, repr=False)
+
+    def after(self, before: "Block | None") -> "Block":
+        """This block as the successor of another, or else of silence."""
+        return replace(self, past=before.audio if before else None)
+
+    def spectra(self, framing: Framing, microphones: tuple[int, ...] | None = None) -> Array:
+        """The STFT [microphones, frames, bins] of the frames that end in it, computed once."""
+        key = (framing, microphones)
+        if key not in self._spectra:
+            past = np.zeros_like(self.audio) if self.past is None else self.past
+            rows = list(microphones) if microphones else slice(None)
+            self._spectra[key] = framing.continued(past[rows], self.audio[rows])
+        return self._spectra[key]
 
     @property
     def time(self) -> float:
@@ -74,6 +97,24 @@ class Detection:
     def starts(self, threshold: float) -> bool:
         """Whether it is enough to start a track, or to wake one."""
         return self.confidence >= threshold and self.sounding >= 0.5
+
+
+@dataclass(frozen=True)
+class Observation:
+    """What a later stage has found out about a track. Only the tracker changes the track by it."""
+
+    id: int
+    speech_odds: float = 0.0  # the log-odds that it is speech, which count with `speech_weight`
+    speech_weight: float = 0.0
+    ahead_odds: float | None = None  # further log-odds that it is ahead, from now on
+    side_azimuth: float | None = None  # it is on this azimuth's side, and not at the mirror image
+
+
+class Step(NamedTuple):
+    """How the base has carried the head since the block before."""
+
+    moved_m: complex  # ahead, and i times to the left
+    ranges_m: Mapping[int, float]  # of the tracks whose distance is known, by id
 
 
 class Onsets(NamedTuple):

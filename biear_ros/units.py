@@ -49,3 +49,10 @@ def fold(degrees: Angle) -> Angle:
 def distance_index(metres: Any) -> Array:
     """Index into DISTANCE_CLASSES. A boundary belongs to the farther class."""
     return np.asarray(np.searchsorted(DISTANCE_EDGES_M, metres, side="right"))
+
+
+def rays(azimuth_deg: Array | float, elevation_deg: Array | float = 0.0) -> Array:
+    """Unit vectors [..., 3] towards these directions."""
+    azimuth, elevation = np.broadcast_arrays(np.radians(azimuth_deg), np.radians(elevation_deg))
+    flat = np.cos(elevation)
+    return np.stack([flat * np.cos(azimuth), flat * np.sin(azimuth), np.sin(elevation)], axis=-1)

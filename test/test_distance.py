@@ -14,10 +14,10 @@ import yaml
 from biear_ros import BiearError, Listener, ListenerConfig
 from biear_ros.microphones.geometric import pair
 from biear_ros.position.decay import LevelChanges
+from biear_ros.position.distance import Distance, likeliest_class
 from biear_ros.position.room import RoomClip, RoomFile, read_room
 from biear_ros.simulation.rooms import Room
 from biear_ros.tracking.directional_features import HERTZ
-from biear_ros.tracking.distance import Distance, likeliest_class
 from biear_ros.units import DISTANCE_CLASSES, distance_index
 from biear_training.benchmark.distances import figures
 from scenery import OFFICE, RATE, ROOT, active, hear, scene, voice

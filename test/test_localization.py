@@ -9,9 +9,9 @@ from biear_ros.dsp import machines
 from biear_ros.dsp.stft import stft
 from biear_ros.localization.balance import ChannelBalance
 from biear_ros.localization.engines import OnnxEngine
-from biear_ros.localization.localizer import Localizer
+from biear_ros.localization.idle_gate import Rest
+from biear_ros.localization.pair_localizer import PairLocalizer
 from biear_ros.localization.peaks import detect
-from biear_ros.localization.rest import Rest
 from biear_ros.localization.state_rotation import StateRotation
 from biear_ros.microphones.geometric import pair
 from biear_ros.microphones.steering import DIRECTIONS, LATERALS
@@ -49,7 +49,7 @@ def gusts(seconds):
 
 
 def test_wind_on_one_microphone_is_no_imbalance():
-    localizer = Localizer(ListenerConfig())
+    localizer = PairLocalizer(ListenerConfig())
     for number, audio in enumerate(np.split((quiet_room(4) + gusts(4)).T, 40, axis=1), 1):
         localizer.locate(Block(number=number, audio=audio.astype(np.float32)), True, [])
     assert localizer.balance.correction_db == 0

@@ -9,19 +9,21 @@ import pytest
 
 from biear_ros import Listener, ListenerConfig
 from biear_ros.bags.reading import open_bag
+from biear_ros.ingest.intake import Intake
 from biear_ros.ingest.odometry import BasePath
-from biear_ros.localization.onsets import OnsetMeter
 from biear_ros.microphones.array_loading import load_array
 from biear_ros.microphones.geometric import pair
+from biear_ros.position.distance import Distance
+from biear_ros.position.onset_meter import OnsetMeter
+from biear_ros.position.stage import PositionStage
+from biear_ros.position.triangulation import Triangulation
 from biear_ros.simulation.driving import render_driving
 from biear_ros.simulation.scenes import Source
-from biear_ros.tracking.distance import Distance
 from biear_ros.tracking.tracker import Tracker
-from biear_ros.tracking.triangulation import Triangulation
 from biear_ros.types import ONSET_SINES, Block, Detection, Onsets, Pose
 from biear_ros.units import fold
 from biear_training.transfer import main as transfer
-from scenery import OFFICE, ROOT, scene, voice
+from scenery import OFFICE, RATE, ROOT, scene, voice
 
 PAIR = "pair:0.15"
 DRIVE = np.clip(np.arange(-10, 60), 0, 50) * 0.03  # It waits for a second, and then drives 1.5 m.
@@ -30,12 +32,15 @@ DRIVE = np.clip(np.arange(-10, 60), 0, 50) * 0.03  # It waits for a second, and 
 def follow(talker, path=DRIVE, yaws=0.0, heard=None, head=None, silent=(), resets=0, **settings):
     """The tracks after each update. A place is a complex number, and may be one for each update."""
     head = head or pair(0.15)
-    tracker, tracks = Tracker(ListenerConfig(**settings), head), []
+    config, distances, tracks = ListenerConfig(**settings), {}, []
+    tracker = Tracker(config, head)
+    positions = PositionStage(config.mounting_yaw_deg, head, distances)
+    silence = np.zeros((len(head.labels), 1600), np.float32)
     moments = np.broadcast_arrays(talker, path + 0j, yaws, resets)
     for index, (place, base, yaw, frame) in enumerate(zip(*moments, strict=True)):
         pose = Pose(base.real, base.imag, float(yaw), frame)
         block = Block(
-            number=index + 1, audio=None, yaw=float(yaw), evidence_yaw=float(yaw), pose=pose
+            number=index + 1, audio=silence, yaw=float(yaw), evidence_yaw=float(yaw), pose=pose
         )
         azimuth = (
             math.degrees(cmath.phase(place - base)) - yaw - settings.get("mounting_yaw_deg", 0)
@@ -44,11 +49,11 @@ def follow(talker, path=DRIVE, yaws=0.0, heard=None, head=None, silent=(), reset
             found = Detection(fold(azimuth), 0.5, 0.5, 0.95, 1, 1, -30)
         else:
             found = Detection(azimuth, 1, 0.5, 0.95, 1, 1, -30, has_mirror=False)
-        tracker.predict(block)
+        tracker.predict(block, positions.step(block))
         tracker.update(block, [] if index in silent else [found])
-        for state in tracker.states:
-            state.distance = Distance(heard or abs(place - base), 0.35)
-        tracks.append(tracker.report(block))
+        tracker.observe(positions.sight(block, tracker.states, tracker.turning))
+        distances |= {x.id: Distance(heard or abs(place - base), 0.35) for x in tracker.states}
+        tracks.append([positions.placed(x, pose) for x in tracker.report(block)])
     return tracks
 
 
@@ -141,7 +146,7 @@ def test_the_heads_offset_turns_with_the_base_and_a_neck_adds_its_yaw():
 
 def test_onsets_measure_the_angle_to_a_degree():
     audio, meter = scene((voice(1, 2), 40), head=pair(0.15)), OnsetMeter.of(pair(0.15))
-    response = sum(meter.measure(block.T).responses[0] for block in np.split(audio, 20))
+    response = sum(meter.measure(block).responses[0] for block in Intake(()).push(audio, RATE))
     assert np.degrees(np.arcsin(ONSET_SINES[response.argmax()])) == pytest.approx(40, abs=1)
 
 

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from biear_ros import ListenerConfig, Prompt, Track
-from biear_ros.microphones.pairs import BothEars
 from biear_ros.prompts.events import Events
 from biear_ros.prompts.evidence import Evidence, Match, targets
 from biear_ros.prompts.scheduler import Job, Scheduler
@@ -28,7 +27,7 @@ def sound(id_, since, heard, **more):
 
 def backlog():
     """Ten seconds without a scorer: a talker throughout, and a knock in update 20."""
-    scheduler, history = Scheduler(), History(0, BothEars(generic()))
+    scheduler, history = Scheduler(), History(0, generic())
     for now in range(1, 101):
         sounds = [sound(1, 1, now), *[sound(2, 20, 21)] * (21 <= now <= 30)]
         history.add(np.full((2, 1600), now), [x.track for x in sounds])

@@ -9,6 +9,7 @@ import torch
 
 from biear_ros import BiearError, Listener, ListenerConfig
 from biear_ros.dsp import cells, machines
+from biear_ros.ingest.intake import Intake
 from biear_ros.models.card import DESCRIBER_CHECKPOINT, SEPARATOR_CHECKPOINT
 from biear_ros.models.checkpoint import load_checkpoint
 from biear_ros.separation import separator, utterances
@@ -178,10 +179,8 @@ def test_the_onnx_stream_equals_the_checkpoint_on_the_whole_clip(two_talkers):
 
     audio = np.vstack([np.zeros((1600, 2), np.float32), two_talkers[:14400]]).T.copy()
     stream = separator.SourceStream(separator.Separator(ListenerConfig(), generic()), (50, 0))
-    frames, pieces = None, []
-    for block in np.hsplit(audio, 10):
-        frames = separator.Frames(block, frames)
-        pieces.append(stream.step(frames, (50, 0), [(-30, 0)], 1.0))
+    blocks = Intake(()).push(audio.T, RATE)
+    pieces = [stream.step(block, (50, 0), [(-30, 0)], 1.0) for block in blocks]
 
     model, _ = load_checkpoint(SEPARATOR_CHECKPOINT)
     spectra = spectra_of(torch.from_numpy(audio)[:, None])

@@ -1,19 +1,18 @@
 """When the sound that no track explains begins."""
 
-from types import SimpleNamespace
 
 import numpy as np
 
-from biear_ros.separation.separator import Frames
+from biear_ros.ingest.intake import Intake
 from biear_ros.separation.untracked import UntrackedAudio
 
 
 def starts(*levels):
     """The updates in which a sound begins, in noise that has these levels, one for each update."""
-    rng, untracked, frames, found = np.random.default_rng(0), UntrackedAudio(), None, set()
-    for number, level in enumerate(levels, 1):
-        frames = Frames(rng.normal(0, 1e-3 * level, (2, 1600)).astype(np.float32), frames)
-        untracked.add(SimpleNamespace(number=number, frames=frames, self_speech=False), [])
+    rng, untracked, found = np.random.default_rng(0), UntrackedAudio(), set()
+    audio = np.vstack([rng.normal(0, 1e-3 * level, (2, 1600)).T for level in levels])
+    for block in Intake(()).push(audio, 16_000):
+        untracked.add(block, [])
         found.add(untracked.since)
     return sorted(x for x in found if x > 0)
 

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from biear_ros.dsp.gcc import cross_correlation
+from biear_ros.dsp.stft import stft
 from biear_ros.errors import BiearError
 from biear_ros.microphones.array import MicArray
 from biear_ros.microphones.head import FREQUENCIES, TAPS, Head, ear_delays, minimum_phase
@@ -41,8 +43,7 @@ class Calibration:
 
 def covariance(audio: Array) -> Array:
     """The covariance [bins, ears, ears] of a clip [ears, samples], with onsets counting most."""
-    frames = np.lib.stride_tricks.sliding_window_view(audio, FRAME, axis=1)[:, :: FRAME // 4]
-    spectra = np.fft.rfft((frames - frames.mean(axis=-1, keepdims=True)) * np.hanning(FRAME))
+    spectra = stft(audio, np.hanning(FRAME), FRAME // 4, remove_dc=True)
     power = smooth((np.abs(spectra) ** 2).sum(axis=0).T, 5).T + 1e-20
     # At an onset, the direct sound has arrived and its reflections have not.
     before = np.zeros_like(power)
@@ -111,7 +112,7 @@ def measured_delays(covariances: Array) -> Array:
     """The interaural time difference (ITD) of each clip: seconds by which the left ear leads."""
     cross, lags = covariances[..., 0, 1], np.arange(-_MAX_DELAY * _FINE, _MAX_DELAY * _FINE + 1)
     emphasis = np.minimum(np.arange(cross.shape[-1]) / 20, 1)
-    correlation = np.fft.irfft(cross.conj() * emphasis, FRAME * _FINE)[:, lags]
+    correlation = cross_correlation(cross * emphasis, _FINE, _MAX_DELAY)
     return lags[correlation.argmax(axis=1)] / _FINE / SAMPLE_RATE
 
 

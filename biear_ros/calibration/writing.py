@@ -15,7 +15,6 @@ from biear_ros.errors import BiearError
 from biear_ros.files import write_together
 from biear_ros.microphones.array import MicArray
 from biear_ros.microphones.head import AZIMUTHS, FREQUENCIES, Head
-from biear_ros.microphones.pairs import ears_of
 from biear_ros.microphones.sofa import ARRAY_VERSION, HEAD_VERSION, TALKING_DISTANCE_M
 from biear_ros.output_folder import in_the_way
 from biear_ros.units import SAMPLE_RATE, SPEED_OF_SOUND, wrap
@@ -138,7 +137,7 @@ def _plot(calibration: Calibration) -> bytes:
     """A PNG of the delay and the level difference against azimuth. An array shows one pair."""
     from matplotlib.figure import Figure
 
-    ears, used = ears_of(calibration.head)[0], calibration.used
+    ears, used = calibration.head.listening_pairs[0], calibration.used
     degrees, labels = np.sort(wrap(AZIMUTHS)), wrap(calibration.azimuths)
     head, order = ears.head, np.round([ears.azimuth(x) for x in degrees]).astype(int) % 360
     figure = Figure(figsize=(8, 7), layout="constrained")

@@ -13,7 +13,7 @@ from biear_ros.diagnostics.layout import traits_of
 from biear_ros.diagnostics.measurements import Sound
 from biear_ros.diagnostics.window import TREBLE, band
 from biear_ros.microphones.geometric import SPACING_LIMITS_M
-from biear_ros.microphones.pairs import Ears
+from biear_ros.microphones.microphones import Ears
 from biear_ros.units import SPEED_OF_SOUND
 
 DOMINANT_PEAK = 0.45  # The onsets' correlation must be this high to be held against a head.
@@ -70,7 +70,7 @@ def wider(sound: Sound, pair: Ears) -> str | None:
     likely_m = fit.spacing_m if fit and fit.share > DIFFUSE_SHARE else least_m
     return (
         f"Sound reaches one microphone {delay_s * 1e3:.2f} ms before another, but the head "
-        f"{_name(sound, pair)} allows {stated_s * 1e3:.2f} ms, so the angles are wrong. They are "
+        f"{sound.layout.name} allows {stated_s * 1e3:.2f} ms, so the angles are wrong. They are "
         f"at least {least_m:.2g} m apart{_advice(sound, max(likely_m, least_m))} If the head is "
         f"right, a channel is late, or the true sample rate is at least {delay_s / stated_s:.1f} "
         "times the declared one."
@@ -90,7 +90,7 @@ def narrower(sound: Sound, pair: Ears) -> str | None:
     if fit.error > 0.5 or sound.room.in_phase(*pair.ears, TREBLE) > DIFFUSE_TREBLE:
         return None
     return (
-        f"The microphones hear the room more alike than the head {_name(sound, pair)} would, so "
+        f"The microphones hear the room more alike than the head {sound.layout.name} would, so "
         f"the angles are wrong. They seem {fit.spacing_m:.2g} m apart"
         f"{_advice(sound, fit.spacing_m)} If the head is right, the true sample rate is lower "
         "than the declared one."
@@ -108,7 +108,7 @@ def shadowed(sound: Sound, pair: Ears) -> str | None:
         return ""
     return (
         "Delayed sound is much quieter at the far microphone, so it is muffled, or something "
-        f"stands between them. The angles for the head {_name(sound, pair)} are probably wrong."
+        f"stands between them. The angles for the head {sound.layout.name} are probably wrong."
     )
 
 
@@ -129,17 +129,13 @@ def unshadowed(sound: Sound, pair: Ears) -> str | None:
         return ""
     return (
         "Delayed sound is no quieter at the far microphone, as it would be on the head "
-        f"{_name(sound, pair)}, so the angles are probably wrong."
+        f"{sound.layout.name}, so the angles are probably wrong."
     )
 
 
 def _dominant(sound: Sound, pair: Ears) -> bool:
     peak = sound.window.peaks[pair.ears]
     return bool(peak > DOMINANT_PEAK and sound.window.clear(peak))
-
-
-def _name(sound: Sound, pair: Ears) -> str:
-    return (sound.layout.microphones or pair.head).name
 
 
 def _advice(sound: Sound, spacing_m: float) -> str:

@@ -10,8 +10,7 @@ from biear_ros.diagnostics.reverberation import Reverberation
 from biear_ros.diagnostics.rules import BLOCK_RULES, RULES, WINDOW_RULES, Effect, Rule
 from biear_ros.diagnostics.verdict import Fault, Verdict, decide
 from biear_ros.diagnostics.window import WINDOW_SAMPLES, Window
-from biear_ros.microphones.array import MicArray
-from biear_ros.microphones.head import Head
+from biear_ros.microphones.microphones import Microphones
 from biear_ros.types import Block
 from biear_ros.units import UPDATE_SAMPLES, Array
 
@@ -22,8 +21,8 @@ Subject = int | None  # a microphone, or None for all of them
 class Monitor:
     """`verdict` says what is wrong now, and which microphones the later stages may use."""
 
-    def __init__(self, microphones: Head | MicArray | None) -> None:
-        self._layout = Layout(microphones)
+    def __init__(self, microphones: Microphones, knows_head: bool = True) -> None:
+        self._layout = Layout(microphones, knows_head)
         self._microphones = range(len(self._layout.names))
         self._equaliser = Equaliser(len(self._microphones))
         self._debouncers: dict[tuple[Rule, Subject], Debouncer] = {}
@@ -106,7 +105,7 @@ class Monitor:
             return {None: rule.judge(sound)}
         if rule.scope == "pair":
             pair = self._layout.best_pair(sound.trusted)
-            return {None: rule.judge(sound, pair)} if pair else {}
+            return {None: rule.judge(sound, pair)} if pair and self._layout.knows_head else {}
         comparable = (x for x in self._microphones if x not in explained and sound.others(x))
         return {x: rule.judge(sound, x) for x in comparable}
 
@@ -143,7 +142,7 @@ class Monitor:
         return tuple(dict.fromkeys(new.values()))
 
 
-def check_all(audio: Array, microphones: Head | MicArray | None) -> Verdict:
+def check_all(audio: Array, microphones: Microphones) -> Verdict:
     """The verdict at the end of some audio [microphones, samples] at 16 kHz."""
     monitor = Monitor(microphones)
     for number in range(1, audio.shape[1] // UPDATE_SAMPLES + 1):

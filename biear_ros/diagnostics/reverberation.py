@@ -118,7 +118,7 @@ class Reverberation:
 
 def apparent_spacing_m(head: Head) -> float:
     """The spacing of the bare pair whose diffuse coherence is most like this head's."""
-    left, right = np.fft.rfft(head.responses[::5], FRAME_SAMPLES).swapaxes(0, 1)
+    left, right = head.transfer(FRAME_SAMPLES)[:, ::5]
     solid_angles = np.abs(np.cos(np.radians(np.arange(0, 360, 5))))
     powers = (solid_angles @ np.abs(left) ** 2) * (solid_angles @ np.abs(right) ** 2)
     coherence = (solid_angles @ (left * right.conj())).real / np.sqrt(powers + 1e-20)

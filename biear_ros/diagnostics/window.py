@@ -12,6 +12,7 @@ import numpy as np
 from scipy import fft
 
 from biear_ros.dsp.cues import power
+from biear_ros.dsp.gcc import cross_correlation, phase_transform
 from biear_ros.dsp.stft import hann, stft
 from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, Array
 
@@ -20,8 +21,9 @@ FRAME_SAMPLES = 256
 HERTZ = np.fft.rfftfreq(FRAME_SAMPLES, 1 / SAMPLE_RATE).astype(np.float32)
 LAGS_PER_SAMPLE = 4
 LAG_STEP_S = 1 / LAGS_PER_SAMPLE / SAMPLE_RATE
-# Sound crosses the widest pair, of one metre, in the 3 ms that these reach.
-LAGS_S = np.arange(-192, 193) * LAG_STEP_S
+# Sound crosses the widest pair, of one metre, in this many samples.
+_MAX_LAG = 48
+LAGS_S = np.arange(-_MAX_LAG * LAGS_PER_SAMPLE, _MAX_LAG * LAGS_PER_SAMPLE + 1) * LAG_STEP_S
 STANDS_OUT = 5.0  # A cell has this many times the power of its past or of the noise.
 CLEAR_PEAK = 0.3  # The onsets' GCC-PHAT is this high when one source stands out.
 MIN_CELLS = 20  # A mean over fewer cells is not trusted.
@@ -83,9 +85,7 @@ class Window:
         """GCC-PHAT of the onsets [channels, channels, LAGS_S]. One perfect delay gives 1."""
         sums = np.zeros((len(self.audio), len(self.audio), len(HERTZ)), np.complex64)
         sums[..., SPEECH] = pair_sums((self.phasors * self.onsets)[..., SPEECH])
-        size, reach = FRAME_SAMPLES * LAGS_PER_SAMPLE, len(LAGS_S) // 2
-        circular = fft.irfft(sums.conj(), size) * (size / 2 / max(self._onset_count, 1))
-        return np.concatenate([circular[..., -reach:], circular[..., : reach + 1]], axis=-1)
+        return cross_correlation(sums, LAGS_PER_SAMPLE, _MAX_LAG) / max(self._onset_count, 1)
 
     @cached_property
     def peaks(self) -> Array:
@@ -141,8 +141,7 @@ class Window:
     def long_delay_s(self, a: int, b: int) -> float:
         """A delay beyond LAGS_S and up to 250 ms, if a pair matches best at one. Otherwise 0."""
         first, second = fft.rfft(self.audio[[a, b]], _LONG_SAMPLES)
-        cross = first.conj() * second
-        phasors = cross * (_LONG_SPEECH / (np.abs(cross) + 1e-20))
+        phasors = phase_transform(first.conj() * second) * _LONG_SPEECH
         correlation = np.abs(fft.irfft(phasors))
         least = max(1.3 * correlation[np.abs(_LONG_LAGS_S) <= LAGS_S[-1]].max(), 0.08)
         # The far ear of a head may hear an echo better than the direct sound, but not in the bass.

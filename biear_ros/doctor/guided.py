@@ -115,7 +115,7 @@ def settings(side: Array, ahead: Array) -> Iterator[Finding]:
             return
     raise BiearError(
         next(iter(faults), "")
-        or _fault(audio[:2], None)
+        or _fault(audio[:2], generic)
         or "No two channels heard one clear talker in both talks. Talk louder or for more "
         "--seconds, in a quieter room."
     )
@@ -180,7 +180,7 @@ def _late(ears: Ears) -> str:
     return f"Channel {late} is late. Record raw microphones, all through one sound card."
 
 
-def _fault(audio: Array, head: Head | None) -> str:
+def _fault(audio: Array, head: Head) -> str:
     """What is wrong with either of two microphones."""
     verdict = check_all(audio, head)
     own = (text for fault, text in verdict.warnings.items() if fault.microphone is not None)

@@ -13,13 +13,13 @@ from biear_ros.audio.devices import inputs
 from biear_ros.config import ListenerConfig
 from biear_ros.doctor.finding import Finding
 from biear_ros.doctor.known_devices import head_advice
+from biear_ros.dsp.filters import convolve
 from biear_ros.errors import INSTALL_TORCH, BiearError
 from biear_ros.listener import Listener
-from biear_ros.microphones.array import MicArray
 from biear_ros.models import clap_files, clap_folder
 from biear_ros.models.clap import Clap
 from biear_ros.models.clap_text import tokenizer
-from biear_ros.units import SAMPLE_RATE, SPEED_OF_SOUND, UPDATE_SAMPLES, UPDATE_SECONDS
+from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, UPDATE_SECONDS, rays
 
 SPEED_UPDATES = 30
 BUSY, TOO_BUSY = 0.4, 0.8  # shares of real time; the node and more talkers take the rest
@@ -119,16 +119,11 @@ def speed(listener: Listener) -> Iterator[Finding]:
     """By the wall clock, so that other programs count. It hears bursts from two sides."""
     noise = np.random.default_rng(0).normal(0, 0.03, (2, SPEED_UPDATES * UPDATE_SAMPLES))
     turn = np.arange(noise.shape[1]) // (SAMPLE_RATE // 8) % 2
-    first, second = noise[0] * turn, noise[1] * (1 - turn)
-    microphones = listener.intake.microphones
-    if isinstance(microphones, MicArray):
-        channels = microphones.channels
-        leads = microphones.positions[:, :2] * SAMPLE_RATE / SPEED_OF_SOUND
-    else:
-        channels, leads = microphones or (0, 1), np.array([[0, -3], [-5, 0]])
+    bursts, channels = (noise[0] * turn, noise[1] * (1 - turn)), list(listener.intake.channels)
     audio = np.random.default_rng(1).normal(0, 1e-3, (noise.shape[1], max(channels) + 1))
-    for channel, (one, other) in zip(channels, leads.round().astype(int), strict=True):
-        audio[:, channel] += np.roll(first, -one) + np.roll(second, -other)
+    responses = listener.microphones.arriving(rays(np.array([30.0, -60.0])))
+    for burst, response in zip(bursts, responses, strict=True):
+        audio[:, channels] += convolve(burst, response).T
     start = time.perf_counter()
     listener.push(audio)
     share = (time.perf_counter() - start) / (SPEED_UPDATES * UPDATE_SECONDS)

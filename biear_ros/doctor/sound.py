@@ -12,7 +12,7 @@ from biear_ros.diagnostics.measurements import MUTED, MUTED_DB
 from biear_ros.doctor.finding import Finding
 from biear_ros.ingest.stream import Stream
 from biear_ros.listener import Listener
-from biear_ros.microphones.array import MicArray
+from biear_ros.microphones.microphones import Microphones
 from biear_ros.types import Update
 from biear_ros.units import UPDATE_SECONDS, Array
 
@@ -42,8 +42,7 @@ def check_sound(
     kind = f"{pcm.channels} channels at {pcm.sample_rate} Hz"
     yield Finding("ok", f"Judged the first {listener.time:.0f} s, of {kind}.")
 
-    array = intake.microphones if isinstance(intake.microphones, MicArray) else None
-    problems, levels = _faults(updates), _levels(loudest, array)
+    problems, levels = _faults(updates), _levels(loudest, listener.microphones)
     if loudest.max() < QUIET_DB and not problems:
         quiet = f"{levels} That is very quiet. Talk while it records, or raise the gain."
         problems.append(MUTED if loudest.max() < MUTED_DB else quiet)
@@ -63,7 +62,7 @@ def check_sound(
     if not problems:
         yield Finding("ok", levels)
         yield Finding("ok", "No clipping, and no sign of faulty wiring or of a wrong head.")
-        yield _heard(updates, bool(array))
+        yield _heard(updates, bool(intake.array))
 
 
 def _faults(updates: list[Update]) -> list[str]:
@@ -72,12 +71,10 @@ def _faults(updates: list[Update]) -> list[str]:
     return problems[-1:] or [warning for update in updates for warning in update.warnings]
 
 
-def _levels(loudest_db: Array, array: MicArray | None) -> str:
-    if not array:
-        return f"At their loudest, left has {loudest_db[0]:.0f} dBFS and right {loudest_db[1]:.0f}."
-    by_channel = sorted(zip(array.channels, loudest_db, strict=True))
-    listed = ", ".join(f"{level:.0f} ({channel})" for channel, level in by_channel)
-    return f"At their loudest, the channels have these dBFS: {listed}."
+def _levels(loudest_db: Array, microphones: Microphones) -> str:
+    levels = sorted(zip(microphones.labels, loudest_db, strict=True))
+    listed = ", ".join(f"{label} has {level_db:.0f}" for label, level_db in levels)
+    return f"At their loudest, {listed} dBFS."
 
 
 def _heard(updates: list[Update], array: bool) -> Finding:

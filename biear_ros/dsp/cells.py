@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from biear_ros.dsp.cues import power
-from biear_ros.dsp.stft import hann
+from biear_ros.dsp.stft import Stft, hann
 from biear_ros.units import UPDATE_SAMPLES
 
 SIZE, STEP = 800, 400
 FRAMES = UPDATE_SAMPLES // STEP  # in an update
 WINDOW = np.sqrt(hann(SIZE))  # It is applied before the transform, and again after its inverse.
+STFT = Stft(WINDOW, STEP)
 _RANGES = ((1, 97, 1), (97, 209, 2), (209, 401, 4))  # first bin, last bin + 1, and bins in a cell
 WIDTHS = np.concatenate([np.full((end - first) // width, width) for first, end, width in _RANGES])
 CELLS = len(WIDTHS)

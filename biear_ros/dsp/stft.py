@@ -1,5 +1,7 @@
 """The short-time Fourier transform (STFT) on NumPy."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy import fft
 
@@ -17,3 +19,19 @@ def stft(audio: Array, window: Array, hop: int, remove_dc: bool = False) -> Arra
     if remove_dc:
         frames = frames - frames.mean(axis=-1, keepdims=True)
     return fft.rfft(frames * window)
+
+
+@dataclass(frozen=True, eq=False)
+class Stft:
+    """The STFT of a stream. Stages ask a Block for its `spectra`, so that they share them."""
+
+    window: Array
+    hop: int
+    remove_dc: bool = False
+
+    def continued(self, past: Array, audio: Array) -> Array:
+        """The spectra of the frames that end in `audio`, which follows `past`."""
+        overlap = past[..., self.hop - len(self.window) :]
+        return stft(
+            np.concatenate([overlap, audio], axis=-1), self.window, self.hop, self.remove_dc
+        )

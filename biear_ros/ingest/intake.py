@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable
+from functools import partial
 
 import numpy as np
 import soxr
@@ -39,8 +40,15 @@ class Intake:
         head_offset_m: tuple[float, float] = (0.0, 0.0),
     ) -> None:
         """`microphones` are the setting `channels`, or an array."""
-        self.microphones, self._head_offset_m = microphones, head_offset_m
-        ears = microphones.channels if isinstance(microphones, MicArray) else microphones or (0, 1)
+        self._head_offset_m = head_offset_m
+        self.array: MicArray | None = None
+        if isinstance(microphones, MicArray):
+            self.array, ears = microphones, microphones.channels
+            self._choose = partial(_array_channels, microphones)
+        else:
+            ears = microphones or (0, 1)
+            self._choose = partial(choose_ears, channels=microphones)
+        self.channels = ears  # of the microphones
         self._ear_count = self._width = len(ears)
         self._columns = ears  # The channels that are taken: the microphones, and then any others.
         self.yaw = Yaw(yaw_parts)
@@ -103,6 +111,7 @@ class Intake:
         """Silence stands in for what has been pushed and not yet given, so that time stays true."""
         self._resampler = None
         self._evidence_yaw: float | None = None
+        self._past: Array | None = None
         self._last_frame = np.zeros((1, self._ear_count), np.float32)
         unheard = round(self.time * SAMPLE_RATE) - self._blocks * UPDATE_SAMPLES
         self._waiting = [np.zeros((max(unheard, 0), self._width), np.float32)]
@@ -119,11 +128,7 @@ class Intake:
                 "shaped [frames, channels]."
             )
         count = samples.shape[1] if samples.ndim == 2 else 1
-        if isinstance(self.microphones, MicArray):
-            _check_count(self.microphones, count)
-            ears = self.microphones.channels
-        else:
-            ears = choose_ears(count, self.microphones)
+        ears = self._choose(count)
         spare = [x for x in range(count) if x not in ears]
         return (*ears, *spare[:MAX_SPARE_CHANNELS])
 
@@ -190,7 +195,7 @@ class Intake:
         hears_again = self._spoke_until + self.self_speech_tail + UPDATE_SECONDS
         self_speech = self._spoke_from + 1e-6 < end < hears_again - 1e-6
         ears, spare = audio[: self._ear_count], audio[self._ear_count :]
-        return Block(
+        block = Block(
             number=number,
             audio=0 * ears if self_speech else ears,
             clipped_seconds=clipped_seconds,
@@ -204,7 +209,10 @@ class Intake:
             pose=None if yaw is None else self.yaw.pose(end, self._head_offset_m),
             spare=spare,
             spare_channels=self._columns[self._ear_count :],
+            past=self._past,
         )
+        self._past = block.audio
+        return block
 
 
 def intake_for(config: ListenerConfig) -> Intake:
@@ -226,11 +234,12 @@ def _microphones(config: ListenerConfig) -> tuple[int, ...] | MicArray:
     return config.channels
 
 
-def _check_count(array: MicArray, count: int) -> None:
+def _array_channels(array: MicArray, count: int) -> tuple[int, ...]:
+    """The array's channels, if audio with this many has them."""
     if count > MAX_CHANNELS:
         choose_ears(count, ())
     if count > max(array.channels):
-        return
+        return array.channels
     remedy = "Record all of them. Channels are counted from 0."
     if array.shell is not None:
         remedy = "Record all of them, or choose two receivers with head_receivers."

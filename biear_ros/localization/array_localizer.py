@@ -3,18 +3,19 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 from scipy.special import expit
 
 from biear_ros.config import ListenerConfig
 from biear_ros.localization.array_votes import ArrayVotes
-from biear_ros.localization.localizer import Localizer
+from biear_ros.localization.pair_localizer import PairLocalizer
 from biear_ros.localization.peaks import FAINTEST, LOCAL_PEAK, MAX_SOURCES, SEPARATION_DEG
 from biear_ros.localization.state_rotation import KEPT
 from biear_ros.microphones.array import MicArray
-from biear_ros.microphones.pairs import Ears, listening_pairs
-from biear_ros.microphones.standby import standby_pairs
+from biear_ros.microphones.microphones import Ears, Microphones
+from biear_ros.microphones.pairs import listening_pairs
 from biear_ros.models import io
 from biear_ros.models.card import FUSION_CHECKPOINT
 from biear_ros.models.onnx_twin import open_shipped
@@ -28,12 +29,12 @@ _AROUND = np.arange(-2, 3)
 
 
 @dataclass(frozen=True)
-class Evidence:
+class ArrayInputs:
     """One block, as the array's pairs and its votes show it."""
 
     detections: list[list[Detection]]  # of each pair, in its own frame
     q: Array  # of the first pair
-    maps: Array | None  # None while both pairs' models rest
+    maps: Array | None  # None while both pairs' models idle
 
 
 class ArrayEvidence:
@@ -41,15 +42,15 @@ class ArrayEvidence:
 
     def __init__(self, config: ListenerConfig, array: MicArray) -> None:
         self._config = config
-        self._prepared: dict[tuple[int, int], Localizer] = {}  # by the pair's microphones
-        self._localizers: list[Localizer] = []
+        self._prepared: dict[tuple[int, int], PairLocalizer] = {}  # by the pair's microphones
+        self._localizers: list[PairLocalizer] = []
         self.use(array)
 
     def prepare(self, pairs: Sequence[Ears]) -> None:
         """Load what these pairs need."""
         for pair in pairs:
             if pair.ears not in self._prepared:
-                self._prepared[pair.ears] = Localizer(self._config, pair.head)
+                self._prepared[pair.ears] = PairLocalizer(self._config, pair.head)
 
     def use(self, array: MicArray) -> None:
         """Listen with the working microphones of this array. A pair that stays keeps its memory."""
@@ -64,7 +65,7 @@ class ArrayEvidence:
         self.traits = self._votes.traits
 
     def rebalance(self) -> None:
-        """See Localizer."""
+        """See PairLocalizer."""
         for localizer in self._localizers:
             localizer.rebalance()
 
@@ -76,26 +77,26 @@ class ArrayEvidence:
 
     def of(
         self, block: Block, known: list[float], usable: bool = True, may_rest: bool = True
-    ) -> Evidence:
+    ) -> ArrayInputs:
         """Hear a block. `known` holds the azimuths of the tracks, in the frame of the array."""
         answers = []
         for pair, localizer in zip(self.pairs, self._localizers, strict=True):
             own = replace(block, audio=block.audio[list(pair.ears)])
             answers.append(localizer.locate(own, usable, [pair.azimuth(x) for x in known]))
         detections, q = [found for _, found, _ in answers], answers[0][2]
-        if may_rest and all(localizer.rested for localizer in self._localizers):
+        if may_rest and all(localizer.idled for localizer in self._localizers):
             self._votes.skip(block.audio)
-            return Evidence(detections, q, None)
-        return Evidence(detections, q, self._votes.maps(block.audio * usable, detections))
+            return ArrayInputs(detections, q, None)
+        return ArrayInputs(detections, q, self._votes.maps(block.audio * usable, detections))
 
 
 class ArrayLocalizer:
-    """It has the methods of Localizer. Its azimuths are counted from the array's `facing_deg`."""
+    """It has PairLocalizer's methods. Its azimuths are counted from the array's `facing_deg`."""
 
     def __init__(self, config: ListenerConfig, array: MicArray) -> None:
         self.head = array
         self._evidence = ArrayEvidence(config, array)
-        self._evidence.prepare(standby_pairs(array))
+        self._evidence.prepare(array.standby_pairs)
         self._session = open_shipped(FUSION_CHECKPOINT, config.threads)
         self._forget_directions()
 
@@ -104,14 +105,14 @@ class ArrayLocalizer:
         self._evidence.reset()
         self._forget_directions()
 
-    def use(self, array: MicArray) -> None:
+    def use(self, microphones: Microphones) -> None:
         """The array has lost a microphone, or has one back."""
-        self.head = array
-        self._evidence.use(array)
+        self.head = cast(MicArray, microphones)
+        self._evidence.use(self.head)
         self._forget_directions()
 
     def rebalance(self) -> None:
-        """See Localizer."""
+        """See PairLocalizer."""
         self._evidence.rebalance()
 
     def _forget_directions(self) -> None:
@@ -154,7 +155,7 @@ class ArrayLocalizer:
         return float(np.average(io.ARRAY_ELEVATIONS, weights=weights))
 
     def _described(
-        self, found: list[Detection], evidence: Evidence, block: Block
+        self, found: list[Detection], evidence: ArrayInputs, block: Block
     ) -> list[Detection]:
         """Add what the pairs say of each source: whether it is speech, and how loud.
 

@@ -9,7 +9,8 @@ from itertools import combinations
 import numpy as np
 
 from biear_ros.dsp.cues import power
-from biear_ros.dsp.stft import hann, stft
+from biear_ros.dsp.onsets import PeakHold
+from biear_ros.dsp.stft import Stft, hann
 from biear_ros.microphones.array import MicArray, rays
 from biear_ros.microphones.pairs import BEST_SPACING_M, Pair
 from biear_ros.models.io import ARRAY_AZIMUTHS, ARRAY_ELEVATIONS, VOTE_BANDS
@@ -24,7 +25,7 @@ _BINS = slice(6, 141)  # 300 to 7000 Hz
 _HERTZ = np.fft.rfftfreq(WINDOW, 1 / SAMPLE_RATE)[_BINS]
 _BAND = np.searchsorted([1500, 3500], _HERTZ)
 _IN_BAND = (np.arange(VOTE_BANDS)[:, None] == _BAND).astype(np.float32)
-_WINDOW = hann(WINDOW)
+_STFT = Stft(hann(WINDOW), HOP, remove_dc=True)
 _SHAPE = (len(ARRAY_AZIMUTHS), len(ARRAY_ELEVATIONS))
 _AHEAD = np.abs(wrap(fold(ARRAY_AZIMUTHS)[:, None] - ARRAY_AZIMUTHS)).argmin(axis=1)
 
@@ -58,17 +59,17 @@ class ArrayVotes:
 
     def reset(self) -> None:
         """Forget all audio so far."""
-        self._samples = np.zeros((len(self._array.channels), HOP), np.float32)
-        self._echo = np.zeros(len(_HERTZ), np.float32)
+        self._past = np.zeros((len(self._array.channels), HOP), np.float32)
+        self._echo = PeakHold(ECHO_KEEP)
         self._floor = np.full(len(_HERTZ), np.inf, np.float32)
 
     def skip(self, audio: Array) -> None:
         """Leave a block unheard. The next frame begins in it."""
-        self._samples = audio[:, -HOP:]
+        self._past = audio
 
     def maps(self, audio: Array, detections: list[list[Detection]]) -> Array:
         """[ARRAY_AZIMUTHS, ARRAY_ELEVATIONS, ARRAY_MAPS] of a block, and of each pair's answer."""
-        spectra = stft(np.hstack([self._samples, audio]), _WINDOW, HOP, remove_dc=True)[..., _BINS]
+        spectra = _STFT.continued(self._past, audio)[..., _BINS]
         self.skip(audio)
         onsets, loud = self._weights(_pooled(power(spectra[self._array.working]).sum(axis=0)))
         cross = spectra[self._first] * spectra[self._second].conj()
@@ -96,12 +97,13 @@ class ArrayVotes:
 
     def _weights(self, powers: Array) -> tuple[Array, Array]:
         """How far each cell [bins, cells] is an onset, and how far it is above the noise."""
-        onsets, loud = np.zeros((2, *powers.shape), np.float32)
-        for cell, now in enumerate(powers + 1e-18):
-            onsets[cell] = np.log(now / (self._echo + 1e-18)) / np.log(8)
-            self._echo = np.maximum(now, self._echo) * ECHO_KEEP
-            self._floor = np.minimum(FLOOR_RISE * self._floor, self._echo)
-            loud[cell] = now / (now + 6 * self._floor)
+        powers = powers + 1e-18
+        echoes = self._echo.before(powers)
+        onsets = np.log(powers / (echoes + 1e-18)) / np.float32(np.log(8))
+        loud = np.empty_like(powers)
+        for cell, held in enumerate(ECHO_KEEP * np.maximum(powers, echoes)):
+            self._floor = np.minimum(FLOOR_RISE * self._floor, held)
+            loud[cell] = powers[cell] / (powers[cell] + 6 * self._floor)
         return onsets.clip(0, 1).T, loud.T
 
     def _agreement(self, detections: list[list[Detection]]) -> Array:

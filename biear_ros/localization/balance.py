@@ -31,7 +31,7 @@ class ChannelBalance:
     """`correction_db` is how much louder the left channel is taken to be than it should."""
 
     def __init__(self, head: Head) -> None:
-        spectra = np.fft.rfft(head.responses, WINDOW).swapaxes(0, 1)
+        spectra = head.transfer(WINDOW)
         ild, ipd = ild_db(power(spectra)), _ipd(spectra)
         offset = ild.mean(axis=0)
         shadow = np.abs(ild - offset).max(axis=0)

@@ -7,14 +7,16 @@ import numpy as np
 
 from biear_ros.microphones.geometric import FADE
 from biear_ros.microphones.head import AZIMUTHS, FREQUENCIES, LEAD, TAPS, delay_phase
-from biear_ros.units import SPEED_OF_SOUND, Array, wrap
+from biear_ros.microphones.microphones import Ears, Microphones
+from biear_ros.microphones.pairs import listening_pairs, usable_pairs
+from biear_ros.units import SPEED_OF_SOUND, Array, rays, wrap
 
 THIN_M = 0.012  # An array tells nothing along an axis in which it is no thicker than this.
 
 
 @dataclass(frozen=True, eq=False)
-class MicArray:
-    """Its frame is REP-103's: x ahead, y left and z up. A microphone is an index into these."""
+class MicArray(Microphones):
+    """A microphone is an index into these."""
 
     name: str
     channels: tuple[int, ...]  # of the audio
@@ -26,11 +28,25 @@ class MicArray:
 
     @cached_property
     def working(self) -> list[int]:
-        """The microphones that are in use."""
         return [x for x in range(len(self.channels)) if x not in self.left_out]
 
+    @cached_property
+    def labels(self) -> list[str]:
+        return [f"channel {channel}" for channel in self.channels]
+
+    @cached_property
+    def pairs(self) -> list[Ears]:
+        return [*usable_pairs(self)]
+
+    @cached_property
+    def listening_pairs(self) -> list[Ears]:
+        return [*listening_pairs(self)] if self.pairs else []
+
+    @cached_property
+    def max_delays_s(self) -> Array:
+        return np.linalg.norm(self.positions[:, None] - self.positions, axis=-1) / SPEED_OF_SOUND
+
     def without(self, microphones: frozenset[int]) -> "MicArray":
-        """The same array, with just these left out."""
         return replace(self, left_out=microphones)
 
     def reordered(self, order: list[int]) -> "MicArray":
@@ -83,13 +99,6 @@ class MicArray:
     def responses(self) -> Array:
         """Those of each degree in the horizontal plane, as a Head has them."""
         return self.arriving(rays(AZIMUTHS))
-
-
-def rays(azimuth_deg: Array | float, elevation_deg: Array | float = 0.0) -> Array:
-    """Unit vectors [..., 3] towards these directions."""
-    azimuth, elevation = np.broadcast_arrays(np.radians(azimuth_deg), np.radians(elevation_deg))
-    flat = np.cos(elevation)
-    return np.stack([flat * np.cos(azimuth), flat * np.sin(azimuth), np.sin(elevation)], axis=-1)
 
 
 def plane_waves(towards: Array, positions: Array, hertz: Array = FREQUENCIES) -> Array:

@@ -1,10 +1,13 @@
 """A head: its head-related transfer function (HRTF) for each direction in the horizontal plane."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import fft
 
+from biear_ros.microphones.microphones import Ears, Microphones
 from biear_ros.units import SAMPLE_RATE, Array, fold, mirror, wrap
 
 TAPS = 128
@@ -15,13 +18,17 @@ SMOOTH = 0.025  # Spheres with offset ears reach 0.02, and heads with pinnae sta
 
 
 @dataclass(frozen=True, eq=False)
-class Head:
-    """Impulse responses (HRIRs) [360 degrees, 2 ears, TAPS] at 16 kHz, centred on sample LEAD."""
+class Head(Microphones):
+    """Impulse responses (HRIRs) [360 degrees, 2 ears, TAPS] at 16 kHz, centred on sample LEAD.
+
+    It is its own only pair, and so has the interface Ears too.
+    """
 
     responses: Array
     name: str
     generic: bool = False  # It is an average of heads, and so only roughly like the user's.
     spacing: float = 0.0  # in metres, if it is a bare pair
+    ears = (0, 1)
 
     @classmethod
     def from_spectra(cls, spectra: Array, name: str, generic: bool = False) -> "Head":
@@ -34,6 +41,52 @@ class Head:
     def spectra(self) -> Array:
         """The HRTFs, as `from_spectra` takes them."""
         return np.fft.rfft(self.responses) * delay_phase(np.array(-LEAD))
+
+    @property
+    def head(self) -> "Head":
+        """See Ears."""
+        return self
+
+    @property
+    def bare_span_m(self) -> Array | None:
+        """See Ears."""
+        return np.array([0, self.spacing, 0]) if self.spacing else None
+
+    def azimuth(self, azimuth_deg: float, elevation_deg: float = math.nan) -> float:
+        """See Ears."""
+        return azimuth_deg
+
+    @property
+    def labels(self) -> list[str]:
+        return ["the left channel", "the right channel"]
+
+    @property
+    def working(self) -> list[int]:
+        return [0, 1]
+
+    @property
+    def pairs(self) -> list[Ears]:
+        return [self]
+
+    listening_pairs = pairs
+
+    @property
+    def max_delays_s(self) -> Array:
+        return self.max_delay * (1 - np.eye(2))
+
+    @property
+    def front_back_cue(self) -> str:
+        if self.symmetric:
+            return "none"
+        return "smooth" if self.smooth else "generic" if self.generic else "exact"
+
+    def without(self, microphones: frozenset[int]) -> "Head":
+        """A head can spare neither ear, so it stays as it is."""
+        return self
+
+    def transfer(self, size: int) -> Array:
+        """The steering vectors [2 ears, 360 degrees, bins] for an STFT of this size."""
+        return fft.rfft(self.responses, size).swapaxes(0, 1)
 
     def arriving(self, towards: Array) -> Array:
         """The responses [rays, 2, TAPS] to sound from unit vectors [rays, 3].

@@ -5,13 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import combinations
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from biear_ros.microphones.array import MicArray, rays
 from biear_ros.microphones.geometric import SPACING_LIMITS_M, pair
 from biear_ros.microphones.head import AZIMUTHS, Head
-from biear_ros.units import SPEED_OF_SOUND, Array, mirror
+from biear_ros.microphones.microphones import Direction, Ears
+from biear_ros.units import SPEED_OF_SOUND, Array, mirror, rays
+
+if TYPE_CHECKING:
+    from biear_ros.microphones.array import MicArray
 
 BEST_SPACING_M = 0.2  # A wider pair is no more exact, and hears the room less alike.
 SQUARE_BONUS = 1.02  # Of two equal pairs, the one that faces ahead is taken.
@@ -21,7 +25,7 @@ SQUARE_BONUS = 1.02  # Of two equal pairs, the one that faces ahead is taken.
 class Pair:
     """`ears` are the left and the right microphone. The left is the one further to the left."""
 
-    array: MicArray
+    array: "MicArray"
     ears: tuple[int, int]
 
     @cached_property
@@ -29,6 +33,11 @@ class Pair:
         """From the right microphone to the left one, in metres."""
         left, right = self.array.positions[list(self.ears)]
         return left - right
+
+    @property
+    def bare_span_m(self) -> Array | None:
+        """See Ears."""
+        return self.span if self.array.shell is None else None
 
     @cached_property
     def spacing(self) -> float:
@@ -57,30 +66,7 @@ class Pair:
         return lateral if ahead else mirror(lateral)
 
 
-@dataclass(frozen=True, eq=False)
-class BothEars:
-    """A head with just two microphones, as its own only pair."""
-
-    head: Head
-    ears: tuple[int, int] = (0, 1)
-
-    def azimuth(self, azimuth_deg: float, elevation_deg: float = math.nan) -> float:
-        """See Pair."""
-        return azimuth_deg
-
-
-Ears = Pair | BothEars
-Direction = tuple[float, float]  # azimuth and elevation in degrees; the elevation may be NaN
-
-
-def ears_of(microphones: Head | MicArray) -> list[Ears]:
-    """The pairs that the networks listen with."""
-    if isinstance(microphones, Head):
-        return [BothEars(microphones)]
-    return [*listening_pairs(microphones)]
-
-
-def usable_pairs(array: MicArray) -> list[Pair]:
+def usable_pairs(array: "MicArray") -> list[Pair]:
     """Every pair of working microphones whose spacing the networks know, the best first."""
     low, high = SPACING_LIMITS_M
     pairs = []
@@ -94,7 +80,7 @@ def usable_pairs(array: MicArray) -> list[Pair]:
     return sorted(pairs, key=lambda x: -round(_merit(x), 5))
 
 
-def listening_pairs(array: MicArray) -> list[Pair]:
+def listening_pairs(array: "MicArray") -> list[Pair]:
     """The best pair, and the best that lies across it. On a line, that is the second best."""
     first, *others = usable_pairs(array)
 

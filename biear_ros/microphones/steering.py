@@ -33,8 +33,8 @@ def cues(spectra: Array) -> Array:
 
 def vote_table(head: Head) -> Array:
     """Coefficients [2 cues, BINS, 10, DIRECTIONS] of x, y, z, x², y², z², xy, yz, zx and 1."""
-    spectra = np.fft.rfft(head.responses, WINDOW)[..., 1:]
-    cue = cues(spectra.transpose(1, 2, 0))  # [2, BINS, 360, 3]
+    spectra = head.transfer(WINDOW)[..., 1:]
+    cue = cues(spectra.swapaxes(1, 2))  # [2, BINS, 360, 3]
     sector = np.maximum(1 - np.abs(wrap(DIRECTIONS[:, None] - AZIMUTHS)) / 4.5, 0)
     sector /= sector.sum(axis=1, keepdims=True)
     mean = sector @ cue

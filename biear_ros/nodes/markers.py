@@ -8,7 +8,7 @@ from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
 from biear_ros.msg import Position, PositionArray, Speaker, SpeakerArray
-from biear_ros.tracking.triangulation import ELLIPSE, principal_axes
+from biear_ros.position.triangulation import ELLIPSE, principal_axes
 from biear_ros.units import DISTANCE_CLASSES
 
 LENGTHS_M = (1.0, 0.5, 1.0, 2.0, 3.0, 4.0)  # by distance_class

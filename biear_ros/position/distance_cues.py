@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from biear_ros.dsp.masks import direction_mask
+from biear_ros.dsp.onsets import PeakHold
 from biear_ros.models.io import DISTANCE_BANDS
 from biear_ros.position import decay
 from biear_ros.tracking.directional_features import HERTZ, DirectionalFeatures, pooling
@@ -41,7 +42,7 @@ class RoomCues:
         self.decays = np.zeros(decay.SHAPE)
         self.changes = decay.LevelChanges()
         self.latest = np.zeros(decay.SHAPE)
-        self._echo = np.zeros(len(HERTZ), np.float32)
+        self._echo = PeakHold(ECHO_KEEP)
         self._floor = np.full(len(HERTZ), np.inf, np.float32)
 
     def hear(self, cells: Array) -> Heard:
@@ -49,10 +50,7 @@ class RoomCues:
         power = cells[0]
         self.latest = self.changes.counts(power)
         self.decays = ROOM_MEMORY * self.decays + self.latest
-        before = np.empty_like(power)
-        for frame, now in enumerate(power):
-            before[frame] = self._echo
-            self._echo = np.maximum(now, self._echo) * ECHO_KEEP
+        before = self._echo.before(power)
         self._floor = np.minimum(1.04 * self._floor, power.mean(axis=0))
         clear = np.maximum(power - 4 * self._floor, 0)
         magnitude = np.sqrt(clear)

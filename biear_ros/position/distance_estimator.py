@@ -7,27 +7,24 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from biear_ros.config import ListenerConfig
-from biear_ros.microphones.pairs import Ears
+from biear_ros.microphones.microphones import Microphones
 from biear_ros.models import io
 from biear_ros.models.card import DISTANCE_CHECKPOINT
 from biear_ros.models.onnx_twin import open_shipped
 from biear_ros.paths import user_path
-from biear_ros.position.distance_cues import RoomCues, SourceCues
+from biear_ros.position.distance import Distance
+from biear_ros.position.distance_cues import Heard, RoomCues, SourceCues
 from biear_ros.position.room import read_room
-from biear_ros.tracking.directional_features import SIZE, STEP, DirectionalFeatures, cells
-from biear_ros.tracking.distance import Distance
+from biear_ros.tracking.directional_features import STEP, DirectionalFeatures, block_cells
 from biear_ros.tracking.track_state import TrackState
 from biear_ros.types import Block
-from biear_ros.units import ACTIVE_UPDATES, Array
+from biear_ros.units import ACTIVE_UPDATES
 
-EVERY = 3  # A distance is renewed after so many updates of its source's sound.
+RENEWAL_UPDATES = 3  # A distance is renewed after this many updates of its source's sound.
 SOUND_UPDATES = 30  # What is not speech is judged by its beginning, since a fan never ends.
 AFTER_A_PAUSE = 0.3  # A talker may have moved, so what was heard before counts this much.
-BRISK_DEG = 1.5  # A turn of so many degrees in an update sounds like reverberation.
-_OVERLAP = SIZE - STEP
+BRISK_DEG = 1.5  # A turn of this many degrees in an update sounds like reverberation.
 log = logging.getLogger("biear_ros")
 
 
@@ -48,10 +45,10 @@ class _Source:
 
 
 class DistanceEstimator:
-    """`measured` holds the latest cues of each track, by id."""
+    """`distances` holds each track's distance by id, and `measured` its latest cues."""
 
-    def __init__(self, config: ListenerConfig, ears: Ears) -> None:
-        self._ears = ears
+    def __init__(self, config: ListenerConfig, microphones: Microphones) -> None:
+        self._ears = ears = microphones.listening_pairs[0]
         self._session = open_shipped(DISTANCE_CHECKPOINT, config.threads)
         self._head = DirectionalFeatures(ears.head, spatial=False)
         self._calibration = read_room(user_path(config.room)) if config.room else None
@@ -61,17 +58,19 @@ class DistanceEstimator:
                 *(config.room, self._calibration.head, config.head),
             )
         self._room = RoomCues()
+        self.distances: dict[int, Distance] = {}
         self.measured: dict[int, Measured] = {}
         self.reset()
 
     def reset(self) -> None:
         """Forget all sources. What is known of the room still holds."""
         self._sources: dict[int, _Source] = {}
-        self._samples = np.zeros((2, _OVERLAP), np.float32)
-        self._unread: deque[Array] = deque(maxlen=ACTIVE_UPDATES)
+        self._last: Block | None = None
+        self._unread: deque[Block] = deque(maxlen=ACTIVE_UPDATES)
 
-    def use(self, ears: Ears) -> None:
-        """Listen with another of an array's pairs. What is known of the room still holds."""
+    def use(self, microphones: Microphones) -> None:
+        """Listen with the first pair of these. What is known of the room still holds."""
+        ears = microphones.listening_pairs[0]
         if ears.ears != self._ears.ears:
             self._ears, self._head = ears, DirectionalFeatures(ears.head, spatial=False)
             self.reset()
@@ -82,17 +81,18 @@ class DistanceEstimator:
         # Digital silence, as while the robot speaks, is neither the room's decay nor its noise.
         if not (audio[:, :STEP].any() and audio[:, -STEP:].any()):
             return
-        self._unread.append(audio)
+        self._unread.append(block)
         ids = {state.id for state in states}
         self._sources = {id_: x for id_, x in self._sources.items() if id_ in ids}
         self.measured = {id_: x for id_, x in self.measured.items() if id_ in ids}
+        for id_ in self.distances.keys() - ids:
+            del self.distances[id_]
         active = [x for x in states if x.id and x.active(now)]
         wanted = [x for x in active if x.speech_probability > 0.5 or now - x.since < SOUND_UPDATES]
         if not wanted:
             return
         while self._unread:
-            self._samples = np.hstack([self._samples[:, -_OVERLAP:], self._unread.popleft()])
-            heard = self._room.hear(cells(self._samples))
+            heard = self._hear(self._unread.popleft())
         azimuths = {x.id: self._ears.azimuth(*x.direction) for x in active if x.heard == now}
         for state in wanted if abs(block.turn) < BRISK_DEG else ():
             if state.id in azimuths:
@@ -100,8 +100,15 @@ class DistanceEstimator:
                 others = [azimuth for id_, azimuth in azimuths.items() if id_ != state.id]
                 source.cues.add(self._room, heard, azimuths[state.id], others)
                 source.count += 1
-                if source.count % EVERY == 0:
-                    state.distance = self._distance(state, source.cues)
+                if source.count % RENEWAL_UPDATES == 0:
+                    self.distances[state.id] = self._distance(state, source.cues)
+
+    def _hear(self, block: Block) -> Heard:
+        """Blocks that were skipped are cut out, so that no frame begins in digital silence."""
+        if not self._last or self._last.number != block.number - 1:
+            block = block.after(self._last)
+        self._last = block
+        return self._room.hear(block_cells(block, self._ears.ears))
 
     def _source(self, state: TrackState) -> _Source:
         if state.id not in self._sources:

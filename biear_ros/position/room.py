@@ -11,8 +11,8 @@ import yaml
 
 from biear_ros.errors import BiearError
 from biear_ros.files import write_text
+from biear_ros.position.distance import Distance
 from biear_ros.schema import build, checked, read_yaml
-from biear_ros.tracking.distance import Distance
 
 VERSION = 1
 LIMITS_M = (0.2, 20.0)

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from biear_ros.microphones.pairs import Ears
+from biear_ros.microphones.microphones import Ears
 from biear_ros.prompts.prompt import Prompt
 from biear_ros.prompts.sounds import Sound
 from biear_ros.separation.stage import Separated

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from biear_ros.config import ListenerConfig
-from biear_ros.microphones.pairs import Ears
+from biear_ros.microphones.microphones import Microphones
 from biear_ros.prompts.events import Events
 from biear_ros.prompts.evidence import Evidence, targets
 from biear_ros.prompts.prompt import Prompt
@@ -41,9 +41,9 @@ class _Asked:
 class Selector:
     """Without prompts, it only keeps the last seconds, so that a new prompt applies at once."""
 
-    def __init__(self, config: ListenerConfig, ears: Ears, live: bool) -> None:
-        self._config, self._ears = config, ears
-        self.worker: Worker = (Background if live else Inline)(config, ears.head)
+    def __init__(self, config: ListenerConfig, microphones: Microphones, live: bool) -> None:
+        self._config, self._ears = config, microphones.listening_pairs[0]
+        self.worker: Worker = (Background if live else Inline)(config, self._ears.head)
         self.prompts: tuple[Prompt, ...] = ()
         self._prepared: Future[Any] = Future()  # Its result is the engine's warning, if any.
         self.reset()
@@ -63,9 +63,9 @@ class Selector:
         self.targets: tuple[Target, ...] = ()
         self._behind = 0
 
-    def use(self, ears: Ears) -> None:
-        """Listen with another of an array's pairs."""
-        self._ears = self._history.ears = ears
+    def use(self, microphones: Microphones) -> None:
+        """Listen with the first pair of these, as when an array has lost a microphone."""
+        self._ears = self._history.ears = microphones.listening_pairs[0]
 
     def set_prompts(self, prompts: tuple[Prompt, ...]) -> None:
         """Offline, this waits for the engine, and raises its errors."""

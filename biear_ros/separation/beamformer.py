@@ -7,7 +7,7 @@ covariances of the source and of the rest at all microphones, and from those Sou
 import numpy as np
 
 from biear_ros.dsp.cells import SIZE
-from biear_ros.microphones.array import MicArray
+from biear_ros.microphones.microphones import Microphones
 from biear_ros.units import Array
 
 MAX_MICROPHONES = 8  # More would cost much, and gain little.
@@ -20,11 +20,11 @@ POST_FILTER, MOST_GAIN = 0.6, 2.0
 class Beamformer:
     """It gives the source as the microphone `reference` hears it."""
 
-    def __init__(self, array: MicArray, reference: int) -> None:
-        self.array = array
-        others = (x for x in array.working if x != reference)
-        self._microphones = [reference, *others][:MAX_MICROPHONES]
-        count = len(self._microphones)
+    def __init__(self, microphones: Microphones, reference: int) -> None:
+        self.microphones = microphones
+        others = (x for x in microphones.working if x != reference)
+        self._rows = [reference, *others][:MAX_MICROPHONES]
+        count = len(self._rows)
         self._covariances = np.zeros((2, SIZE // 2 + 1, count, count), np.complex128)
 
     def filtered(self, spectra: Array, separated: Array, ear: int) -> Array:
@@ -34,18 +34,18 @@ class Beamformer:
         """
         parts = np.abs([separated, spectra[ear] - separated])
         shares = np.minimum(parts / (np.abs(spectra[ear]) + 1e-12), 1)  # the source's, the rest's
-        mixture = spectra[self._microphones].transpose(2, 0, 1)  # [bins, microphones, frames]
+        mixture = spectra[self._rows].transpose(2, 0, 1)  # [bins, microphones, frames]
         weighted = mixture * np.square(shares).swapaxes(1, 2)[:, :, None]
         self._covariances = MEMORY * self._covariances + weighted @ mixture.conj().swapaxes(1, 2)
 
         source, rest = self._covariances
-        identity = np.eye(len(self._microphones))
+        identity = np.eye(len(self._rows))
         loading = LOADING * _trace(rest) / len(identity) + 1e-20
         ratio = np.linalg.solve(rest + loading * identity, source)
         weights = ratio[:, :, :1] / (_trace(ratio) + 1e-20)
         beam = (weights.conj().swapaxes(1, 2) @ mixture)[:, 0].T
 
-        wanted = shares[0] * np.abs(spectra[self._microphones[0]])
+        wanted = shares[0] * np.abs(spectra[self._rows[0]])
         gains = np.minimum(wanted / (np.abs(beam) + 1e-12), MOST_GAIN) ** POST_FILTER
         return (beam * gains).astype(np.complex64)
 

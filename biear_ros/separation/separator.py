@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
-from functools import cache, cached_property
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,11 +10,9 @@ from scipy import fft
 
 from biear_ros.config import ListenerConfig
 from biear_ros.dsp import cells
-from biear_ros.dsp.stft import stft
 from biear_ros.errors import BiearError
-from biear_ros.microphones.array import MicArray
-from biear_ros.microphones.head import Head
-from biear_ros.microphones.pairs import Direction, Ears, ears_of, separation, usable_pairs
+from biear_ros.microphones.microphones import Direction, Ears, Microphones
+from biear_ros.microphones.pairs import separation
 from biear_ros.models.card import SEPARATOR_CHECKPOINT, read_card
 from biear_ros.models.io import SEPARATOR_INPUTS
 from biear_ros.models.onnx_twin import open_export
@@ -22,30 +20,18 @@ from biear_ros.paths import user_path
 from biear_ros.separation.beamformer import Beamformer
 from biear_ros.separation.steering import Steering, nearer_ear
 from biear_ros.separation.streams import OverlapAdd
+from biear_ros.types import Block
 from biear_ros.units import Array
 
 DELAY = 2 * cells.STEP  # samples: the overlap of the frames, and one frame of look-ahead
-MAX_PAIRS = 6  # A source is separated with the best of so many pairs of an array.
-BETTER = 1.3  # It changes to another pair that is so many times as good.
-
-
-class Frames:
-    """A block's STFT, which all sources share. It is computed when the first one needs it."""
-
-    def __init__(self, audio: Array, before: "Frames | None") -> None:
-        past = before._audio[:, -cells.STEP :] if before else 0 * audio[:, : cells.STEP]
-        self._audio: Array = np.hstack([past, audio])
-
-    @cached_property
-    def spectra(self) -> Array:
-        """Complex [microphones, FRAMES, bins]."""
-        return stft(self._audio, cells.WINDOW, cells.STEP)
+MAX_PAIRS = 6  # A source is separated with the best of this many pairs of an array.
+BETTER_RATIO = 1.3  # It changes to another pair that is this many times as good.
 
 
 class Separator:
     """The network and the head, which every source's stream uses."""
 
-    def __init__(self, config: ListenerConfig, head: Head | MicArray) -> None:
+    def __init__(self, config: ListenerConfig, microphones: Microphones) -> None:
         default = config.separator == "default"
         path = SEPARATOR_CHECKPOINT if default else user_path(config.separator)
         fits = read_card(path).backend == "separator"
@@ -56,12 +42,11 @@ class Separator:
                 "`default`, or one that biear-train has finished."
             )
         self.steering = cache(Steering)
-        self.use(head)
+        self.use(microphones)
 
-    def use(self, head: Head | MicArray) -> None:
-        """Separate with this head from now on, as when an array has lost a microphone."""
-        self.array = head if isinstance(head, MicArray) else None
-        self.pairs = [*usable_pairs(self.array)[:MAX_PAIRS]] if self.array else ears_of(head)
+    def use(self, microphones: Microphones) -> None:
+        """Separate with these from now on, as when an array has lost a microphone."""
+        self.microphones, self.pairs = microphones, microphones.pairs[:MAX_PAIRS]
 
 
 class SourceStream:
@@ -78,7 +63,7 @@ class SourceStream:
         self._overlap_add = OverlapAdd()
 
     def step(
-        self, frames: Frames, direction: Direction, interferers: Sequence[Direction], speech: float
+        self, block: Block, direction: Direction, interferers: Sequence[Direction], speech: float
     ) -> Array:
         """The next UPDATE_SAMPLES samples, which end DELAY before the block does."""
         ears = self._best_ears(direction, interferers)
@@ -86,7 +71,7 @@ class SourceStream:
         azimuth, *others = (ears.azimuth(*x) for x in (direction, *interferers))
         inputs = self._separator.steering(ears.head).inputs(self._ear, azimuth, others, speech)
         inputs = {name: x[None, None] for name, x in inputs.items()}
-        spectra = frames.spectra
+        spectra = block.spectra(cells.STFT)
         inputs["covariance"] = cells.covariance(spectra[[first, second]])[None]
         weights, *state = self._separator.session.run(None, inputs | self._state)
         self._state = dict(zip(self._state, state, strict=True))
@@ -98,8 +83,8 @@ class SourceStream:
         separated = np.zeros_like(delayed[0])
         weighted = each_ear[..., cells.CELL_OF_BIN] * delayed[[first, second], :, 1:]
         separated[:, 1:] = weighted.sum(axis=0)
-        if array := self._separator.array:
-            separated = self._beamformer_of(array, first).filtered(delayed, separated, first)
+        if len(spectra) > 2:  # The network has made the best of two microphones already.
+            separated = self._beamformer_of(first).filtered(delayed, separated, first)
         return self._overlap_add(fft.irfft(separated))
 
     def fork(self) -> "SourceStream":
@@ -110,14 +95,14 @@ class SourceStream:
 
     def _best_ears(self, direction: Direction, interferers: Sequence[Direction]) -> Ears:
         """The pair stays unless it has failed, or another tells the source apart far better."""
-        if self._separator.array:
-            apart = {x: separation(x, direction, interferers) for x in self._separator.pairs}
-            best = max(apart, key=apart.__getitem__)
-            if apart[best] > BETTER * apart.get(self._ears, -1):
-                self._ears, self._ear = best, nearer_ear(best.azimuth(*direction))
+        apart = {x: separation(x, direction, interferers) for x in self._separator.pairs}
+        best = max(apart, key=apart.__getitem__)
+        if apart[best] > BETTER_RATIO * apart.get(self._ears, -1):
+            self._ears, self._ear = best, nearer_ear(best.azimuth(*direction))
         return self._ears
 
-    def _beamformer_of(self, array: MicArray, reference: int) -> Beamformer:
-        if not self._beamformer or self._beamformer.array is not array:
-            self._beamformer = Beamformer(array, reference)
+    def _beamformer_of(self, reference: int) -> Beamformer:
+        microphones = self._separator.microphones
+        if not self._beamformer or self._beamformer.microphones is not microphones:
+            self._beamformer = Beamformer(microphones, reference)
         return self._beamformer

@@ -6,15 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from biear_ros.config import ListenerConfig
-from biear_ros.microphones.array import MicArray
-from biear_ros.microphones.head import Head
-from biear_ros.separation.focus import Focus
+from biear_ros.microphones.microphones import Microphones
 from biear_ros.separation.separator import DELAY, Separator
-from biear_ros.separation.streams import RECALL, KeptAudio
+from biear_ros.separation.streams import HISTORY_UPDATES, KeptAudio
 from biear_ros.separation.track_audio import Recent, TrackAudio
-from biear_ros.separation.untracked import LAG, UntrackedAudio
+from biear_ros.separation.untracked import LAG_UPDATES, UntrackedAudio
 from biear_ros.separation.utterances import Utterances
-from biear_ros.types import Block, Target, Track, Utterance, Voice
+from biear_ros.types import Block, Track, Utterance, Voice
 from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, Array, update_number
 
 # Live audio is held back by one update, so that a new track is mostly in time for its first sound.
@@ -45,11 +43,11 @@ class Separated:
 class SeparationStage:
     """The network is loaded when an output is first wanted."""
 
-    def __init__(self, config: ListenerConfig, head: Head | MicArray) -> None:
-        self.config, self._head = config, head
-        self._wanted = Wanted()
+    def __init__(self, config: ListenerConfig, microphones: Microphones) -> None:
+        self._config, self._microphones = config, microphones
+        self.wanted = Wanted()
         self._separator: Separator | None = None
-        self._recent, self._focus = Recent(config.mounting_yaw_deg), Focus()
+        self._recent = Recent(config.mounting_yaw_deg)
         self._utterances = Utterances()
         self._audio: dict[int, TrackAudio] = {}
         self._untracked: UntrackedAudio | None = None
@@ -64,13 +62,13 @@ class SeparationStage:
         """Give these outputs from now on, and no others."""
         if wanted != Wanted():
             self._open()
-        self._wanted = wanted
+        self.wanted = wanted
 
-    def use(self, array: MicArray) -> None:
-        """The array has lost a microphone, or has one back."""
-        self._head = array
+    def use(self, microphones: Microphones) -> None:
+        """Separate with these from now on, as when an array has lost a microphone."""
+        self._microphones = microphones
         if self._separator:
-            self._separator.use(array)
+            self._separator.use(microphones)
 
     def reset(self, remainder: Array) -> None:
         """Forget all audio so far. Open utterances end, and come with the next update."""
@@ -79,7 +77,7 @@ class SeparationStage:
         finally:  # If the separator has failed, the utterances still end with what they have.
             self._finished += self._utterances.keep_only(set())
             self._utterances = Utterances(self._break)
-            self._recent, self._audio = Recent(self.config.mounting_yaw_deg), {}
+            self._recent, self._audio = Recent(self._config.mounting_yaw_deg), {}
             self._untracked = self._last = None
 
     def finish(self, remainder: Array) -> tuple[Utterance, ...]:
@@ -95,15 +93,16 @@ class SeparationStage:
         return tuple(finished)
 
     def update(
-        self, block: Block, tracks: Sequence[Track], targets: Sequence[Target], everything: bool
+        self,
+        block: Block,
+        tracks: Sequence[Track],
+        speakers: Sequence[Track],
+        focused: Track | None,
+        everything: bool,
     ) -> Separated:
         """Separate another block. Prompts need `everything`: each track, and what none explains."""
-        wanted, now = self._wanted, block.number
+        wanted, now = self.wanted, block.number
         self._recent.add(block, tracks)
-        speakers = [x for x in tracks if x.speech_probability >= self.config.speech_threshold]
-        focused = None
-        if wanted.focus:
-            focused = self._focus.choose(self.config.focus, tracks, speakers, targets, now)
         talkers = []
         if wanted.utterances or wanted.voices:
             speaks = self._utterances.speaks
@@ -112,9 +111,9 @@ class SeparationStage:
         others = [x for x in tracks if everything and x.active][:MAX_SEPARATED]
         self._separate([*talkers, *others, *([focused] if focused else [])])
         self._untracked = (self._untracked or UntrackedAudio()) if everything else None
-        if self._untracked and len(self._recent.moments) > LAG:
-            ears = self._head.working if isinstance(self._head, MicArray) else [0, 1]
-            self._untracked.add(self._recent.moments[-1 - LAG], self._audio.values(), ears)
+        if self._untracked and len(self._recent.updates) > LAG_UPDATES:
+            lagging = self._recent.updates[-1 - LAG_UPDATES].block
+            self._untracked.add(lagging, self._audio.values(), self._microphones.working)
 
         self._finished += self._utterances.keep_only({track.id for track in talkers})
         self._last, self._blocks = (block, tracks), now
@@ -122,7 +121,7 @@ class SeparationStage:
             heard = track in speakers and update_number(track.last_heard) == now
             self._finished += self._utterances.hear(track, self._audio[track.id], heard)
         finished, self._finished = self._finished, []
-        self._utterances.forget((now - RECALL - 1) * UPDATE_SAMPLES)
+        self._utterances.forget((now - HISTORY_UPDATES - 1) * UPDATE_SAMPLES)
         return Separated(
             utterances=tuple(finished) if wanted.utterances else (),
             focus=self._voice(focused, now) if wanted.focus else None,
@@ -132,7 +131,7 @@ class SeparationStage:
         )
 
     def _open(self) -> Separator:
-        self._separator = self._separator or Separator(self.config, self._head)
+        self._separator = self._separator or Separator(self._config, self._microphones)
         return self._separator
 
     def _separate(self, tracks: Sequence[Track]) -> None:

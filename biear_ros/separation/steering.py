@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import fft
 
 from biear_ros.dsp import cells
 from biear_ros.microphones.head import Head
@@ -19,7 +18,7 @@ class Steering:
     """The separator listens with one `ear` first: 0 is the left one, and 1 the right one."""
 
     def __init__(self, head: Head) -> None:
-        covariance = cells.covariance(fft.rfft(head.responses, cells.SIZE).swapaxes(0, 1))
+        covariance = cells.covariance(head.transfer(cells.SIZE))
         self._vectors = covariance[:, 1:] / (covariance[:, :1] + 1e-20)
         self._diffuse = covariance[:, 1:].sum(axis=0) / (covariance[:, :1].sum(axis=0) + 1e-20)
         self._traits = traits(head)

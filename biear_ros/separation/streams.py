@@ -1,4 +1,4 @@
-"""Mono audio that is made piece by piece. Places in it are counted in samples, as time is."""
+"""Mono audio that is made piece by piece. Times in it are sample indices."""
 
 from collections import deque
 
@@ -7,7 +7,7 @@ import numpy as np
 from biear_ros.dsp import cells
 from biear_ros.units import Array
 
-RECALL = 30  # So many updates are kept, for a track that is found or is taken for speech late.
+HISTORY_UPDATES = 30  # These are kept for a track that is found, or taken for speech, late.
 
 
 class OverlapAdd:
@@ -24,27 +24,27 @@ class OverlapAdd:
 
 
 class KeptAudio:
-    """The last RECALL pieces of a stream."""
+    """The last HISTORY_UPDATES pieces of a stream."""
 
     def __init__(self) -> None:
-        self._pieces: deque[tuple[int, Array]] = deque(maxlen=RECALL)
-        self.end = 0  # the place after the last sample
+        self._pieces: deque[tuple[int, Array]] = deque(maxlen=HISTORY_UPDATES)
+        self.end = 0  # the index after the last sample
 
     @property
     def start(self) -> int:
-        """The place of the oldest sample that is still kept."""
+        """The index of the oldest sample that is still kept."""
         return self._pieces[0][0] if self._pieces else self.end
 
     def keep(self, piece: Array, end: int) -> None:
-        """Add the piece that ends at this place."""
+        """Add the piece that ends at this index."""
         self._pieces.append((end - len(piece), piece))
         self.end = end
 
     def samples(self, start: int, end: int) -> Array:
-        """The audio between two places, with silence where none is kept."""
+        """The audio between two indices, with silence where none is kept."""
         audio = np.zeros(end - start, np.float32)
-        for place, piece in self._pieces:
-            first, last = max(start, place), min(end, place + len(piece))
+        for index, piece in self._pieces:
+            first, last = max(start, index), min(end, index + len(piece))
             if first < last:
-                audio[first - start : last - start] = piece[first - place : last - place]
+                audio[first - start : last - start] = piece[first - index : last - index]
         return audio

@@ -7,48 +7,46 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from biear_ros.microphones.pairs import Direction
-from biear_ros.separation.separator import DELAY, Frames, Separator, SourceStream
-from biear_ros.separation.streams import RECALL, KeptAudio
+from biear_ros.microphones.microphones import Direction
+from biear_ros.separation.separator import DELAY, Separator, SourceStream
+from biear_ros.separation.streams import HISTORY_UPDATES, KeptAudio
 from biear_ros.types import Block, Track
 from biear_ros.units import UPDATE_SAMPLES, Array, update_number
 
-PRE_ROLL = 10  # A stream begins so many updates before its track's sound was noticed.
+PRE_ROLL_UPDATES = 10  # A stream begins this long before its track's sound was noticed.
 
 
 @dataclass(frozen=True)
-class Moment:
+class PastUpdate:
     """One update, as the separator needs it. Azimuths are in the frame of the head."""
 
-    number: int
-    frames: Frames
+    block: Block
     yaw: float  # the last that was known
     directions: dict[int, Direction]  # of the active tracks, by id
-    self_speech: bool
 
 
 class Recent:
-    """The last RECALL updates. Keeping them costs next to nothing while nothing is separated."""
+    """The last HISTORY_UPDATES updates. They cost next to nothing until they are separated."""
 
     def __init__(self, mounting_yaw_deg: float) -> None:
         self.mounting_yaw_deg = mounting_yaw_deg
-        self.moments: deque[Moment] = deque(maxlen=RECALL)
+        self.updates: deque[PastUpdate] = deque(maxlen=HISTORY_UPDATES)
 
     def add(self, block: Block, tracks: Sequence[Track]) -> None:
         """Take in an update."""
-        last = self.moments[-1] if self.moments else None
-        frames = Frames(block.audio, last.frames if last else None)
+        last = self.updates[-1] if self.updates else None
         yaw = (last.yaw if last else 0.0) + block.turn
         directions = {track.id: self.direction(track) for track in tracks if track.active}
-        self.moments.append(Moment(block.number, frames, yaw, directions, block.self_speech))
+        self.updates.append(PastUpdate(block, yaw, directions))
 
     def followed_by(self, last: Block, remainder: Array, tracks: Sequence[Track]) -> "Recent":
         """A copy that goes on with `remainder`, and then with enough silence for the separator."""
         ahead = Recent(self.mounting_yaw_deg)
-        ahead.moments.extend(self.moments)
+        ahead.updates.extend(self.updates)
         padded = np.pad(remainder, ((0, 0), (0, 2 * UPDATE_SAMPLES)))[:, : 2 * UPDATE_SAMPLES]
         for number, audio in enumerate(np.hsplit(padded, 2), last.number + 1):
-            ahead.add(replace(last, number=number, audio=audio, turn=0.0), tracks)
+            last = replace(last, number=number, audio=audio, turn=0.0).after(last)
+            ahead.add(last, tracks)
         return ahead
 
     def direction(self, track: Track) -> Direction:
@@ -63,19 +61,19 @@ class TrackAudio(KeptAudio):
         super().__init__()
         self._recent = recent
         self._stream = SourceStream(separator, recent.direction(track))
-        self._number = update_number(track.active_since) - PRE_ROLL  # the last that is done
+        self._number = update_number(track.active_since) - PRE_ROLL_UPDATES  # the last that is done
 
     def catch_up(self, track: Track) -> None:
         """Separate every update that has not been yet."""
-        now = self._recent.moments[-1]
+        now = self._recent.updates[-1]
         azimuth, elevation = self._recent.direction(track)
-        for moment in self._recent.moments:
-            if moment.number > self._number:
-                then = moment.directions.get(track.id, (azimuth + now.yaw - moment.yaw, elevation))
-                others = [x for id_, x in moment.directions.items() if id_ != track.id]
-                piece = self._stream.step(moment.frames, then, others, track.speech_probability)
-                self.keep(piece, moment.number * UPDATE_SAMPLES - DELAY)
-        self._number = now.number
+        for past in self._recent.updates:
+            if past.block.number > self._number:
+                then = past.directions.get(track.id, (azimuth + now.yaw - past.yaw, elevation))
+                others = [x for id_, x in past.directions.items() if id_ != track.id]
+                piece = self._stream.step(past.block, then, others, track.speech_probability)
+                self.keep(piece, past.block.number * UPDATE_SAMPLES - DELAY)
+        self._number = now.block.number
 
     def run_ahead(self, track: Track, recent: Recent) -> KeptAudio:
         """A copy that has gone on through these updates."""

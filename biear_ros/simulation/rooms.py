@@ -9,9 +9,9 @@ import numpy as np
 from scipy import fft
 
 from biear_ros.microphones.array import MicArray
-from biear_ros.microphones.array import rays as unit_vectors
 from biear_ros.microphones.head import AZIMUTHS, LEAD, TAPS, Head
 from biear_ros.units import SAMPLE_RATE, SPEED_OF_SOUND, Array
+from biear_ros.units import rays as unit_vectors
 
 Receivers = Head | MicArray  # An array's microphones are its ears.
 EARLY = 1024 - TAPS  # samples after the direct sound that image sources cover
@@ -66,7 +66,7 @@ class Room:
 
 def ear_count(head: Receivers) -> int:
     """The number of microphones."""
-    return len(head.channels) if isinstance(head, MicArray) else 2
+    return len(head.labels)
 
 
 def direct_response(head: Head, azimuth: float, distance: float) -> Array:

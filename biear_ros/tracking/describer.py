@@ -8,13 +8,19 @@ from scipy.special import expit
 
 from biear_ros.config import ListenerConfig
 from biear_ros.errors import BiearError
-from biear_ros.microphones.head import Head
+from biear_ros.microphones.microphones import Ears
 from biear_ros.models.card import DESCRIBER_CHECKPOINT, read_card
 from biear_ros.models.io import DESCRIBER_INPUTS, FRAMES
 from biear_ros.models.onnx_twin import open_export
 from biear_ros.paths import user_path
 from biear_ros.tracking import exact_fit
-from biear_ros.tracking.directional_features import SIZE, STEP, DirectionalFeatures, cells
+from biear_ros.tracking.directional_features import (
+    SIZE,
+    STEP,
+    DirectionalFeatures,
+    block_cells,
+    cells,
+)
 from biear_ros.types import Block
 from biear_ros.units import UPDATE_SAMPLES, Array
 
@@ -27,7 +33,8 @@ _SILENCE = cells(np.zeros((2, _OVERLAP + _UPDATES * UPDATE_SAMPLES), np.float32)
 class Describer:
     """Keeps a window of audio, and says whether the source in any direction is speech."""
 
-    def __init__(self, config: ListenerConfig, head: Head) -> None:
+    def __init__(self, config: ListenerConfig, pair: Ears) -> None:
+        self._ears, head = pair.ears, pair.head
         default = config.describer == "default"
         path = DESCRIBER_CHECKPOINT if default else user_path(config.describer)
         card = read_card(path)
@@ -43,9 +50,8 @@ class Describer:
 
     def reset(self) -> None:
         """Forget all audio so far."""
-        self._samples = np.zeros((2, _OVERLAP), np.float32)
         self._cells = _SILENCE
-        self._unread: deque[Array] = deque(maxlen=_UPDATES + 1)
+        self._unread: deque[Block] = deque(maxlen=_UPDATES)
         self._yaws = deque([0.0], maxlen=_UPDATES)
 
     @property
@@ -55,7 +61,7 @@ class Describer:
 
     def hear(self, block: Block) -> None:
         """Take in a block. It is analysed only if a track needs it."""
-        self._unread.append(block.audio)
+        self._unread.append(block)
         self._yaws.append(self._yaws[-1] + block.turn)
 
     def describe(self, azimuth: float, interferers: list[float]) -> float:
@@ -76,8 +82,7 @@ class Describer:
 
     def _window(self) -> Array:
         if self._unread:
-            self._samples = np.hstack([self._samples[:, -_OVERLAP:], *self._unread])
+            new = [block_cells(block, self._ears) for block in self._unread]
+            self._cells = np.concatenate([self._cells, *new], axis=1)[:, -FRAMES:]
             self._unread.clear()
-            new = cells(self._samples)[:, -FRAMES:]
-            self._cells = np.concatenate([self._cells[:, new.shape[1] :], new], axis=1)
         return self._cells

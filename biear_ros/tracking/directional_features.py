@@ -1,20 +1,21 @@
 """The describer's input: the last 1.6 s of audio, as heard from one source's direction."""
 
 import numpy as np
-from scipy import fft
 
 from biear_ros.dsp.cues import interaural, power
 from biear_ros.dsp.masks import direction_mask, sharpness
-from biear_ros.dsp.stft import hann, stft
+from biear_ros.dsp.onsets import previous_frame
+from biear_ros.dsp.stft import Stft, hann, stft
 from biear_ros.microphones import steering
 from biear_ros.microphones.head import AZIMUTHS, Head
 from biear_ros.models.io import COARSE_BANDS, FINE_BANDS
+from biear_ros.types import Block
 from biear_ros.units import SAMPLE_RATE, Array
 
 SIZE, STEP = 512, 320  # The window is longer than the front-end's, to resolve a voice's harmonics.
 _BINS = slice(2, 242)
 HERTZ = np.fft.rfftfreq(SIZE, 1 / SAMPLE_RATE)[_BINS]
-_WINDOW = hann(SIZE)
+_STFT = Stft(hann(SIZE), STEP, remove_dc=True)
 _SILENCE = 1e-14
 _SINGLE_BINS = 56  # The lowest fine bands are one bin each.
 
@@ -35,7 +36,12 @@ _SHARPNESS = sharpness(HERTZ) / 2  # This is broader than a mask, to forgive a r
 
 def cells(audio: Array) -> Array:
     """Power and unit vector [4, frames, bins] of audio [2, SIZE - STEP + frames · STEP]."""
-    return _cells(stft(audio, _WINDOW, STEP, remove_dc=True)[..., _BINS])
+    return _cells(stft(audio, _STFT.window, STEP, remove_dc=True)[..., _BINS])
+
+
+def block_cells(block: Block, ears: tuple[int, int]) -> Array:
+    """The same of the frames that end in a block, at two of its microphones."""
+    return _cells(block.spectra(_STFT, ears)[..., _BINS])
 
 
 def _cells(spectra: Array) -> Array:
@@ -47,7 +53,7 @@ class DirectionalFeatures:
 
     def __init__(self, head: Head, spatial: bool) -> None:
         self._spatial = spatial
-        responses = _cells(fft.rfft(head.responses, SIZE)[..., _BINS].swapaxes(0, 1))
+        responses = _cells(head.transfer(SIZE)[..., _BINS])
         self.steering = np.ascontiguousarray(responses[1:].swapaxes(0, 1))
         weights = responses[0] * np.abs(np.cos(np.radians(AZIMUTHS)))[:, None]
         self.diffuse = (responses[1:] * weights).sum(axis=1) / weights.sum(axis=0)
@@ -77,7 +83,7 @@ class DirectionalFeatures:
 
     def _coherences(self, own: Array, unit: Array, target: Array) -> Array:
         """Direct sound is coherent and reverberation is not, whatever the head is taken to be."""
-        onsets = np.maximum(own - 3 * np.vstack([own[:1], own[:-1]]), 0) + 1e-3 * own
+        onsets = np.maximum(own - 3 * previous_frame(own), 0) + 1e-3 * own
         means = [
             np.einsum("ctf,tf->cf", unit, weights) / weights.sum(axis=0)
             for weights in (own, np.sqrt(own), onsets)

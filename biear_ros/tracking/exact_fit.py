@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from biear_ros.dsp.onsets import previous_frame
 from biear_ros.units import Array, fold, mirror
 
 TOLERANCE = 0.003  # of one less the dot product of two interaural unit vectors
@@ -21,7 +22,7 @@ def odds_ahead(window: Array, steering: Array, azimuth: float) -> float:
     `window` and `steering` are those of directional_features.py.
     """
     power, unit = window[0, :, LOWEST_BIN:], window[1:, :, LOWEST_BIN:]
-    onsets = power > 3 * np.vstack([power[:1], power[:-1]])
+    onsets = power > 3 * previous_frame(power)
     weights = (power > np.median(power, axis=0)) * (1 + 2 * onsets.astype(np.float32))
     counts = []
     for side in (fold(azimuth), mirror(fold(azimuth))):

@@ -37,7 +37,8 @@ class Lifecycle:
     beside_degrees: float = 25.0  # which means within this lateral angle.
     confirm: int = 8  # A track with fewer detections may be an echo: even one word has more.
     coast: int = 2  # Such a track ends after so many updates without a detection.
-    spared: int = 4  # With fewer detections, it is taken for the start of the robot's own voice.
+    # With fewer detections, a track is taken for the start of the robot's own voice.
+    min_hits_during_self_speech: int = 4
     twin_degrees: float = 5.0  # Of two tracks this near each other, the younger ends,
     twin_speed: float = 0.5  # unless their speeds differ by more, as when they cross.
     max_tracks: int = 32
@@ -54,7 +55,8 @@ class Motion:
     outlier: float = 1e-3  # The detection is nowhere near the talker.
     sharpness: float = 0.8  # This scales a detection's standard deviation, which covers outliers.
     # A detection tells where the source last sounded clearly, which may be some updates ago.
-    staleness: float = 0.4  # Each further update of that lag is so much less likely.
+    staleness: float = 0.4  # Each further update of that lag is less likely by this factor.
+    usual_distance_m: float = 2.5  # A source of unknown distance has the parallax of this one.
 
 
 @dataclass(frozen=True)
@@ -89,42 +91,5 @@ class Turning:
     servo_degrees: float = 5.0  # Detections this near it are dropped.
 
 
-@dataclass(frozen=True)
-class Parallax:
-    """How the bearings from a base that drives give a position."""
-
-    usual_m: float = 2.5  # A source of unknown distance is taken to be this far away.
-    lag: int = 1  # A detection tells where the source was heard from so many updates ago.
-    step_m: float = 0.1  # The detections from within this distance,
-    step_degrees: float = 4.0  # and from within this turn,
-    sightings: int = 30  # make one sighting. So many are kept.
-    baseline_m: float = 1.0  # The sightings must lie this far apart.
-    # A sighting's error has a fixed part, and a share of the detections' own standard deviation.
-    error_degrees: float = 1.2
-    stddevs: float = 0.5
-    error_sine: float = 0.01  # Near a pair's axis, the error is one of the angle's sine.
-    weight: float = 0.2  # A detection's errors are much alike from one sighting to the next.
-    onset_weight: float = 100.0  # This is the log-likelihood of a perfect fit to many onsets,
-    enough_onsets: float = 40.0  # and onsets of this weight give half of it.
-    # A mouth may be this far above or below a pair, with these probabilities.
-    heights_m: tuple[float, ...] = (0.1, 0.55, 1.0)
-    height_shares: tuple[float, ...] = (0.6, 0.25, 0.15)
-    # All sightings share an error in range, from the odometry, and one in direction.
-    shared_range: float = 0.1
-    shared_degrees: float = 1.5
-    widest: float = 0.45  # No position is given whose stddev exceeds this share of its distance.
-    # A source has moved if it strays so far, in so many updates, while the head stands still,
-    stray_degrees: float = 2.5
-    strays: int = 3
-    misfit: float = 2.0  # or if no place fits the sightings better than this mean χ²,
-    onset_share: float = 0.95  # or has this share of the onsets' best response.
-    after_moving: int = 30  # It then needs so many sightings for a position.
-    # A walker's bearing mostly changes faster than parallax would make it, so they seem nearer than
-    # they sound. A place may be so many stddevs nearer, or farther, than it sounds.
-    nearer: float = 1.5
-    farther: float = 3.0
-
-
 GATE, PENALTIES, LIFECYCLE = Gate(), Penalties(), Lifecycle()
 MOTION, FRONT_BACK, TURNING = Motion(), FrontBack(), Turning()
-PARALLAX = Parallax()

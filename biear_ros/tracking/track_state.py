@@ -1,17 +1,13 @@
 """What is known of one source. Times are the numbers of updates."""
 
-import cmath
 import math
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from biear_ros.tracking.bearing import Bearing
-from biear_ros.tracking.distance import Distance, likeliest_class
-from biear_ros.tracking.settings import FRONT_BACK, PARALLAX
-from biear_ros.tracking.triangulation import Triangulation
-from biear_ros.types import Detection, Pose, Track
+from biear_ros.tracking.settings import FRONT_BACK
+from biear_ros.types import Detection, Observation, Track
 from biear_ros.units import ACTIVE_UPDATES, DISTANCE_CLASSES, UPDATE_SECONDS, Array, mirror, wrap
 
 SPEECH_MEMORY, DISTANCE_MEMORY = 0.45, 0.9
@@ -39,7 +35,7 @@ class RunningMean:
 
 
 class TrackState:
-    """Later stages fill in `speech_odds`, `exact_fit_odds`, and the `distance` that is heard.
+    """Only the tracker changes it. Later stages read it, and return observations.
 
     The model's log-odds on front against back count only beyond `side_margin`. Its bearing is
     counted from `facing_deg`, where a line of microphones faces.
@@ -50,7 +46,7 @@ class TrackState:
     since: int  # when this segment of activity began
     heard: int  # when it last sounded
     seen: int  # when it last had a detection
-    exact_fit_odds: float  # further log-odds that it is ahead
+    _exact_fit_odds: float  # further log-odds that it is ahead
 
     def __init__(
         self, detection: Detection, now: int, side_margin: float, in_turn: bool, facing_deg: float
@@ -62,9 +58,7 @@ class TrackState:
             RunningMean(SPEECH_MEMORY),
             RunningMean(ELEVATION_MEMORY),
         )
-        self.distance: Distance | None = None
         self._classes = RunningMean(DISTANCE_MEMORY)  # The paper's model gives only these.
-        self.triangulation = Triangulation()
         self.yaw: float | None = None  # of the head, in whose frame the bearing is
         self.paused = 0  # updates in which the robot has spoken since it was heard
         self._side_margin, self._facing_deg = side_margin, facing_deg
@@ -85,28 +79,22 @@ class TrackState:
             self._elevation.value
         ) if known else elevation
 
-    def drive(self, before: Pose, now: Pose) -> None:
-        """Move the track by the parallax of the head's step from one pose to the next."""
-        place = self.triangulation.place
-        distance = place.distance_from(now) if place else self.distance
-        step = complex(now.x - before.x, now.y - before.y) * cmath.rect(
-            1, -math.radians(now.yaw_deg)
-        )
-        self.bearing.drive(step / (distance.metres if distance else PARALLAX.usual_m))
-
-    def sight(self, head: Pose) -> None:
-        """Take the latest detection as a bearing from this pose."""
+    @property
+    def heard_ahead(self) -> float:
+        """The probability that it is ahead, by the sound and by turns, and not by parallax."""
         bearing = self.bearing
-        ahead = bearing.side if abs(bearing.azimuth) <= 90 else 1 - bearing.side
-        # Parallax has moved the bearing's sides too, and must not count twice.
-        ahead = (
-            min(max(ahead, 0.02), 0.98)
-            if math.isfinite(self._side_margin) or bearing.proven
-            else 0.5
-        )
-        self.triangulation.add(head, self.detection, self.distance, ahead)
-        if place := self.triangulation.place:
-            bearing.favour(place.azimuth_from(head))
+        if math.isinf(self._side_margin) and not bearing.proven:
+            return 0.5
+        return bearing.side if abs(bearing.azimuth) <= 90 else 1 - bearing.side
+
+    def observe(self, observation: Observation) -> None:
+        """Take in what a later stage has found."""
+        if observation.speech_weight:
+            self.speech_odds.add(observation.speech_odds, observation.speech_weight)
+        if observation.ahead_odds is not None:
+            self._exact_fit_odds = observation.ahead_odds
+        if observation.side_azimuth is not None:
+            self.bearing.favour(observation.side_azimuth)
 
     def reframe(self, side_margin: float, facing_deg: float) -> None:
         """Go on with other microphones, where an array has shrunk to a line or has grown again."""
@@ -143,8 +131,8 @@ class TrackState:
             self._begin_segment(detection, now, min(max(odds, -most), most))
         self._note(detection, now)
 
-    def report(self, now: int, mounting_yaw_deg: float, pose: Pose | None) -> Track:
-        """The track as users see it, from a head at this pose."""
+    def report(self, now: int, mounting_yaw_deg: float) -> Track:
+        """The track as users see it, before the position stage has added to it."""
         ambiguous = self.bearing.side < FRONT_BACK.known
         azimuth, other = self.bearing.azimuth, self.bearing.other
         if self._facing_deg:
@@ -153,6 +141,7 @@ class TrackState:
         front = 1.0 if self._facing_deg else 0.0
         if ambiguous and abs(other - front) < abs(azimuth - front):
             azimuth, other = other, azimuth
+        distance_class, distance_confidence = self._distance_class()
         return Track(
             id=self.id,
             azimuth_deg=wrap(azimuth + mounting_yaw_deg),
@@ -166,29 +155,19 @@ class TrackState:
             active_since=round(self.since * UPDATE_SECONDS, 1),
             last_heard=round(self.heard * UPDATE_SECONDS, 1),
             elevation_deg=self.direction[1],
-            **self._whereabouts(pose),
+            distance_class=distance_class,
+            distance_confidence=distance_confidence,
         )
 
-    def _whereabouts(self, pose: Pose | None) -> dict[str, Any]:
-        """The fields of a Track that say how far away it is, and where."""
-        place = self.triangulation.place if pose else None
-        distance = place.distance_from(pose) if place and pose else self.distance
-        name, confidence = (
-            likeliest_class(distance.classes()) if distance else ("unknown", math.nan)
-        )
-        if self.detection.distance is not None:
-            classes = self._classes.value
-            name, confidence = DISTANCE_CLASSES[int(classes.argmax())], float(classes.max())
-        fields: dict[str, Any] = {"distance_class": name, "distance_confidence": confidence}
-        if distance and name != "unknown":
-            fields |= {"distance_m": distance.metres, "distance_spread": distance.spread}
-        if place:
-            fields["position_m"] = tuple(place.position.tolist())
-            fields["position_covariance"] = tuple(place.covariance.ravel().tolist())
-        return fields
+    def _distance_class(self) -> tuple[str, float]:
+        """A class and its probability, where the detections have classes, as the paper's do."""
+        if self.detection.distance is None:
+            return "unknown", math.nan
+        classes = self._classes.value
+        return DISTANCE_CLASSES[int(classes.argmax())], float(classes.max())
 
     def _begin_segment(self, detection: Detection, now: int, known_odds: float) -> None:
-        self.exact_fit_odds = 0.0
+        self._exact_fit_odds = 0.0
         odds = self._odds_ahead(detection) + known_odds
         self.bearing = Bearing(detection, odds, proven=bool(known_odds))
         self.confidence, self.level_db = detection.confidence, detection.level_db
@@ -200,7 +179,7 @@ class TrackState:
 
     def _odds_ahead(self, detection: Detection) -> float:
         odds = math.log((detection.side + 1e-3) / (1 - detection.side + 1e-3))
-        ahead = (odds if abs(detection.azimuth) <= 90 else -odds) + self.exact_fit_odds
+        ahead = (odds if abs(detection.azimuth) <= 90 else -odds) + self._exact_fit_odds
         return math.copysign(min(max(abs(ahead) - self._side_margin, 0), STRONGEST_ODDS), ahead)
 
     def _note(self, detection: Detection, now: int) -> None:

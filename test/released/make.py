@@ -25,6 +25,10 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import soundfile
 import torch
+from biear_ros.heads import signature
+from biear_ros.heads.geometric import sphere
+from biear_ros.heads.head import Head
+from biear_ros.heads.sofa import read_head
 from biear_ros.hearing.describing import Describing
 from biear_training.muon import Muon
 from biear_training.recipe import Recipe
@@ -32,10 +36,6 @@ from biear_training.recipe import Recipe
 import biear_ros
 from biear_ros.cli.main import COMMANDS, main
 from biear_ros.config import ListenerConfig, read_parameter_file
-from biear_ros.heads import signature
-from biear_ros.heads.geometric import sphere
-from biear_ros.heads.head import Head
-from biear_ros.heads.sofa import read_head
 from biear_ros.models.card import Card, read_card
 from biear_ros.models.checkpoint import new_model, save_checkpoint
 from biear_ros.models.export import export

@@ -10,10 +10,10 @@ from biear_ros.dsp.filters import convolve
 from biear_ros.evaluation.metrics import ratio
 from biear_ros.microphones.array import rays
 from biear_ros.microphones.array_loading import load_array
+from biear_ros.position.triangulation import ELLIPSE
 from biear_ros.simulation import driving
 from biear_ros.simulation.rooms import Room
 from biear_ros.simulation.scenes import Source
-from biear_ros.tracking.triangulation import ELLIPSE
 from biear_ros.units import (
     SAMPLE_RATE,
     SPEED_OF_SOUND,

@@ -6,7 +6,7 @@ from biear_ros.config import CURRENT_TALKER
 from biear_ros.types import Target, Track
 from biear_ros.units import update_number
 
-HOLD = 4  # The current talker keeps the focus through a pause of so many updates.
+HOLD_UPDATES = 4  # The current talker keeps the focus through a pause this long.
 
 
 class Focus:
@@ -36,6 +36,6 @@ class Focus:
     def _current(self, speakers: Sequence[Track], now: int) -> int:
         silent_for = {track.id: now - update_number(track.last_heard) for track in speakers}
         talking = [track for track in speakers if not silent_for[track.id]]
-        if talking and silent_for.get(self._talker, HOLD) >= HOLD:
+        if talking and silent_for.get(self._talker, HOLD_UPDATES) >= HOLD_UPDATES:
             self._talker = max(talking, key=lambda track: track.level_db).id
         return self._talker if self._talker in silent_for else 0

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from biear_ros import ListenerConfig
+from biear_ros.ingest.intake import Intake
 from biear_ros.microphones.head import Head
 from biear_ros.tracking.describer import Describer
 from biear_ros.tracking.directional_features import FINE_HZ, DirectionalFeatures, cells
@@ -15,8 +16,8 @@ from scenery import RATE, generic, scene, voice
 
 def describer_of(audio, head):
     describer = Describer(ListenerConfig(), head)
-    for number, block in enumerate(np.split(audio.T, len(audio) // 1600, axis=1), 1):
-        describer.hear(Block(number=number, audio=block))
+    for block in Intake(()).push(audio, RATE):
+        describer.hear(block)
     return describer
 
 
@@ -65,7 +66,7 @@ def classified(monkeypatch, said):
     for number, speech in enumerate(said, 1):
         block = Block(number=number, audio=np.zeros((2, 1600), np.float32))
         tracker.update(block, [Detection(20, 1, 2, 0.95, 1, speech, -30)])
-        classifier.classify(block, tracker.states)
+        tracker.observe(classifier.classify(block, tracker.states))
         probabilities += [track.speech_probability for track in tracker.report(block)]
     return np.array(probabilities), asked
 

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from biear_ros.tracking.distance import Distance
-from biear_ros.tracking.settings import PARALLAX
-from biear_ros.tracking.sightings import Sighting, best_onset_fit, misfits, onset_fits
+from biear_ros.position.distance import Distance
+from biear_ros.position.settings import PARALLAX
+from biear_ros.position.sightings import Sighting, best_onset_fit, misfits, onset_fits
 from biear_ros.types import Detection, Onsets, Pose
 from biear_ros.units import Array, fold, mirror, wrap
 
@@ -109,7 +109,8 @@ class Triangulation:
         place = _gaussian(points, posterior / posterior.sum(), middle[:2])
         widest = math.sqrt(np.linalg.eigvalsh(place.covariance)[-1])
         sharp = widest < PARALLAX.widest * math.dist(place.position, middle[:2])
-        likely = -PARALLAX.nearer <= surprise[posterior.argmax()] <= PARALLAX.farther
+        stddevs = surprise[posterior.argmax()]
+        likely = -PARALLAX.max_stddevs_nearer <= stddevs <= PARALLAX.max_stddevs_farther
         self.place = place if sharp and likely and not self._suspect else None
 
 

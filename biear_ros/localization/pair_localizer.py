@@ -1,4 +1,4 @@
-"""The localisation stage: from a block to the directions of arrival in it."""
+"""The localisation stage of two microphones: from a block to the directions of arrival in it."""
 
 import numpy as np
 
@@ -6,9 +6,10 @@ from biear_ros.config import ListenerConfig
 from biear_ros.dsp.stft import hann, stft
 from biear_ros.localization.balance import ChannelBalance
 from biear_ros.localization.engines import checkpoint_path, open_engine
+from biear_ros.localization.idle_gate import IdleGate
 from biear_ros.localization.peaks import debiased
-from biear_ros.localization.rest import Rest
 from biear_ros.microphones.head import Head
+from biear_ros.microphones.microphones import Microphones
 from biear_ros.models.card import read_card
 from biear_ros.types import Block, Detection
 from biear_ros.units import HOP, WINDOW, Array
@@ -16,7 +17,7 @@ from biear_ros.units import HOP, WINDOW, Array
 _WINDOW = hann(WINDOW)
 
 
-class Localizer:
+class PairLocalizer:
     """`head` is None for a model that has learned its head by heart."""
 
     def __init__(self, config: ListenerConfig, head: Head | None = None) -> None:
@@ -25,13 +26,16 @@ class Localizer:
         self._bias_deg = read_card(checkpoint_path(config)).voting.generic_bias_deg
         self.balance = ChannelBalance(self.head) if self.head else None
         self._last: tuple[list[Detection], Array]
-        self._rest = Rest()
-        self.rested = False  # in the last block
+        self._idle_gate = IdleGate()
+        self.idled = False  # in the last block
 
     def reset(self) -> None:
         """Forget all audio so far. The channels' balance still holds."""
         self._engine.reset()
-        self._rest = Rest()
+        self._idle_gate = IdleGate()
+
+    def use(self, microphones: Microphones) -> None:
+        """Two microphones can spare neither, so they never change."""
 
     def rebalance(self) -> None:
         """Learn the channels' balance afresh, since a microphone's gain has changed."""
@@ -45,17 +49,17 @@ class Localizer:
 
         `known` holds the azimuths of the tracks whose side is sure.
         """
-        self.rested = False
+        self.idled = False
         if block.turn:
             self._engine.turn(block.turn, known)
         if not usable or not self.balance:
-            self._rest = Rest()
+            self._idle_gate = IdleGate()
             detections, q = self._engine.step(block.audio if usable else 0 * block.audio)
             return block, detections if usable else [], q
         spectra = stft(block.audio, _WINDOW, HOP)
         block = self.balance.corrected(block)
-        if self._rest.rests(spectra, block.turn):
-            self.rested = True
+        if self._idle_gate.idles(spectra, block.turn):
+            self.idled = True
             self._engine.skip(block.audio)
             detections, q = self._last
             return block, detections, np.repeat(q[:, -1:], q.shape[1], axis=1)
@@ -65,6 +69,6 @@ class Localizer:
             self.balance.learn(spectra)
         if self.head and self.head.generic:
             detections = [debiased(detection, self._bias_deg) for detection in detections]
-        self._rest.note(detections)
+        self._idle_gate.note(detections)
         self._last = (detections, q)
         return block, detections, q

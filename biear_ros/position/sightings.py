@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from biear_ros.tracking.settings import PARALLAX
+from biear_ros.position.settings import PARALLAX
 from biear_ros.types import ONSET_SINES, Detection, Onsets, Pose
 from biear_ros.units import Array, wrap
 

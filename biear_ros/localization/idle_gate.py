@@ -1,4 +1,4 @@
-"""Lets the model rest while nothing new sounds, as in an empty room or beside a steady fan."""
+"""Lets the model idle while nothing new sounds, as in an empty room or beside a steady fan."""
 
 import numpy as np
 
@@ -9,22 +9,22 @@ from biear_ros.units import Array, fold
 BAND_BINS = 10  # A band is 500 Hz wide, so that the level of steady noise varies little in it.
 CHANGE_DB = 2.5  # A band that is this far from its usual level holds something new.
 MEMORY = 0.8  # of that usual level, in each update
-ALERT_UPDATES = 4  # The model runs for so long after a change.
-LONGEST_REST = 9  # Then it runs once, to keep its memory of the noise up to date.
+ALERT_UPDATES = 4  # The model runs for this long after a change.
+MAX_IDLE_UPDATES = 9  # Then it runs once, to keep its memory of the noise up to date.
 STILL_DEG = 1.5
-SPEECH = 0.2  # The model never rests beside a source that may be speech.
+SPEECH = 0.2  # The model never idles beside a source that may be speech.
 
 
-class Rest:
-    """While the model rests, its last detections stand."""
+class IdleGate:
+    """While the model idles, its last detections stand."""
 
     def __init__(self) -> None:
         self._usual_db: Array | None = None
-        self._alert = self._rested = 0
+        self._alert = self._idle_updates = 0
         self._laterals: list[float] = []
         self._settled = False
 
-    def rests(self, spectra: Array, turn: float) -> bool:
+    def idles(self, spectra: Array, turn: float) -> bool:
         """Whether the model may skip the block with these spectra [2, frames, bins]."""
         bins = power(spectra[..., 3:153]).sum(axis=(0, 1))
         levels_db = 10 * np.log10(bins.reshape(-1, BAND_BINS).sum(axis=1) + 1e-12)
@@ -34,12 +34,12 @@ class Rest:
         self._usual_db = self._usual_db + (1 - MEMORY) * change_db
         changed = abs(turn) > STILL_DEG / 5 or np.abs(change_db).max() > CHANGE_DB
         self._alert = ALERT_UPDATES if changed else max(self._alert - 1, 0)
-        rests = self._settled and not self._alert and self._rested < LONGEST_REST
-        self._rested = self._rested + 1 if rests else 0
-        return rests
+        idles = self._settled and not self._alert and self._idle_updates < MAX_IDLE_UPDATES
+        self._idle_updates = self._idle_updates + 1 if idles else 0
+        return idles
 
     def note(self, detections: list[Detection]) -> None:
-        """Take in what the model has found. It rests only if all of that is steady and still."""
+        """Take in what the model has found. It idles only if all of that is steady and still."""
         before, self._laterals = self._laterals, sorted(fold(x.azimuth) for x in detections)
         steady = all(x.sounds and x.speech < SPEECH for x in detections)
         self._settled = (
