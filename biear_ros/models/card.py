@@ -4,6 +4,7 @@ A checkpoint is a safetensors file whose metadata has one entry, `biear`, holdin
 A card of version 1 has no layer sizes. The defaults below are what it means, so they cannot change.
 Version 3 adds the back-ends `fusion` and `distance`, and SelectTSL's recogniser and baselines.
 Version 4 drops the distance outputs of `voting` and `describer`: see checkpoint.migrated.
+It adds `voting.cell_frames`.
 """
 
 import json
@@ -84,6 +85,7 @@ class VotingConfig:
     context: Size = 96  # the LSTM over the bands
     width: EvenSize = 96  # the convolutions along the lateral angle
     recall: Size = 64  # each lateral angle's LSTM
+    cell_frames: Annotated[int, within(1, 2)] = 1  # Two frames in each cell halve the work.
     # On the generic head, the model underestimates a lateral source's angle by this much.
     generic_bias_deg: float = 3.0
 

@@ -14,7 +14,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from biear_ros.dsp.cues import unit_vector
 from biear_ros.dsp.erb import BANDS, BIN_HZ, CENTRES_HZ
 from biear_ros.microphones.steering import BINS, LEVEL_UNIT_DB, TRAITS
 from biear_ros.models.card import VotingConfig
@@ -25,33 +24,37 @@ FLOOR = 1e-12
 FEATURES = 16  # of each cell
 WEIGHTS = 4  # ways of weighing, for each of the two cues
 MASKS = 2  # the shares of direct speech and of other direct sound: a training target only
-_HISTORY = 6  # frames that the convolutions look back
 
 
 @dataclass(frozen=True)
 class Cells:
-    """Per-bin quantities [batch, frames, bins]; vectors have their 3 parts after the batch."""
+    """Per-bin quantities [batch, cells, bins]; vectors have their 3 parts after the batch."""
 
+    ears: Tensor  # each ear's magnitude, with the ears after the batch
     magnitude: Tensor  # of both ears together
     loudness: Tensor  # running mean of that over all bins and the last second
-    unit: Tensor  # the two cues of heads.steering
+    unit: Tensor  # the two cues of microphones.steering
     broad: Tensor
 
     @classmethod
-    def from_stft(cls, real: Tensor, imaginary: Tensor, state: State) -> "Cells":
-        """From X [batch, 2, frames, bins]. Updates `state`."""
+    def from_stft(cls, real: Tensor, imaginary: Tensor, frames: int, state: State) -> "Cells":
+        """From X [batch, 2, frames, bins], with this many frames in each cell. Updates `state`."""
         (re_l, re_r), (im_l, im_r) = real.unbind(1), imaginary.unbind(1)
+        cross = torch.stack([re_l * re_r + im_l * im_r, im_l * re_r - re_l * im_r], dim=1)
+        covariance = torch.cat([real.square() + imaginary.square(), cross], dim=1)
+        powers, cross = covariance.unflatten(2, (-1, frames)).mean(dim=3).chunk(2, dim=1)
         # Floors are clamps, because the ONNX exporter drops the addition of a tiny number.
-        left, right = (real.square() + imaginary.square()).clamp(min=FLOOR).unbind(1)
-        cross_re, cross_im = re_l * re_r + im_l * im_r, im_l * re_r - re_l * im_r
-        power, geometric = left + right, left.sqrt() * right.sqrt()
+        powers = powers.clamp(min=FLOOR)
+        ears, (left, right) = powers.sqrt(), powers.split(1, dim=1)
         level = (torch.log(left / right) * (10 / np.log(10) / LEVEL_UNIT_DB)).clamp(-3.0, 3.0)
-        magnitude = power.sqrt()
+        power = left + right
+        magnitude = power.sqrt()[:, 0]
         return cls(
+            ears,
             magnitude,
-            leaky(magnitude.mean(dim=-1, keepdim=True), 0.99, state, "loudness"),
-            torch.stack(unit_vector(left, right, cross_re, cross_im), dim=1),
-            torch.stack([cross_re / geometric, cross_im / geometric, level], dim=1),
+            leaky(magnitude.mean(dim=-1, keepdim=True), 0.99**frames, state, "loudness"),
+            torch.cat([2 * cross, left - right], dim=1) / power,  # See dsp.cues.unit_vector.
+            torch.cat([cross / (ears[:, :1] * ears[:, 1:]), level], dim=1),
         )
 
 
@@ -66,6 +69,9 @@ class CellWeigher(nn.Module):
     def __init__(self, config: VotingConfig) -> None:
         super().__init__()
         channels, context = config.channels, config.context
+        self.frames = config.cell_frames
+        step = 2 // self.frames  # The second convolution's taps are 20 ms apart.
+        self.history = 2 + 2 * step  # The convolutions look back by this many cells.
         self.spectrum = nn.Sequential(
             nn.Linear(3 * BANDS + TRAITS, 2 * context),
             nn.SiLU(),
@@ -76,7 +82,7 @@ class CellWeigher(nn.Module):
         self.advice = nn.Linear(context, 3 * BINS)
         self.first = nn.Conv2d(FEATURES, channels, 3, padding=(0, 1))
         self.place = nn.Parameter(torch.zeros(BINS, channels))
-        self.second = nn.Conv2d(channels, channels, 3, padding=(0, 2), dilation=2)
+        self.second = nn.Conv2d(channels, channels, 3, padding=(0, 2), dilation=(step, 2))
         self.last = nn.Linear(channels, 2 * WEIGHTS + MASKS)
         to_bins = np.stack([np.interp(BIN_HZ[1:], CENTRES_HZ, row) for row in np.eye(BANDS)])
         self.register_buffer("to_bins", torch.tensor(to_bins).float(), persistent=False)
@@ -89,7 +95,7 @@ class CellWeigher(nn.Module):
             "fast": zeros(batch, 4, 1, BINS),
             "medium": zeros(batch, 4, 1, BINS),
             "slow": zeros(batch, 1, BINS),
-            "cells": zeros(batch, _HISTORY, BINS, FEATURES),
+            "cells": zeros(batch, self.history, BINS, FEATURES),
             "spectrum": zeros(batch, 2, self.advice.in_features),
         }
 
@@ -102,8 +108,8 @@ class CellWeigher(nn.Module):
         """
         magnitude, unit = cells.magnitude[..., 1:], cells.unit[..., 1:]
         weighted = torch.cat([magnitude[:, None], magnitude[:, None] * unit], dim=1)
-        fast = leaky(weighted, 0.6, state, "fast")
-        medium = leaky(weighted, 0.93, state, "medium")
+        fast = leaky(weighted, 0.6**self.frames, state, "fast")
+        medium = leaky(weighted, 0.93**self.frames, state, "medium")
         fast_unit, medium_unit = fast[:, 1:] / fast[:, :1], medium[:, 1:] / medium[:, :1]
         beside = functional.pad(unit, (2, 2))
         relative = _log(magnitude / cells.loudness)
@@ -117,7 +123,7 @@ class CellWeigher(nn.Module):
             relative,
             _log(magnitude / fast[:, 0]) * 4,
             _log(magnitude / medium[:, 0]) * 2,
-            _log(magnitude / leaky(magnitude, 0.988, state, "slow")) * 2,
+            _log(magnitude / leaky(magnitude, 0.988**self.frames, state, "slow")) * 2,
             fast_unit.square().sum(dim=1) * 3 - 2,
             (unit * medium_unit).sum(dim=1) * 2 - 1,
             medium_unit.square().sum(dim=1) * 3 - 1,
@@ -134,11 +140,11 @@ class CellWeigher(nn.Module):
 
         features = torch.stack([*own, *advice], dim=-1)
         features = torch.cat([state["cells"], features], dim=1)
-        state["cells"] = features[:, -_HISTORY:]
+        state["cells"] = features[:, -self.history :]
         with torch.autocast(features.device.type, torch.bfloat16, enabled=half):
             hidden = self.first(features.permute(0, 3, 1, 2))
             hidden = torch.relu(hidden + self.place.T[:, None].to(hidden.dtype))
-            hidden = hidden[:, :, 4:] + torch.relu(self.second(hidden))
+            hidden = hidden[:, :, self.history - 2 :] + torch.relu(self.second(hidden))
             logits = self.last(hidden.permute(0, 2, 3, 1))
         return logits, context
 

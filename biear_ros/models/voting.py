@@ -1,11 +1,12 @@
 """The default model: each time-frequency cell votes for a direction on the given head."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import torch
 from torch import Tensor, nn
 
+from biear_ros.errors import BiearError
 from biear_ros.microphones.head import TAPS
 from biear_ros.microphones.steering import BINS, DIRECTIONS, LATERALS, TRAITS
 from biear_ros.models.card import FrontEndConfig, VotingConfig
@@ -30,7 +31,7 @@ class Votes:
     lateral: Tensor  # [batch, updates, LATERALS]: logit of a source there, ahead or behind
     fields: Tensor  # [batch, updates, DIRECTIONS, FIELDS]: see models.io
     energy: Tensor | None  # [batch, updates, DIRECTIONS]: mean square, shared out; not in training
-    masks: Tensor  # [batch, frames, BINS, MASKS]
+    masks: Tensor  # [batch, cells, BINS, MASKS]
     q: Tensor  # [batch, 2, frames, BANDS]
 
 
@@ -41,8 +42,11 @@ class VotingModel(nn.Module):
 
     def __init__(self, frontend: FrontEndConfig, config: VotingConfig) -> None:
         super().__init__()
-        self.frontend = FrontEnd(frontend)
-        self.voter = Voter()
+        self.frames, self.steps = config.cell_frames, FRAMES_PER_UPDATE // config.cell_frames
+        if frontend.period % self.frames or (self.frames > 1 and frontend.levels == "complex"):
+            raise BiearError("Cells of two frames need an even period, and levels of magnitudes.")
+        self.frontend = FrontEnd(replace(frontend, period=frontend.period // self.frames))
+        self.voter = Voter(self.steps)
         self.weigher = CellWeigher(config)
         self.reader = TallyReader(config)
         self.register_buffer("generic_head", torch.zeros(360, 2, TAPS))
@@ -57,11 +61,13 @@ class VotingModel(nn.Module):
     ) -> Votes:
         """Hear whole updates of audio [batch, 2, samples]. Updates `state`.
 
-        `table` and `traits` describe each item's head (see heads.steering).
+        `table` and `traits` describe each item's head (see microphones.steering).
         `half` runs the learned layers in bfloat16.
         """
         real, imaginary = self.frontend.stft(audio, state)
-        cells = Cells.from_stft(real, imaginary, state)
+        cells = Cells.from_stft(real, imaginary, self.frames, state)
+        if self.frames > 1:  # Such a cell has no phase of its own.
+            real, imaginary = cells.ears, torch.zeros_like(cells.ears)
         gain = 1 / cells.loudness[:, None]
         magnitude = cells.magnitude[:, None] * gain
         extra = [x.expand_as(real) for x in (magnitude, *(magnitude * cells.unit).split(1, dim=1))]
@@ -70,24 +76,25 @@ class VotingModel(nn.Module):
         cues = torch.stack([cells.unit, cells.broad], dim=1)[..., 1:]
         votes, fits = self.voter(cues, table, torch.bfloat16 if half else audio.dtype)
         logits, context = self.weigher(cells, bands, fits, traits, state, half)
-        learned = _by_group(torch.sigmoid(logits[..., : 2 * WEIGHTS] - 2), cues=2)
+        learned = self._by_group(torch.sigmoid(logits[..., : 2 * WEIGHTS] - 2), cues=2)
         # A tally by loudness alone shows each source's spectrum, and how much of it is direct.
-        plain = _by_group((0.05 * magnitude[:, 0, :, 1:].clamp(max=30.0)).to(votes.dtype), cues=1)
+        loudness = 0.05 * magnitude[:, 0, :, 1:].clamp(max=30.0)
+        plain = self._by_group(loudness.to(votes.dtype), cues=1)
         weights = torch.cat([learned, plain.expand_as(learned[..., :1, :])], dim=-2)
-        tally = (weights @ votes).flatten(2, 4).float()
-        power = _by_group(cells.magnitude[..., 1:].square().to(votes.dtype), cues=1)
+        tally = (weights @ votes).flatten(2, 4).float() * self.frames
+        power = self._by_group((cells.magnitude[..., 1:].square() * self.frames).to(votes.dtype), 1)
         energy = None if self.training else (power @ votes)[:, :, 1].sum(dim=(2, 3)) / _PARSEVAL
 
-        context = context.unflatten(1, (-1, FRAMES_PER_UPDATE)).mean(dim=2)
+        context = context.unflatten(1, (-1, self.steps)).mean(dim=2)
         lateral, fields = self.reader(tally, context, traits, state, half)
-        return Votes(lateral, fields, energy, logits[..., 2 * WEIGHTS :], bands.q)
+        q = bands.q[:, :, :, None].expand(-1, -1, -1, self.frames, -1).flatten(2, 3)
+        return Votes(lateral, fields, energy, logits[..., 2 * WEIGHTS :], q)
 
-
-def _by_group(values: Tensor, cues: int) -> Tensor:
-    """[batch, frames, BINS, cues · n] as [batch, updates, cues, GROUPS, n, cells]."""
-    batch, frames = values.shape[:2]
-    shape = (batch, frames // FRAMES_PER_UPDATE, FRAMES_PER_UPDATE, GROUPS, GROUP_BINS, cues, -1)
-    return values.reshape(shape).permute(0, 1, 5, 3, 6, 4, 2).flatten(-2)
+    def _by_group(self, values: Tensor, cues: int) -> Tensor:
+        """[batch, cells, BINS, cues · n] as [batch, updates, cues, GROUPS, n, a group's cells]."""
+        batch, updates = len(values), values.shape[1] // self.steps
+        shape = (batch, updates, self.steps, GROUPS, GROUP_BINS, cues, -1)
+        return values.reshape(shape).permute(0, 1, 5, 3, 6, 4, 2).flatten(-2)
 
 
 class Voter(nn.Module):
@@ -95,12 +102,13 @@ class Voter(nn.Module):
 
     factors: Tensor
 
-    def __init__(self) -> None:
+    def __init__(self, steps: int) -> None:
         super().__init__()
+        self.steps = steps  # in each update
         picks = torch.tensor(
             [["xyz1".index(x) for x in row] for row in ("xyzxyzxyz1", "111xyzyzx1")]
         )
-        # Each monomial of heads.steering is the product of two of x, y, z and 1.
+        # Each monomial of microphones.steering is the product of two of x, y, z and 1.
         self.register_buffer("factors", torch.eye(4)[picks].mT, persistent=False)
 
     def forward(self, cues: Tensor, table: Tensor, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
@@ -109,7 +117,7 @@ class Voter(nn.Module):
         From cues [batch, 2, 3, frames, BINS] come votes [batch, updates, 2, GROUPS, cells in a
         group and update, DIRECTIONS] and fits [batch, 2, frames, BINS].
         """
-        cues = cues.unflatten(3, (-1, FRAMES_PER_UPDATE)).permute(0, 3, 1, 5, 4, 2)
+        cues = cues.unflatten(3, (-1, self.steps)).permute(0, 3, 1, 5, 4, 2)
         first, second = (cues.contiguous() @ pick[:3] + pick[3] for pick in self.factors)
         monomials = first * second  # [batch, updates, 2, BINS, frames of an update, 10]
         if torch.compiler.is_exporting() or cues.device.type != "cpu":

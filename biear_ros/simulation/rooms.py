@@ -142,13 +142,13 @@ def diffuse(head: Receivers, independent: Array) -> Array:
     """Independent signals [ears, samples], mixed so that they seem to come from all around."""
     spectra = fft.rfft(independent)
     place = np.linspace(0, 1, spectra.shape[-1])
-    mixing = _diffuse_mixing(head)
+    mixing = diffuse_mixing(head)
     nearest = np.round(place * (mixing.shape[-1] - 1)).astype(int)
     return fft.irfft((mixing[..., nearest] * spectra).sum(axis=1), independent.shape[-1])
 
 
 @lru_cache(maxsize=1024)
-def _diffuse_mixing(head: Receivers) -> Array:
+def diffuse_mixing(head: Receivers) -> Array:
     """Cholesky factors [ears, ears, bins] of the covariance in a spherically isotropic field."""
     if isinstance(head, MicArray):
         spectra, solid_angle = (

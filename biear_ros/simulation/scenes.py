@@ -113,8 +113,10 @@ def responses(
     centres = np.arange(0, len(source.signal) + BLOCK, BLOCK)
     stamps = (np.arange(len(yaws)) + 1) * UPDATE_SAMPLES
     path = np.interp(centres, stamps, np.unwrap(source.azimuths, period=360))
-    poses = zip(path, np.interp(centres, stamps, yaws), strict=True)
-    return tail, np.stack([specular(source, head, room, *pose, raised) for pose in poses])
+    poses = np.stack([path, np.interp(centres, stamps, yaws)], axis=1)
+    distinct, index = np.unique(poses, axis=0, return_inverse=True)
+    heard_at = [specular(source, head, room, azimuth, yaw, raised) for azimuth, yaw in distinct]
+    return tail, np.stack(heard_at)[index.ravel()]
 
 
 def render(

@@ -4,6 +4,8 @@ scenes:
   seconds: 4.0
   source_count_shares: [0, 0.75, 0.25]
   speech_share: 0.88
+  moving_share: 0
+  turning_share: 0
   anechoic_share: 0.04
   snr_db: [8, 60]
   more_speech_share: 0.15

@@ -1,4 +1,4 @@
-"""Scenes like a robot's life: a cheap pair by a wall, speech without bass, and loud surroundings."""
+"""Scenes like a robot's life: a pair by a wall, speech without bass, and loud surroundings."""
 
 from dataclasses import replace
 

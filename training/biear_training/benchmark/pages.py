@@ -1,6 +1,7 @@
 """The manual's tables, which are written from the file of results.
 
-A page has a table between `<!-- results:NAME -->` and `<!-- /results -->`. LAYOUT says what is in it.
+A page has a table between `<!-- results:NAME -->` and `<!-- /results -->`.
+LAYOUT says what is in it.
 """
 
 import math

@@ -14,15 +14,12 @@ from biear_ros.microphones.geometric import pair
 from biear_ros.models.card import BY_PROMPTS, BY_SECTORS, BackEnd, FrontEndConfig
 from biear_training.check import synthetic
 from biear_training.data.corpus import Corpus
-from biear_training.data.feed import Batch, Scenes
-from biear_training.data.prompted_banks import BankedScenes
+from biear_training.data.feed import CPU, Batch, Scenes
 from biear_training.data.prompted_config import PromptedConfig
 from biear_training.data.prompted_sampler import PromptedSampler
 from biear_training.data.scene_config import SceneConfig
 from biear_training.training.loop import LANES, Trainer
 from biear_training.training.recipe import Recipe
-
-CPU = torch.device("cpu")
 
 
 @dataclass(frozen=True)
@@ -85,8 +82,7 @@ def check(recipe: Recipe, data: Path, output: Path, workers: int) -> Findings:
 def _trainer(recipe: Recipe, data: Path, output: Path) -> Trainer:
     def prompted(split: str) -> Scenes:
         corpus = Corpus(data, split, output.parent / "cache")
-        sampler = PromptedSampler(recipe.prompted, corpus, pair(0.2), synthetic.random_vectors)
-        return BankedScenes(sampler) if recipe.prompted.banked_rooms else sampler
+        return PromptedSampler(recipe.prompted, corpus, pair(0.2), synthetic.random_vectors)
 
     return Trainer(recipe, data, output, scenes=prompted if recipe.backend in BY_PROMPTS else None)
 

@@ -1,18 +1,17 @@
-"""The arrays that training hears through, and what their microphones do to the sound."""
+"""The arrays that training hears through."""
 
 from dataclasses import replace
 
 import numpy as np
-from scipy import fft
 
-from biear_ros.dsp.filters import high_pass, random_gains
 from biear_ros.dsp.machines import log_uniform
 from biear_ros.microphones.array import MicArray, rays
 from biear_ros.microphones.array_shell import measured_array
 from biear_ros.microphones.geometric import on_a_sphere
 from biear_ros.microphones.head import AZIMUTHS
 from biear_ros.microphones.pairs import usable_pairs
-from biear_ros.units import SAMPLE_RATE, Array
+from biear_ros.units import Array
+from biear_training.data.measured import Measured
 
 Generator = np.random.Generator
 
@@ -44,25 +43,11 @@ def as_built(rng: Generator, array: MicArray) -> MicArray:
     return replace(array, positions=array.positions * rng.normal(1, 0.015) + errors)
 
 
-def recorded(rng: Generator, audio: Array) -> Array:
-    """Pass sound [microphones, samples] of unit level through unequal, noisy microphones."""
-    count, samples = audio.shape
-    hertz = fft.rfftfreq(samples, 1 / SAMPLE_RATE)
-    gains = random_gains(rng, samples, rng.uniform(0, 4))
-    if rng.random() < 0.12:
-        gains *= np.clip((rng.uniform(3700, 7800) - hertz) / 300, 0, 1)
-    if rng.random() < 0.12:
-        gains *= high_pass(samples, rng.uniform(150, 1000), rng.uniform(1, 5))
-    cheapness, knots = rng.random() * (rng.random() < 0.7), np.geomspace(100, 8000, 7)
-    own = [
-        np.interp(hertz, knots, rng.normal(0, 0.06, 7) + 1j * rng.normal(0, 0.14, 7))
-        + rng.normal(0, 0.2)
-        for _ in range(count)
-    ]
-    colours = (gains * np.exp(cheapness * np.array(own))).astype(np.complex64)
-    floor = (rng.random(audio.shape, np.float32) - 0.5) * 10 ** rng.uniform(-3.5, -1)
-    heard = fft.irfft(fft.rfft(audio) * colours, samples) + floor
-    return (heard * 10 ** (rng.uniform(-55, -20) / 20)).astype(np.float32)
+def some_of(rng: Generator, room: Measured) -> Measured:
+    """Three to six microphones that were near each other in a measured room."""
+    first = room.microphones[rng.integers(len(room.microphones))]
+    nearest = np.argsort(np.linalg.norm(room.microphones - first, axis=1))[: rng.integers(4, 11)]
+    return room.of(rng.permutation(nearest)[: rng.integers(3, 7)].tolist())
 
 
 def _ring(rng: Generator) -> Array:

@@ -14,15 +14,16 @@ from biear_ros.units import Array
 Plan = dict[str, Array]
 Batch = dict[str, Tensor]
 Key = tuple[int, ...]  # A key is the seed of one scene.
+CPU = torch.device("cpu")
 
 
 class Scenes(Protocol):
     """All random choices are drawn on the CPU. The audio is rendered on the training device."""
 
-    def draw(self, rng: np.random.Generator) -> Plan:
-        """One scene's dry sounds, impulse responses and labels."""
+    def draw(self, rng: np.random.Generator) -> Any:
+        """The plan of one example."""
 
-    def render(self, plans: list[Plan], device: torch.device) -> Batch:
+    def render(self, plans: list[Any], device: torch.device) -> Batch:
         """What the ears hear in these scenes, with their labels."""
 
 
@@ -59,11 +60,11 @@ def batches(
     return (scenes.render(plans, device) for plans in loader)
 
 
-class _Drawing(Dataset[Plan]):
+class _Drawing(Dataset[Any]):
     def __init__(self, scenes: Scenes) -> None:
         self._scenes = scenes
 
-    def __getitem__(self, key: Key) -> Plan:
+    def __getitem__(self, key: Key) -> Any:
         return self._scenes.draw(np.random.default_rng(key))
 
 

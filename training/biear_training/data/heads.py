@@ -12,14 +12,17 @@ from biear_ros.microphones.geometric import pair, sphere
 from biear_ros.microphones.head import AZIMUTHS, FREQUENCIES, LEAD, TAPS, Head
 from biear_ros.microphones.interpolation import average, direct_spectra, interpolate
 from biear_ros.microphones.sofa import read_head, read_measurements
-from biear_ros.units import SAMPLE_RATE, SPEED_OF_SOUND, Array, wrap
+from biear_ros.units import SAMPLE_RATE, Array, wrap
 from biear_training.data.corpus import Corpus
-from biear_training.data.scene_config import SceneConfig, happens
+from biear_training.data.measured import Measured
+from biear_training.data.scene_config import SceneConfig
 from biear_training.data.surroundings import on_a_board
 
 OFF_CENTRE = ("cipic_020", "cipic_131", "cipic_153")  # These are about 8° off their labels.
 ELEVATIONS = (-30, -15, 0, 15, 30, 45)
 IN_3D_SHARE = 0.06
+MIN_ROOM_SPACING_M = 0.05  # On a narrower pair, a sound card's skew would outweigh the angle.
+_pair = cache(pair)
 
 
 @dataclass(frozen=True)
@@ -29,13 +32,14 @@ class Rig:
     head: Head
     described: Head
     raised: dict[int, Head] = field(default_factory=dict)  # the head at other elevations
-    sines: Array | None = None  # the sine of each degree's apparent lateral angle
+    sine_scale: float = 1.0  # of a source's apparent lateral angle, over that of the true one
+    room: Measured | None = None  # It is heard in this measured room, and not in a simulated one.
 
     def apparent(self, azimuths: Array) -> Array:
         """Where sources seem to be. No model can know that a pair's spacing was stated wrong."""
-        if self.sines is None:
+        if self.sine_scale == 1:
             return azimuths
-        sines = np.interp(azimuths, AZIMUTHS, self.sines, period=360)
+        sines = self.sine_scale * np.sin(np.radians(azimuths))
         return np.degrees(np.arcsin(sines.clip(-1, 1)))
 
 
@@ -79,21 +83,30 @@ class HeadBank:
         ]
         self._rough: dict[Head, Head] = {}
         self._mounted = [_mounted(rng) for _ in range(60 * variants * bool(config.mounted_share))]
+        for name in config.measured_bodies:
+            self._mounted += _on_a_body(rng, Measured.read(corpus.folder / name), 2 * variants)
+        self._rooms = [Measured.read(corpus.folder / x).located() for x in config.measured_rooms]
+        self._room_pairs = [room.level_pairs(MIN_ROOM_SPACING_M) for room in self._rooms]
         self._in_3d = [_in_3d(corpus.folder / name) for name in config.heads_3d]
 
     def draw(self, rng: np.random.Generator) -> Rig:
         """Draw a head whose description is exact, rough, generic or, rarely, plainly wrong."""
-        if happens(rng, self._config.mounted_share):
+        if self._rooms and rng.random() < self._config.measured_room_share:
+            index = rng.integers(len(self._rooms))
+            room = self._rooms[index].as_a_pair(rng.choice(self._room_pairs[index]).tolist())
+            bare = _pair(round(room.spacing, 3))
+            return Rig(bare, bare, room=room)
+        if rng.random() < self._config.mounted_share:
             return self._mounted[rng.integers(len(self._mounted))]
-        if happens(rng, IN_3D_SHARE * bool(self._in_3d)):
+        if self._in_3d and rng.random() < IN_3D_SHARE:
             rig = self._in_3d[rng.integers(len(self._in_3d))]
             return rig if rng.random() < 0.5 else replace(rig, described=self.generic)
         kind, told = rng.random(2)
-        if kind < 0.2:
+        if kind < 0.15:
             index = int(rng.integers(len(self.pairs)))
             near = int(np.clip(index + rng.choice([-1, 0, 0, 0, 0, 0, 1]), 0, len(self.pairs) - 1))
             return Rig(self.pairs[index], self.pairs[near])
-        if kind < 0.27:
+        if kind < 0.2:
             head = self.spheres[rng.integers(len(self.spheres))]
             if told < 0.7 and abs(np.log(head.max_delay / self.generic.max_delay)) < 0.1:
                 return Rig(head, self.generic)
@@ -101,7 +114,7 @@ class HeadBank:
                 return Rig(head, min(self.pairs, key=lambda x: abs(x.max_delay - head.max_delay)))
             return Rig(head, head if told < 0.7 else self._roughly(head))
         head, humanlike = self.measured[rng.integers(len(self.measured))]
-        if humanlike and told < 0.55:
+        if humanlike and told < 0.42:
             other, alike = self.measured[rng.integers(len(self.measured))]
             return Rig(head, other if alike and told < 0.02 else self.generic)
         return Rig(head, head if rng.random() < 0.65 else self._roughly(head))
@@ -123,17 +136,29 @@ class HeadBank:
 
 
 def _mounted(rng: np.random.Generator) -> Rig:
-    """A pair on a board or on the front of a round shell, whose spacing is roughly known."""
-    if rng.random() < 0.2:
-        diameter, ear_azimuth = log_uniform(rng, 0.08, 0.35), rng.uniform(20, 80)
+    """A pair on a board or on the front of a round shell, whose spacing is roughly known.
+
+    A shell lengthens the delays, most of all in the bass. The label is still the true angle.
+    """
+    if rng.random() < 0.3:
+        diameter, ear_azimuth = log_uniform(rng, 0.05, 0.3), rng.uniform(25, 90)
         head, spacing = sphere(diameter, ear_azimuth), diameter * np.sin(np.radians(ear_azimuth))
-        metres = head.delays * SPEED_OF_SOUND
     else:
         spacing = log_uniform(rng, 0.03, 0.25 if rng.random() < 0.6 else 0.12)
         head = on_a_board(rng, spacing) if rng.random() < 0.7 else pair(spacing)
-        metres = spacing * np.sin(np.radians(AZIMUTHS))
-    stated = spacing * rng.choice([1, rng.uniform(0.88, 1.12)])
-    return Rig(head, pair(stated), sines=metres / stated)
+    stated = max(spacing * rng.choice([1, rng.uniform(0.9, 1.1)]), 0.02)
+    return Rig(head, pair(stated), sine_scale=spacing / stated)
+
+
+def _on_a_body(rng: np.random.Generator, body: Measured, copies: int) -> list[Rig]:
+    """Pairs of a real device in several sizes. Its sources may have stood above it."""
+    rigs, pairs = [], body.level_pairs(0.03)
+    for ears in rng.choice(pairs, min(len(pairs), 5 * copies), replace=False).tolist():
+        measured, scale = body.as_a_pair(ears), log_uniform(rng, 0.8, 1.7)
+        flatness = float(np.cos(np.radians(measured.elevations.mean())))
+        head = _resized(measured.head(), scale, mirrored=False)
+        rigs.append(Rig(head, pair(measured.spacing * scale), sine_scale=flatness))
+    return rigs
 
 
 def _in_3d(path: Path) -> Rig:

@@ -28,8 +28,8 @@ class PromptedConfig:
     more_sounds_share: float = 0.0  # of the sources, which then come from sounds.csv
     prompts: bool = True  # If it is false, the model is told nothing of its target.
     input: Literal["mix", "selected", "clean"] = "mix"  # of a baseline; `selected` is Sel-Joint
-    pool: int = 0  # So many training scenes are rendered once and kept. With 0, each is new.
-    banked_rooms: int = 0  # So many rooms and all sounds stay on the device. With 0, none do.
+    pool: int = 0  # This many training scenes are rendered once and kept. With 0, each is new.
+    banked_rooms: int = 0  # This many rooms are simulated once and kept. With 0, each is new.
 
     def __post_init__(self) -> None:
         if not (1 <= self.seconds <= 20 and round(self.seconds * 100) % 10 == 0):

@@ -4,28 +4,32 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-import soxr
 import torch
-from scipy import fft
+from torch import Tensor
+from tqdm import trange
 
 from biear_ros.dsp.filters import random_gains
-from biear_ros.evaluation.metrics import Truth
+from biear_ros.evaluation.metrics import PAUSE
 from biear_ros.microphones.head import Head
 from biear_ros.models.selecttsl.config import MAX_TARGETS
+from biear_ros.simulation import scenes
 from biear_ros.simulation.rooms import Room, random_room
-from biear_ros.simulation.scenes import Source, activity, responses
 from biear_ros.units import UPDATE_SAMPLES, UPDATE_SECONDS, Array, fold
-from biear_training.data import rendering, sounds
-from biear_training.data.corpus import Corpus, excerpt
-from biear_training.data.feed import Batch, Plan, on_device, stacked
+from biear_training.data import rendering, sounds, wordings
+from biear_training.data.acoustics import SimulatedRoom
+from biear_training.data.banks import ClipBank, ClipBanks, excerpt_samples
+from biear_training.data.corpus import Corpus
+from biear_training.data.feed import CPU, Batch, Plan, on_device, stacked
 from biear_training.data.pool import Pool
 from biear_training.data.prompted_config import PromptedConfig
+from biear_training.data.scene_config import SceneConfig
+from biear_training.data.scene_plan import FILTER_SIZE, Noise, Place, ScenePlan, Sound, Source
 
 PROMPTS = 2
-SPEED = 0.16  # The log of a clip's speed is up to this far from zero.
+MAX_LOG_SPEED = 0.16
 LATE_SHARE = 0.3  # of the sources, which start late
 COLOUR_DB, LEVEL_DB, NOISE_DB = 3, 3, (15, 45)
-LEAST_LEVEL = 0.03  # An excerpt below this is all pause.
+BANKED_PLACES = 12  # in each room that is kept
 Generator = np.random.Generator
 
 
@@ -59,62 +63,45 @@ class PromptedSampler:
         self.library = sounds.Library(config, corpus, embed)
         self.clips, self.vectors = self.library.clips, self.library.vectors
         self.updates = round(config.seconds / UPDATE_SECONDS)
-        self.samples = self.updates * UPDATE_SAMPLES
+        self._banks = ClipBanks(self._bank)
+        rng, count = np.random.default_rng((0, 6)), config.banked_rooms * (corpus.split == "train")
+        rooms = trange(count, desc="Rooms", leave=False, disable=None)
+        self._banked_rooms = [self._places(rng, BANKED_PLACES) for _ in rooms]
 
-    def draw(self, rng: Generator) -> Plan:
-        """Draw a scene. Its labels and prompts have PROMPTS as their first axis."""
-        room = self.room(rng)
-        labels, sources, picks = self.cast(rng)
-        plan: Plan = {}
-        truths = []
-        for slot, (label, pick) in enumerate(zip(sources, picks, strict=True)):
-            source, sounding = self._source(rng, room, label, pick)
-            paths = responses(source, self.head, room, rng)
-            gains = sounding * 10 ** (rng.uniform(-LEVEL_DB, LEVEL_DB) / 20)
-            plan |= rendering.planned(slot, source.signal, paths, gains)
-            truths.append(Truth(source.azimuths, sounding))
-        ambience = self.corpus.noise[rng.integers(len(self.corpus.noise))]
-        noise = np.stack([excerpt(ambience, self.samples, rng) for _ in range(2)])
-        plan["noise"] = noise * 10 ** (-rng.uniform(*NOISE_DB) / 20)
+    def draw(self, rng: Generator) -> tuple[ScenePlan, Plan]:
+        """A scene, and its prompts and labels, which have PROMPTS as their first axis."""
+        labels, heard, picks = self.cast(rng)
+        if self._banked_rooms:
+            room = self._banked_rooms[rng.integers(len(self._banked_rooms))]
+            places = [room[x] for x in rng.choice(BANKED_PLACES, len(heard), replace=False)]
+        else:
+            places = self._places(rng, len(heard))
+        levels = 10 ** (rng.uniform(-LEVEL_DB, LEVEL_DB, len(heard)) / 20)
+        played = [self._sound(rng, *x) for x in zip(heard, picks, strict=True)]
+        sources = list(map(Source, played, places, levels))
+        ambience = [self._banks.sound(rng, "noise", self.updates) for _ in range(2)]
+        noise = Noise(ambience, 10 ** (-rng.uniform(*NOISE_DB) / 20))
 
         asked = []
-        for own, cue, text in self.questions(rng, labels, sources, picks):
-            azimuths, present = np.zeros((2, self.updates, MAX_TARGETS), np.float32)
-            for slot, number in enumerate(own):
-                azimuths[:, slot] = fold(truths[number].azimuths)
-                for start, end in truths[number].segments():
-                    present[start:end, slot] = 1
-            asked.append(
-                {
-                    "cue": cue,
-                    "text": text,
-                    "named": np.isin(np.arange(len(sources)), own),
-                    "azimuth": azimuths,
-                    "present": present,
-                }
-            )
-        plan |= {name: np.stack([x[name] for x in asked]) for name in asked[0]}
-        return {name: x.astype(np.float32) for name, x in plan.items()}
+        for own, cue, text in self.questions(rng, labels, heard, picks):
+            slots = np.zeros((len(sources), MAX_TARGETS))  # It says which source each target is.
+            slots[own, range(len(own))] = 1
+            azimuths = np.stack([fold(x.azimuths) for x in places], axis=1) @ slots
+            asked.append({"cue": cue, "text": text, "slots": slots, "azimuth": azimuths})
+        stack = {name: np.stack([x[name] for x in asked], dtype=np.float32) for name in asked[0]}
+        return ScenePlan(self.updates, sources, [noise]), stack
 
-    def render(self, plans: list[Plan], device: torch.device) -> Batch:
+    def render(self, plans: list[tuple[ScenePlan, Plan]], device: torch.device) -> Batch:
         """Audio [2, samples] of unit level, and each prompt's target in it."""
-        scenes = [on_device(plan, device) for plan in plans]
-        for scene in scenes:
-            images = torch.stack([ears for ears, _ in rendering.images(scene)])
-            audio = images.sum(dim=0) + scene.pop("noise")
-            scene["target"] = torch.tensordot(scene.pop("named"), images, 1) / audio.std()
-            scene["audio"] = audio / audio.std()
-        return rendering.together(scenes)
-
-    def room(self, rng: Generator) -> Room:
-        """A room of the kind that the recipe names."""
-        return paper_room(rng) if self.config.rooms == "paper" else random_room(rng)
-
-    def path(self, rng: Generator, room: Room) -> tuple[Array, float]:
-        """A still or moving source's azimuths, and its distance."""
-        moves = rng.random() < self.config.moving_share
-        degrees_per_second = rng.uniform(-1, 1) * rng.uniform(0, 50) * moves
-        return wander(rng, room, degrees_per_second, self.updates)
+        examples = []
+        for plan, asked in plans:
+            scene = rendering.Renderer(self._banks, device).render(plan)
+            example, level = on_device(asked, device), scene.audio.std()
+            slots, images = example.pop("slots"), torch.stack([x.heard for x in scene.images])
+            example["present"] = bridged(torch.stack([x.active for x in scene.images])).T @ slots
+            example["target"] = torch.tensordot(slots.sum(dim=2), images, 1) / level
+            examples.append({**example, "audio": scene.audio / level})
+        return rendering.together(examples)
 
     def cast(self, rng: Generator) -> tuple[list[str], list[str], list[int]]:
         """All labels with the heard ones first, each source's label, and the number of its clip."""
@@ -135,21 +122,41 @@ class PromptedSampler:
             own = [number for number, source in enumerate(sources) if source == label]
             yield own, *self._prompt(rng, label, [picks[number] for number in own])
 
-    def _source(self, rng: Generator, room: Room, label: str, pick: int) -> tuple[Source, Array]:
-        clip = self.library.clip(rng, label, pick)
-        clip = clip[cue_samples(len(clip)) :]
-        speed = np.exp(rng.uniform(-SPEED, SPEED))
-        needed = int(self.samples * speed) + 16
-        if len(clip) < needed:
-            clip = np.pad(clip, (0, int(rng.integers(needed - len(clip) + 1))))
-        signal = soxr.resample(excerpt(clip, needed, rng), speed, 1, "LQ")[: self.samples]
-        if rng.random() < LATE_SHARE:
-            signal[: rng.integers(self.samples * 2 // 3)] = 0
-        signal = fft.irfft(
-            fft.rfft(signal) * random_gains(rng, self.samples, COLOUR_DB), self.samples
+    def _bank(self, name: str) -> ClipBank:
+        if name == wordings.SPEECH:
+            return ClipBank(*self.corpus.joined("speech"))
+        return ClipBank.of(
+            self.corpus.noise if name == "noise" else self.clips[name.removeprefix("label ")]
         )
-        sounding = activity(signal) & (signal.std() > LEAST_LEVEL)
-        return Source(signal, *self.path(rng, room)), sounding
+
+    def _places(self, rng: Generator, count: int) -> list[Place]:
+        """Still and moving places in one room of the kind that the recipe names."""
+        room = paper_room(rng) if self.config.rooms == "paper" else random_room(rng)
+        acoustics = SimulatedRoom(SceneConfig(), self.head, room, np.zeros(self.updates), {})
+        silence, places = np.empty(self.updates * UPDATE_SAMPLES), []
+        for _ in range(count):
+            moves = rng.random() < self.config.moving_share
+            degrees_per_second = rng.uniform(-1, 1) * rng.uniform(0, 50) * moves
+            path, distance = wander(rng, room, degrees_per_second, self.updates)
+            places.append(acoustics.heard(rng, scenes.Source(silence, path, distance)))
+        return places
+
+    def _sound(self, rng: Generator, label: str, pick: int) -> Sound:
+        """That clip of the label, without its cue. For speech it is any utterance."""
+        name = label if label == wordings.SPEECH else f"label {label}"
+        bank = self._banks[name]
+        clip = rng.integers(len(bank.starts)) if label == wordings.SPEECH else pick
+        cue = cue_samples(int(bank.lengths[clip]))
+        start, length = int(bank.starts[clip]) + cue, int(bank.lengths[clip]) - cue
+        samples = excerpt_samples(rng, self.updates, MAX_LOG_SPEED)
+        period = length + int(rng.integers(max(samples - length, 0) + 1))
+        offset = int(rng.integers(length - samples + 1 if length >= samples else period))
+        onset = rng.integers(self.updates * 2 // 3) if rng.random() < LATE_SHARE else 0
+        colour, envelope = (
+            random_gains(rng, FILTER_SIZE, COLOUR_DB),
+            np.arange(self.updates) >= onset,
+        )
+        return Sound(name, start, length, period, offset, samples, colour, envelope)
 
     def _prompt(self, rng: Generator, label: str, picks: list[int]) -> tuple[Array, Array]:
         """A cue and a text. `picks` are the target's clips, and no cue is heard in the scene."""
@@ -187,8 +194,16 @@ class PooledScenes:
 
     def _rendered(self, number: int) -> list[Plan]:
         plan = self._sampler.draw(np.random.default_rng((0, 5, number)))
-        scene = self._sampler.render([plan], torch.device("cpu"))
+        scene = self._sampler.render([plan], CPU)
         return [{name: x[0].numpy() for name, x in scene.items()}]
+
+
+def bridged(active: Tensor) -> Tensor:
+    """The updates [sources, updates] within Truth.segments, which go on through short pauses."""
+    steps = torch.arange(active.shape[1], device=active.device).expand_as(active)
+    last = steps.where(active, -PAUSE - 1).cummax(dim=1).values
+    following = steps.where(active, active.shape[1] + PAUSE).flip(1).cummin(dim=1).values
+    return (following.flip(1) - last <= PAUSE).float()
 
 
 def cue_samples(length: int) -> int:

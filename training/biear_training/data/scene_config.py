@@ -1,7 +1,5 @@
 """What training scenes are made of: the section `scenes` of a recipe."""
 
-import numpy as np
-
 from biear_ros.schema import checked
 
 
@@ -18,9 +16,12 @@ class SceneConfig:
     more_sounds_share: float = 0.0  # of other sources: from sounds.csv, or tones or a murmur
     sound_level_share: float = 0.0  # of other sources: from far under a talker to 10 dB over
     no_bass_share: float = 0.0  # as from a telephone's loudspeaker
+    word_share: float = 0.0  # in bursts as short as a single word, between long pauses
     loudspeaker_share: float = 0.0  # measured rooms are all heard from loudspeakers
     moving_share: float = 0.16
+    hurrying_share: float = 0.0  # of those that move: at up to 130°/s, and not just 45°/s
     raised_share: float = 0.0  # above or below the microphones
+    overhead_share: float = 0.0  # of the raised ones: near, and 50° to 88° above
     facing_away_share: float = 0.0
     mirror_share: float = 0.0  # at another source's front-back mirror image
     same_place_share: float = 0.0  # of talkers: where a sound that is not speech also is
@@ -29,6 +30,8 @@ class SceneConfig:
     anechoic_share: float = 0.1
     t60: tuple[float, float] = (0.15, 1.0)
     furnished_share: float = 0.0  # with unequal walls, one of them maybe close, and echoing objects
+    measured_rooms: tuple[str, ...] = ()  # an array's responses in a room: see data.measured
+    measured_room_share: float = 0.0
     snr_db: tuple[float, float] = (0.0, 40.0)
     crowd_share: float = 0.0  # the noise is a crowd, up to as loud as the talkers
     rumble_share: float = 0.0  # with wind or ventilation besides, up to far louder than them
@@ -38,7 +41,8 @@ class SceneConfig:
     head_variants: int = 4  # mirrored and resized copies of each measured head
     heads_3d: tuple[str, ...] = ()  # SOFA files with elevations, within the data folder
     mounted_share: float = 0.0  # a pair on a board or a shell, which is described as a bare one
-    cheap_share: float = 0.0  # of pairs, and a third as many heads: see data.microphones
+    measured_bodies: tuple[str, ...] = ()  # an array's responses all round, for such pairs
+    cheap_share: float = 0.0  # of pairs, and a quarter as many heads: see data.electronics
 
     # The back-ends with sectors only
     augment: bool = True  # random gain, colouring and hiss, which the paper does not have
@@ -49,8 +53,3 @@ class SceneConfig:
     # The back-end `describer` only
     onset_share: float = 0.2  # of examples: from a source's first 0.6 s
     ghost_share: float = 0.0  # with one more example, of a direction that has no source
-
-
-def happens(rng: np.random.Generator, share: float) -> bool:
-    """A share of 0 draws no number, so a new trait leaves the scenes of older recipes alone."""
-    return bool(share) and rng.random() < share

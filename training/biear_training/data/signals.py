@@ -1,113 +1,145 @@
-"""The dry signals of training scenes: talkers, other sources, and the noise all around."""
+"""The dry sounds of training scenes: talkers, other sources, and the noise all around."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
-import soxr
-from scipy import fft
 
 from biear_ros.dsp import machines
 from biear_ros.dsp.filters import high_pass, random_gains
 from biear_ros.dsp.machines import log_uniform
-from biear_ros.microphones.head import Head
-from biear_ros.simulation.rooms import Receivers, diffuse, ear_count
-from biear_ros.simulation.scenes import activity
-from biear_ros.units import HOP, SAMPLE_RATE, UPDATE_SAMPLES, Array
+from biear_ros.microphones.microphones import Microphones
+from biear_ros.simulation.rooms import diffuse_mixing
+from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, Array
+from biear_training.data.banks import ClipBank, ClipBanks
 from biear_training.data.corpus import Corpus, excerpt
-from biear_training.data.scene_config import SceneConfig, happens
+from biear_training.data.scene_config import SceneConfig
+from biear_training.data.scene_plan import FILTER_HZ, FILTER_SIZE, Noise, Sound
 
+SYNTHETIC_SAMPLES = 8 * SAMPLE_RATE
+WORD_UPDATES = (3, 12)  # from a single word to a few of them
 Generator = np.random.Generator
 
 
 class Signals:
-    """It draws signals that last for `updates` updates of 100 ms."""
+    """It picks sounds that last for `updates` updates of 100 ms."""
 
     def __init__(self, config: SceneConfig, corpus: Corpus, updates: int) -> None:
-        self.config, self.corpus = config, corpus
-        self.updates, self.samples = updates, updates * UPDATE_SAMPLES
-        self._babble = murmur(np.random.default_rng(0), corpus.speech, 10, 60 * SAMPLE_RATE)
+        self.config, self.updates = config, updates
+        self.banks = ClipBanks(partial(_bank, corpus, 16 * config.head_variants))
 
-    def source(self, rng: Generator, speech: bool) -> tuple[Array, Array]:
-        """A signal with onsets and pauses, and the updates in which it sounds."""
-        signal = self._voice(rng) if speech else self._sound(rng)
-        gains = random_gains(rng, self.samples, rng.uniform(1, 4 if speech else 7))
-        if happens(rng, self.config.no_bass_share):
-            gains *= high_pass(self.samples, rng.uniform(300, 1200), rng.uniform(2, 6))
-        signal = fft.irfft(fft.rfft(signal) * gains, self.samples)
-        active = activity(signal)
+    def pick(self, rng: Generator, bank: str, max_log_speed: float = 0.0) -> Sound:
+        """A random stretch of a random clip."""
+        return self.banks.sound(rng, bank, self.updates, max_log_speed)
+
+    def source(self, rng: Generator, speech: bool) -> Sound:
+        """A coloured sound with onsets and pauses."""
+        sound = self.voice(rng) if speech else self._other_sound(rng)
+        colour = random_gains(rng, FILTER_SIZE, rng.uniform(1, 4 if speech else 7))
+        if rng.random() < self.config.no_bass_share:
+            colour = colour * _small_loudspeaker(rng)
+        sound = replace(sound, colour=colour)
+        if rng.random() < self.config.word_share:
+            return self._in_words(rng, sound)
         if rng.random() < 0.55:
-            switches = np.cumsum(rng.uniform(4, 35, self.updates // 4 + 1)) - rng.uniform(0, 4)
-            gate = (np.searchsorted(switches, np.arange(self.updates)) + rng.integers(2)) % 2
-            edges = np.arange(0, self.samples, HOP)
-            ramp = np.interp(np.arange(self.samples), edges, gate[edges // UPDATE_SAMPLES])
-            signal, active = signal * ramp.astype(np.float32), active & (gate > 0)
-        return (signal if active.any() else 0 * signal), active
+            pauses = (4, 35) if rng.random() < 0.7 else (3, 9)
+            return replace(sound, envelope=self._gate(rng, rng.integers(2), (4, 35), pauses))
+        return sound
 
-    def noise(self, rng: Generator, head: Receivers) -> Array:
-        """Background noise at the ears [ears, samples], relative to a talker of unit level."""
-        ears = range(ear_count(head))
-        if happens(rng, self.config.crowd_share):
-            noise = diffuse(head, np.stack([self._crowd(rng) for _ in ears]))
-            return noise * (10 ** (-rng.uniform(-2, 12) / 20) / noise.std())
-        kind = rng.random()
-        if kind < 0.65:
-            clip = self._babble if kind < 0.13 else _pick(rng, self.corpus.noise)
-            noise = np.stack([excerpt(clip, self.samples, rng) for _ in ears])
-        else:
-            one = (machines.hiss if kind < 0.9 else machines.fan)(rng, self.samples)
-            noise = np.stack([np.roll(one, ear * self.samples // (len(ears) + 1)) for ear in ears])
+    def voice(self, rng: Generator) -> Sound:
+        """A talker who does not pause."""
+        is_more = rng.random() < self.config.more_speech_share
+        return self.pick(rng, "speech_more" if is_more else "speech", 0.12)
+
+    def background(self, rng: Generator, microphones: Microphones) -> Noise:
+        """An ambience, a murmur, hiss or a fan, which is diffuse or else independent."""
+        bank = rng.choice(["murmur", "noise", "hiss", "fan"], p=[0.13, 0.52, 0.25, 0.1])
+        low_db, high_db = self.config.snr_db
+        snr_db = low_db + (high_db - low_db) * rng.random() ** 1.3
+        mixing = diffuse_mixing(microphones) if rng.random() < 0.6 else None
+        return self.noise(rng, str(bank), len(microphones.labels), -snr_db, mixing)
+
+    def rumble(self, rng: Generator, microphones: Microphones) -> Noise:
+        """Ventilation, which all microphones hear alike, or gusts of wind on each of them."""
+        colour = 1 / (1 + (FILTER_HZ / log_uniform(rng, 20, 200)) ** rng.uniform(1.3, 3))
+        noise = self.noise(rng, "white", len(microphones.labels), rng.uniform(-15, 15))
+        sounds = [replace(x, colour=colour) for x in noise.sounds]
         if rng.random() < 0.6:
-            noise = diffuse(head, noise)
-        low, high = self.config.snr_db
-        return noise * (10 ** (-(low + (high - low) * rng.random() ** 1.3) / 20) / noise.std())
+            return Noise(sounds, noise.level, diffuse_mixing(microphones))
+        gusts = rng.lognormal(0, 0.8, (len(sounds), self.updates // 3 + 1)).repeat(3, axis=1)
+        gusts = gusts[:, : self.updates]
+        return Noise(
+            [replace(x, envelope=y) for x, y in zip(sounds, gusts, strict=True)], noise.level
+        )
 
-    def rumble(self, rng: Generator, head: Head) -> Array:
-        """Ventilation, which both ears hear alike, or gusts of wind on each microphone."""
-        hertz = fft.rfftfreq(self.samples, 1 / SAMPLE_RATE).astype(np.float32)
-        gains = 1 / (1 + (hertz / log_uniform(rng, 20, 200)) ** rng.uniform(1.3, 3))
-        noise = fft.irfft(fft.rfft(rng.standard_normal((2, self.samples), np.float32)) * gains)
-        if rng.random() < 0.6:
-            noise = diffuse(head, noise)
+    def noise(
+        self, rng: Generator, bank: str, count: int, level_db: float, mixing: Array | None = None
+    ) -> Noise:
+        """One clip, of which each of `count` microphones hears another stretch."""
+        first = self.pick(rng, bank)
+        offsets = first.offset + np.arange(count) * first.period // count
+        return Noise(
+            [replace(first, offset=int(x)) for x in offsets], 10 ** (level_db / 20), mixing
+        )
+
+    def _other_sound(self, rng: Generator) -> Sound:
+        if rng.random() < self.config.more_sounds_share:
+            # Most rooms have a steady noise from somewhere.
+            banks, shares = ["tone", "murmur", "hiss", "fan", "sounds"], [0.1, 0.04, 0.1, 0.1, 0.66]
         else:
-            for ear in noise:
-                gusts = rng.lognormal(0, 0.8, 2 + self.updates // 3)
-                ear *= np.interp(np.linspace(0, len(gusts) - 1, len(ear)), range(len(gusts)), gusts)
-        return noise * (10 ** (rng.uniform(-15, 15) / 20) / noise.std())
+            banks, shares = ["noise", "events", "machines"], [0.06, 0.34, 0.6]
+        bank = str(rng.choice(banks, p=shares))
+        sound = self.pick(rng, bank, 0.4)
+        if bank == "sounds" and rng.random() < 0.5:  # With a pause, a bump is not a rattle.
+            return replace(sound, period=sound.length + int(rng.integers(3 * SAMPLE_RATE)))
+        return sound
 
-    def _voice(self, rng: Generator) -> Array:
-        more = happens(rng, self.config.more_speech_share)
-        return self._played(rng, self.corpus.speech_more if more else self.corpus.speech, 0.12)
+    def _in_words(self, rng: Generator, sound: Sound) -> Sound:
+        """Short bursts between long pauses. The first is the clip's own beginning."""
+        gate = self._gate(rng, 0, WORD_UPDATES, (3, 28))
+        onset = int(gate.argmax()) * sound.samples // self.updates
+        offset = (UPDATE_SAMPLES // 2 - onset) % sound.period
+        return replace(sound, offset=offset, envelope=gate)
 
-    def _sound(self, rng: Generator) -> Array:
-        if happens(rng, self.config.more_sounds_share):
-            kind = rng.random()
-            if kind < 0.1:
-                return machines.tone(rng, self.samples)
-            if kind < 0.14:
-                return self._crowd(rng)
-            if kind < 0.34:  # Most rooms have a steady noise from somewhere.
-                return (machines.hiss if kind < 0.24 else machines.fan)(rng, self.samples)
-            # A short clip gets a pause after it, so that a bump is not a rattle.
-            clip = _pick(rng, self.corpus.sounds)
-            pause = int(rng.choice([0, rng.uniform(0, 3)]) * SAMPLE_RATE)
-            return self._played(rng, [np.pad(clip, (0, pause))], 0.4)
-        if rng.random() < 0.4:
-            clips = self.corpus.noise if rng.random() < 0.15 else self.corpus.events
-            return self._played(rng, clips, 0.5)
-        return machines.KINDS[rng.integers(len(machines.KINDS))](rng, self.samples)
+    def _gate(
+        self, rng: Generator, first: int, lengths: tuple[int, int], pauses: tuple[int, int]
+    ) -> Array:
+        """Ones and zeros in turn, in runs within these limits. It begins with `first`."""
+        values = (first + np.arange(self.updates)) % 2
+        runs = np.where(
+            values, rng.integers(*lengths, len(values)), rng.integers(*pauses, len(values))
+        )
+        runs[0] = min(runs[0], 2 * self.updates // 3)
+        return values.repeat(runs)[: self.updates]
 
-    def _played(self, rng: Generator, clips: list[Array], most: float) -> Array:
-        """One of the clips, faster or slower by up to a factor of exp(`most`)."""
-        speed = np.exp(rng.uniform(-1, 1) * most)
-        signal = excerpt(_pick(rng, clips), int(self.samples * speed) + 16, rng)
-        return soxr.resample(signal, speed, 1, "LQ")[: self.samples]
 
-    def _crowd(self, rng: Generator) -> Array:
-        return murmur(rng, self.corpus.speech, int(rng.integers(7, 24)), self.samples)
+def _small_loudspeaker(rng: Generator) -> Array:
+    """The filter of a telephone or a cheap microphone: no bass, resonances, maybe much treble."""
+    resonances = random_gains(rng, FILTER_SIZE, rng.uniform(0, 5), knots=40)
+    if rng.random() < 0.35:
+        return resonances * high_pass(FILTER_SIZE, log_uniform(rng, 800, 5000), rng.uniform(0.7, 2))
+    return resonances * high_pass(FILTER_SIZE, rng.uniform(300, 1200), rng.uniform(2, 6))
 
 
 def murmur(rng: Generator, speech: list[Array], voices: int, samples: int) -> Array:
     """Babble noise: the sum of this many voices."""
-    return np.sum([excerpt(_pick(rng, speech), samples, rng) for _ in range(voices)], axis=0)
+    clips = [speech[index] for index in rng.integers(len(speech), size=voices)]
+    return np.sum([excerpt(clip, samples, rng) for clip in clips], axis=0)
 
 
-def _pick(rng: Generator, clips: list[Array]) -> Array:
-    return clips[rng.integers(len(clips))]
+def _bank(corpus: Corpus, count: int, name: str) -> ClipBank:
+    """A table of the data folder, or `count` clips of a synthetic kind."""
+    if name in ("speech", "speech_more", "sounds"):
+        return ClipBank(*corpus.joined(name))
+    if name in ("events", "noise"):
+        return ClipBank.of(getattr(corpus, name))
+    rng = np.random.default_rng((corpus.split == "train", *name.encode()))
+    if name == "white":
+        return ClipBank.of([rng.standard_normal(16 * SYNTHETIC_SAMPLES)])
+    if name == "murmur":
+        voices = rng.integers(7, 24, count // 4)
+        return ClipBank.of([murmur(rng, corpus.speech, x, 2 * SYNTHETIC_SAMPLES) for x in voices])
+    kinds: tuple[Callable[[Generator, int], Array], ...]
+    kinds = machines.KINDS if name == "machines" else (getattr(machines, name),)
+    return ClipBank.of([make(rng, SYNTHETIC_SAMPLES) for make in kinds for _ in range(count)])

@@ -7,8 +7,9 @@ import numpy as np
 from biear_ros.dsp.machines import log_uniform
 from biear_ros.microphones.geometric import pair
 from biear_ros.microphones.head import AZIMUTHS, FREQUENCIES, TAPS, Head, delay_phase
+from biear_ros.microphones.microphones import Microphones
 from biear_ros.simulation.rooms import Room
-from biear_ros.units import SAMPLE_RATE, SPEED_OF_SOUND, Array
+from biear_ros.units import SAMPLE_RATE, SPEED_OF_SOUND, Array, rays
 
 Generator = np.random.Generator
 _SAMPLES_PER_METRE = SAMPLE_RATE / SPEED_OF_SOUND
@@ -40,11 +41,18 @@ def furnished(rng: Generator, room: Room) -> Room:
     return replace(room, listener=listener, softness=relative, scattering=rng.uniform(0, 0.25))
 
 
-def add_echoes(rng: Generator, response: Array, head: Head, azimuth: float) -> None:
-    """Add what objects reflect to a response [2, taps]. A table's echo has the source's azimuth."""
+def add_echoes(
+    rng: Generator, response: Array, microphones: Microphones, azimuth: float, elevation: float
+) -> None:
+    """Add what objects reflect to a response [microphones, taps].
+
+    A table's echo comes from the source's azimuth, and from as far below as the source is above.
+    """
     for _ in range(rng.integers(4)):
-        table = rng.random() < 0.3
-        delay = rng.integers(1, 10) if table else int(log_uniform(rng, 4, 200))
-        gain = rng.uniform(0.3, 0.9) if table else rng.uniform(0.1, 0.6)
-        direction = round(azimuth) % 360 if table else rng.integers(360)
-        response[:, delay : delay + TAPS] += gain * head.responses[direction]
+        if rng.random() < 0.35:
+            delay, gain = int(log_uniform(rng, 1, 30)), rng.uniform(0.3, 0.9)
+            towards = rays(azimuth, -elevation)
+        else:
+            delay, gain = int(log_uniform(rng, 4, 200)), rng.uniform(0.1, 0.7)
+            towards = rays(rng.uniform(0, 360), rng.uniform(-30, 30))
+        response[:, delay : delay + TAPS] += gain * microphones.arriving(towards[None])[0]

@@ -11,7 +11,6 @@ from biear_ros.models.selecttsl.model import Selecting, istft, stft
 from biear_training.data.corpus import Corpus
 from biear_training.data.feed import Batch, Scenes
 from biear_training.data.mixture_sampler import MixtureSampler
-from biear_training.data.prompted_banks import BankedScenes
 from biear_training.data.prompted_config import PromptedConfig
 from biear_training.data.prompted_sampler import PROMPTS, PooledScenes, PromptedSampler
 from biear_training.data.sounds import Library
@@ -44,11 +43,8 @@ class SelectTask:
     def scenes(self, corpus: Corpus) -> Scenes:
         """A source of scenes from one split."""
         sampler = PromptedSampler(self.recipe.prompted, corpus, self.head)
-        if corpus.split != "train":
-            return sampler
-        if sampler.config.banked_rooms:
-            return BankedScenes(sampler)
-        return PooledScenes(sampler) if sampler.config.pool else sampler
+        pooled = corpus.split == "train" and sampler.config.pool
+        return PooledScenes(sampler) if pooled else sampler
 
     def losses(self, batch: Batch) -> Iterator[dict[str, Tensor]]:
         """The losses of the one step that a batch gives."""

@@ -21,8 +21,8 @@ from biear_ros.models.card import (
 from biear_ros.models.selecttsl.config import SelectConfig
 from biear_ros.schema import checked, within
 from biear_training.data.prompted_config import PromptedConfig
-from biear_training.data.sampler import MAX_SOURCES
 from biear_training.data.scene_config import SceneConfig
+from biear_training.data.scene_plan import MAX_SOURCES
 
 
 @checked

@@ -25,9 +25,10 @@ from biear_training.data.distance_sampler import DistanceSampler
 from biear_training.data.feed import Batch, Scenes
 from biear_training.data.fusion_sampler import FusionSampler
 from biear_training.data.heads import HeadBank, generic_head
-from biear_training.data.sampler import SceneSampler
+from biear_training.data.planner import ScenePlanner
 from biear_training.data.sector_sampler import SectorSampler
 from biear_training.data.separator_sampler import SeparatorSampler
+from biear_training.data.voting_sampler import PairScenes, VotingSampler
 from biear_training.training.fused import fuse
 from biear_training.training.losses import (
     DISTANCE_WEIGHTS,
@@ -75,8 +76,8 @@ class VotingTask:
     def scenes(self, corpus: Corpus) -> Scenes:
         """A source of scenes from one split."""
         generic = Head(self.model.generic_head.cpu().numpy(), "generic", generic=True)
-        heads = HeadBank(corpus, generic, self.recipe.scenes)
-        return SceneSampler(self.recipe.scenes, corpus, heads)
+        scenes = _pair_scenes(self.recipe, corpus, generic)
+        return VotingSampler(scenes, self.recipe.voting.cell_frames)
 
     def losses(self, batch: Batch) -> Iterator[dict[str, Tensor]]:
         """The losses of each chunk in turn."""
@@ -125,10 +126,8 @@ class DescriberTask:
 
     def scenes(self, corpus: Corpus) -> Scenes:
         """A source of examples from one split."""
-        config = self.recipe.scenes
-        heads = HeadBank(corpus, self.generic, config)
-        pool = _pool_size(self.recipe, corpus, 4)
-        return DescriberSampler(SceneSampler(config, corpus, heads), pool, bool(self.model.cells))
+        scenes = _pair_scenes(self.recipe, corpus, self.generic)
+        return DescriberSampler(scenes, _pool_size(self.recipe, corpus, 4), bool(self.model.cells))
 
     def losses(self, batch: Batch) -> Iterator[dict[str, Tensor]]:
         """The losses of the one step that a batch gives."""
@@ -151,9 +150,8 @@ class DistanceTask:
 
     def scenes(self, corpus: Corpus) -> Scenes:
         """A source of examples from one split."""
-        config = self.recipe.scenes
-        heads = HeadBank(corpus, self.generic, config)
-        return DistanceSampler(config, corpus, heads, _pool_size(self.recipe, corpus, 4))
+        scenes = _pair_scenes(self.recipe, corpus, self.generic)
+        return DistanceSampler(scenes, _pool_size(self.recipe, corpus, 4))
 
     def losses(self, batch: Batch) -> Iterator[dict[str, Tensor]]:
         """The losses of the one step that a batch gives."""
@@ -173,7 +171,8 @@ class FusionTask:
 
     def scenes(self, corpus: Corpus) -> Scenes:
         """A source of scenes from one split."""
-        return FusionSampler(self.recipe.scenes, corpus, _pool_size(self.recipe, corpus, 2))
+        planner = ScenePlanner(self.recipe.scenes, corpus)
+        return FusionSampler(planner, _pool_size(self.recipe, corpus, 2))
 
     def losses(self, batch: Batch) -> Iterator[dict[str, Tensor]]:
         """The losses of the one step that a batch gives."""
@@ -193,9 +192,7 @@ class SeparatorTask:
 
     def scenes(self, corpus: Corpus) -> Scenes:
         """A source of examples from one split."""
-        config = self.recipe.scenes
-        heads = HeadBank(corpus, self.generic, config)
-        return SeparatorSampler(SceneSampler(config, corpus, heads))
+        return SeparatorSampler(_pair_scenes(self.recipe, corpus, self.generic))
 
     def losses(self, batch: Batch) -> Iterator[dict[str, Tensor]]:
         """The losses of the one step that a batch gives."""
@@ -205,6 +202,10 @@ class SeparatorTask:
         separation = self.model(*inputs, state, self.recipe.bfloat16)
         speech = batch["traits"][:, 0, -2]  # as the separator is told it
         yield separator_losses(separation, spectra, batch["target"], speech)
+
+
+def _pair_scenes(recipe: Recipe, corpus: Corpus, generic: Head) -> PairScenes:
+    return PairScenes(ScenePlanner(recipe.scenes, corpus), HeadBank(corpus, generic, recipe.scenes))
 
 
 def _pool_size(recipe: Recipe, corpus: Corpus, reuse: int) -> int:

@@ -6,10 +6,10 @@ import torch
 from biear_ros.evaluation.truth import joined
 from biear_ros.microphones.head import Head
 from biear_ros.models.sectors import SECTOR_DEG, SECTORS
-from biear_ros.units import Array, wrap
+from biear_ros.units import ACTIVE_UPDATES, Array, wrap
 from biear_training.data.feed import Batch, Plan, stacked
 from biear_training.data.heads import description
-from biear_training.data.sampler import within
+from biear_training.data.labels import within
 from biear_training.transfer.labelled import Labelled
 
 MIXED_SHARE = 0.3  # This share of windows is mixed with another, to get more talkers at once.
@@ -58,7 +58,7 @@ class Windows:
         table, traits = description(head)
         return {
             "azimuth": azimuth,
-            "present": within(active, 10),
+            "present": within(torch.from_numpy(active), ACTIVE_UPDATES).numpy(),
             "symmetric": np.array(head.symmetric),
             "table": table,
             "traits": traits,
