@@ -5,8 +5,8 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 TORCH = ["torch>=2.7"]
-# A folder from `biear save-clap` needs only tokenizers. CLAP's own checkpoint also needs the hub and
-# onnx. Only SelectTSL needs PyTorch.
+# A folder from `biear save-clap` needs only tokenizers. CLAP's own checkpoint also needs the hub
+# and onnx. Only SelectTSL needs PyTorch.
 CLAP = ["tokenizers>=0.22", "huggingface_hub>=1.3", "onnx>=1.14"]
 PROMPTS = [*TORCH, *CLAP]
 WHISPER = ["transformers>=5"]
@@ -21,7 +21,7 @@ setup(
     python_requires=">=3.10",
     packages=[*find_packages(include=["biear_ros*"]), *find_packages("training")],
     package_dir={"biear_training": "training/biear_training"},
-    package_data={"biear_ros": ["py.typed", "weights/*"]},
+    package_data={"biear_ros": ["py.typed", "weights/*", "evaluation/report/*.j2"]},
     install_requires=Path("requirements.txt").read_text().split(),
     extras_require={
         "torch": TORCH,

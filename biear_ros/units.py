@@ -18,7 +18,7 @@ HOP = 160  # 10 ms
 FRAMES_PER_UPDATE = 10
 UPDATE_SAMPLES = HOP * FRAMES_PER_UPDATE
 UPDATE_SECONDS = UPDATE_SAMPLES / SAMPLE_RATE
-ACTIVE_UPDATES = 10  # A source is active for so long after it was last heard.
+ACTIVE_UPDATES = 10  # A source is active for this long after it was last heard.
 MAX_MICROPHONES = 16
 SPEED_OF_SOUND = 343.0
 

@@ -1,4 +1,5 @@
 import csv
+import math
 import os
 
 import numpy as np
@@ -8,6 +9,7 @@ import soundfile
 from biear_ros.calibration.writing import write_sofa
 from biear_ros.cli.main import main
 from biear_ros.config import CLAP_HUB_NAME
+from biear_ros.doctor import installation
 from biear_ros.dsp import machines
 from biear_ros.models import clap_files
 from biear_ros.simulation.data import SPLITS
@@ -146,8 +148,10 @@ def wav(tmp_path):
 
 
 @pytest.fixture
-def biear(capsys):
+def biear(capsys, monkeypatch):
     """Runs the command, and gives its status, output and error output."""
+    # No test may depend on this computer's speed, which the doctor would judge.
+    monkeypatch.setattr(installation, "TOO_BUSY", math.inf)
 
     def run(*arguments):
         status = main([str(argument) for argument in arguments])

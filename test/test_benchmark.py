@@ -3,16 +3,17 @@ import pytest
 
 from biear_ros import ListenerConfig, Track, Update
 from biear_ros.evaluation.metrics import Truth
+from biear_ros.schema import read_yaml
 from biear_ros.simulation.scenes import Source
-from biear_training.benchmark import voices
-from biear_training.benchmark.cases import Cases, stage
+from biear_training.benchmark import pages, results, voices
 from biear_training.benchmark.main import main
 from biear_training.benchmark.peers import PEERS, reports
-from biear_training.benchmark.tally import Tally
-from biear_training.benchmark.voice_cases import VoiceCases
+from biear_training.benchmark.scenes import Kit, draw, stage
+from biear_training.benchmark.scoring import Tally
+from biear_training.benchmark.voice_scenes import VoiceScenes
 from biear_training.benchmark.words import word_errors
 from biear_training.data.corpus import Corpus
-from scenery import voice
+from scenery import ROOT, voice
 
 
 @pytest.mark.parametrize("peer", PEERS)
@@ -25,23 +26,21 @@ def test_each_peer_finds_an_easy_talker(peer):
 def test_the_tally_of_a_scene_worked_out_by_hand():
     def update(*said):
         fields = dict.fromkeys(Track.__dataclass_fields__, 0) | {"active": True}
-        names = ("id", "azimuth_deg", "front_back_ambiguous", "distance_class")
+        names = ("id", "azimuth_deg", "front_back_ambiguous")
         speakers = (Track(**fields | dict(zip(names, said, strict=True))),) if said else ()
         rest = dict.fromkeys(Update.__dataclass_fields__, ())
         return Update(**rest | {"speakers": speakers})
 
     tally = Tally()
-    updates = [update()] * 2 + [update(1, 150, False, "2m")] * 8
-    updates += [update(1, 30, True, "unknown")] * 3 + [update(2, 30, False, "1m")] * 2
-    tally.add(updates, [Truth(np.full(15, 150), np.ones(15, bool))], [1.5])
+    updates = [update()] * 2 + [update(1, 150, False)] * 8
+    updates += [update(1, 30, True)] * 3 + [update(2, 30, False)] * 2
+    tally.add(updates, [Truth(np.full(15, 150), np.ones(15, bool))])
     expected = {
         "f1": 0.5,
         "folded_f1": 1,
         "wrong_side": 2 / 13,
         "id_switches": 1,
         "onset_ms": 300,
-        "distance_exact": 0.5,
-        "distance_unknown": 0.3,
     }
     assert {name: tally.figures()[name] for name in expected} == pytest.approx(expected)
 
@@ -61,10 +60,10 @@ def test_speed_is_measured(capsys):
 def test_prompts_are_measured_for_both_engines_and_the_baselines(kit, clap, capsys):
     cases = ["--cases", "paper", "room_absent"]
     assert main(["prompts", "--data", str(kit), "--scenes", "1", *cases]) == 0
-    rows = [line.split(" | ") for line in capsys.readouterr().out.splitlines()]
-    methods = {"open_vocabulary", "selecttsl", "selecttsl alone", "all sources", "loudest source"}
-    assert {row[1] for row in rows if row[0] == "| paper"} == methods
-    assert [row[-1] for row in rows if row[:2] == ["| room_absent", "all sources"]] == ["1.00 |"]
+    rows = dict(line[2:].split(" | ", 1) for line in capsys.readouterr().out.splitlines())
+    methods = {"open_vocabulary", "selecttsl", "selecttsl_alone", "all_sources", "loudest_source"}
+    assert {x.split("/")[1] for x in rows if x.startswith("paper/")} == methods
+    assert "false_target 1," in rows["room_absent/all_sources"]
 
 
 def test_events_are_measured(kit, clap, capsys):
@@ -87,7 +86,28 @@ def test_si_sdr_ignores_the_level():
 
 
 def test_separated_voices_lie_between_the_better_ear_and_the_ideal_mask(kit, tmp_path):
-    maker = VoiceCases(Cases(Corpus(kit, "val", tmp_path, non_commercial=True))).together(2)
-    rows = voices.measure(maker, 2, ListenerConfig(), lambda clips: [[]] * len(clips), peers=True)
-    ear, ours, ideal = (rows[x].figures()[0] for x in ("Better ear", "Ours", "Ideal mask"))
+    maker = VoiceScenes(Kit(Corpus(kit, "val", tmp_path, non_commercial=True))).together(2)
+    scenes = draw(maker, 2, stream=5)
+    rows = voices.measure(scenes, ListenerConfig(), lambda clips: [[]] * len(clips), peers=True)
+    ear, ours, ideal = (rows[f"{x}/si_sdr_db"] for x in ("better_ear", "ours", "ideal_mask"))
     assert ear + 3 < ours < ideal
+
+
+def test_stored_figures_are_measured_again_only_when_their_method_changes(tmp_path, capsys):
+    def stored(count):
+        path = tmp_path / "figures.yaml"
+        assert main(["all", "fuzz", "--count", str(count), "--results", str(path)]) == 0
+        [entry] = results.read(path).values()
+        return entry.method.size, path.stat().st_mtime_ns
+
+    first = stored(2)
+    assert stored(2) == first
+    assert stored(3)[0] == 3
+
+
+@pytest.mark.parametrize("page", pages.PAGES, ids=str)
+def test_the_manuals_tables_are_those_of_the_stored_figures(page):
+    text = (ROOT / page).read_text(encoding="utf-8")
+    entries, layout = results.read(ROOT / pages.RESULTS), read_yaml(ROOT / pages.LAYOUT)
+    assert "<!-- results:" in text
+    assert pages.with_tables(text, entries, layout) == text

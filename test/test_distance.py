@@ -13,6 +13,7 @@ import yaml
 
 from biear_ros import BiearError, Listener, ListenerConfig
 from biear_ros.microphones.geometric import pair
+from biear_ros.position import distance_estimator
 from biear_ros.position.decay import LevelChanges
 from biear_ros.position.distance import Distance, likeliest_class
 from biear_ros.position.room import RoomClip, RoomFile, read_room
@@ -84,6 +85,14 @@ def test_silence_before_the_audio_is_not_taken_for_the_rooms_noise():
     )
     late = np.vstack([np.zeros((RATE, 2)), audio])
     assert last_track(late).distance_m == pytest.approx(last_track(audio).distance_m, rel=0.05)
+
+
+def test_a_talker_who_has_come_closer_in_a_pause_is_soon_heard_there(monkeypatch):
+    far, near = (scene((voice(1, 3), 30), head=pair(0.15), distance=x) for x in (2.4, 0.6))
+    audio = np.vstack([far, scene((np.zeros(2 * RATE), 30)), near[:RATE]])
+    faded = last_track(audio, head=PAIR).distance_m
+    monkeypatch.setattr(distance_estimator, "AFTER_A_PAUSE", 1.0)
+    assert faded < 0.9 * last_track(audio, head=PAIR).distance_m
 
 
 def test_the_rooms_decay_is_heard():

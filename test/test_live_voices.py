@@ -183,23 +183,28 @@ def test_a_speaker_is_a_voice_of_rep_155(robot, sentence):
     transforms = robot.collect(TFMessage, "/tf")
     robot.until(lambda: tracked and robot.node.count_subscribers(f"{robot.namespace}/voices"))
     robot.connect()
-    robot.play(sentence[: 3 * RATE // 2])
-    robot.until(lambda: tracked[-1].ids)
-    [id_] = tracked[-1].ids
+    talk, voices = sentence[RATE : 2 * RATE], {}
 
-    # The talker goes on for as long as DDS takes to connect the new topics.
-    speaking = robot.collect(Bool, f"/humans/voices/{id_}/is_speaking", qos_profile_system_default)
-    audio = robot.collect(AudioData, f"/humans/voices/{id_}/audio", LATCHED)
-    talk = sentence[RATE : 2 * RATE]
-    robot.until(lambda: robot.play(talk) and audio and any(x.data for x in speaking))
-    robot.play(sentence[2 * RATE :])
-    robot.until(lambda: not speaking[-1].data and not pcm(audio[-1:]).any())
+    def heard_from_speech_to_silence():
+        """DDS takes a while to connect new topics, and a stall of 2 s gives the voice a new id."""
+        robot.play(talk)
+        for id_ in set(tracked[-1].ids) - voices.keys():
+            topic = f"/humans/voices/{id_}"
+            speaking = robot.collect(Bool, f"{topic}/is_speaking", qos_profile_system_default)
+            voices[id_] = speaking, robot.collect(AudioData, f"{topic}/audio", LATCHED)
+        robot.play(sentence[2 * RATE :])
+        speaking, audio = voices[list(voices)[-1]] if voices else ([], [])
+        has_spoken = audio and any(x.data for x in speaking)
+        return has_spoken and not speaking[-1].data and not pcm(audio[-1:]).any()
+
+    robot.until(heard_from_speech_to_silence)
+    id_, (_, audio) = voices.popitem()
     assert {len(x.data) for x in audio} == {2 * RATE // 10}
     assert pcm(audio).any()
 
-    [frame] = transforms[-1].transforms
+    frame = [x for y in transforms for x in y.transforms if x.child_frame_id == f"voice_{id_}"][-1]
     place, turn = frame.transform.translation, frame.transform.rotation
-    assert (frame.header.frame_id, frame.child_frame_id) == ("head_link", f"voice_{id_}")
+    assert frame.header.frame_id == "head_link"
     assert frame.header in [message.header for message in robot.heard]
     assert math.degrees(math.atan2(place.y, place.x)) == pytest.approx(50, abs=5)
     assert (turn.x, turn.y, turn.z, turn.w) == (0, 0, 0, 1)

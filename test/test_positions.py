@@ -70,7 +70,10 @@ def test_driving_past_gives_a_position_and_the_side(talker):
     assert (last.id, last.front_back_ambiguous) == (1, False)
     assert last.azimuth_deg == pytest.approx(np.angle(talker - 1.5, deg=True), abs=3)
     assert last.distance_m == pytest.approx(abs(talker - 1.5), rel=0.15)
-    assert last.distance_spread < 0.3
+    assert 0.08 < last.distance_spread < 0.3
+    covariance = np.reshape(last.position_covariance, (2, 2))
+    error = np.subtract(last.position_m, (talker.real, talker.imag))
+    assert error @ np.linalg.solve(covariance, error) < 5.991  # It is within the 95% ellipse.
 
 
 def test_an_array_and_a_mounting_yaw_give_the_same_position():

@@ -159,3 +159,12 @@ def test_a_sound_that_lasts_through_the_robots_own_speech_is_one_event():
     for _ in range(50):
         events.pause()
     assert not events.raised([match(replace(before, since=62, heard=66))])
+
+
+def test_a_prompt_that_is_removed_and_set_again_raises_a_new_event():
+    events, bark = Events(), match(sound(1, 1, 10))
+    assert events.raised([bark])
+    events.keep_only({"a dog"})
+    assert not events.raised([bark])
+    events.keep_only({"a cat"})
+    assert events.raised([bark])

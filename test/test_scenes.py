@@ -8,17 +8,23 @@ import pytest
 import torch
 from scipy.signal import coherence, welch
 
+from biear_ros import BiearError
 from biear_ros.microphones.geometric import pair
-from biear_ros.microphones.head import TAPS
+from biear_ros.microphones.head import LEAD, TAPS
+from biear_ros.simulation import scenes
 from biear_ros.simulation.scenes import Source, horizontal_equivalent, responses
-from biear_training.data import microphones, surroundings
+from biear_ros.units import wrap
+from biear_training.data import electronics, rendering, surroundings
+from biear_training.data.acoustics import MeasuredRoom
 from biear_training.data.corpus import Corpus
-from biear_training.data.describer_sampler import NO_DISTANCE, DescriberSampler
-from biear_training.data.feed import on_device
+from biear_training.data.describer_sampler import DescriberSampler
+from biear_training.data.feed import CPU
 from biear_training.data.heads import HeadBank
-from biear_training.data.sampler import SceneSampler
-from biear_training.data.scene_config import SceneConfig, happens
-from biear_training.data.signals import Signals
+from biear_training.data.measured import ArrayResponses
+from biear_training.data.planner import ScenePlanner
+from biear_training.data.scene_config import SceneConfig
+from biear_training.data.scene_plan import Electronics, ScenePlan
+from biear_training.data.voting_sampler import PairScenes, VotingSampler
 from scenery import OFFICE, RATE, generic
 
 PAIR = pair(0.2)
@@ -36,10 +42,27 @@ def band_db(signal, low, high):
 
 
 def recorded(audio, **faults):
-    """Through flat and noiseless microphones that have only these faults."""
-    plan = {"colour": 1, "floor": 0, **faults}
-    scene = {name: torch.tensor(float(x)) for name, x in plan.items()}
-    return microphones.recorded(torch.from_numpy(audio), scene).numpy()
+    """Through microphones that have only these faults."""
+    return electronics.with_faults(torch.from_numpy(audio), Electronics(None, [], **faults)).numpy()
+
+
+@pytest.fixture
+def planner(data, tmp_path):
+    def make(**shares):
+        config = SceneConfig(**{"seconds": 2.0, "head_variants": 1} | shares)
+        return ScenePlanner(config, Corpus(data, "train", tmp_path))
+
+    return make
+
+
+def rendered(planner, rng):
+    plan = planner.plan(rng, planner.simulated_room(rng, PAIR))
+    return plan, rendering.Renderer(planner.banks, CPU).render(plan)
+
+
+def noise_alone(planner, noise):
+    plan = ScenePlan(planner.updates, [], [noise])
+    return rendering.Renderer(planner.banks, CPU).render(plan).audio.numpy()
 
 
 def response(room=None, azimuth=60.0, **pose):
@@ -47,27 +70,18 @@ def response(room=None, azimuth=60.0, **pose):
     return responses(source, PAIR, room, np.random.default_rng(0))[0]
 
 
-def test_a_share_of_zero_draws_no_random_number():
-    rng = np.random.default_rng(0)
-    assert not happens(rng, 0)
-    assert rng.random() == np.random.default_rng(0).random()
-    assert np.mean([happens(rng, 0.3) for _ in range(2000)]) == pytest.approx(0.3, abs=0.04)
-
-
-def test_only_cheap_microphones_differ_in_phase_and_have_faults():
-    def phase_difference(plan):
-        left, right = plan["colour"][:, 20:300]
+def test_only_cheap_microphones_differ_in_phase_and_have_faults(planner):
+    def phase_difference(drawn):
+        left, right = drawn.colours[:, 13:190]
         return np.abs(np.angle(left * right.conj())).mean()
 
-    good, cheap = ([microphones.draw(rng, 1600, x) for rng in generators(60)] for x in (0, 1))
+    signals = planner().signals
+    good, cheap = ([electronics.draw(rng, signals, 2, x) for rng in generators(60)] for x in (0, 1))
     assert max(map(phase_difference, good)) == 0
-    assert 0.03 < np.mean(list(map(phase_difference, cheap))) < microphones.PHASE_RADIANS
-    assert set().union(*good) == {"colour", "floor"}
-    assert set().union(*cheap) == {"colour", "floor", "agc", "clip", "codec"}
-    for plan in cheap:
-        scene = on_device(plan, torch.device("cpu"))
-        assert microphones.recorded(torch.from_numpy(NOISE[:, :1600]), scene).isfinite().all()
-        assert not scene
+    assert 0.03 < np.mean(list(map(phase_difference, cheap))) < 0.3
+    for fault in electronics.FAULT_STRENGTHS:
+        assert not any(getattr(x, fault) for x in good)
+        assert any(getattr(x, fault) for x in cheap)
 
 
 def test_a_gain_control_evens_out_levels_and_keeps_the_level_difference():
@@ -90,49 +104,95 @@ def test_a_codec_keeps_the_sound_and_loses_a_small_difference_between_the_ears()
     assert np.corrcoef(left, audio[0])[0, 1] > 0.9
 
 
-@pytest.fixture
-def signals(data, tmp_path):
-    def make(**shares):
-        return Signals(SceneConfig(**shares), Corpus(data, "train", tmp_path), updates=20)
-
-    return make
+ONE_TALKER = {"source_count_shares": (0, 1), "speech_share": 1, "moving_share": 0}
 
 
-def test_a_source_sounds_where_its_labels_say(signals):
-    talkers = signals()
-    pauses = 0
+def test_a_source_sounds_where_its_labels_say_and_at_its_level(planner):
+    talkers, pauses = planner(**ONE_TALKER, anechoic_share=1), 0
     for rng in generators(12):
-        signal, active = talkers.source(rng, speech=True)
-        power = np.square(signal).reshape(20, -1).mean(axis=1)
-        if active.any() and not active.all():
-            assert power[~active].mean() < 0.1 * power[active].mean()
+        plan, scene = rendered(talkers, rng)
+        active = scene.images[0].active.numpy()
+        powers = np.square(scene.images[0].heard.numpy()).reshape(2, 20, -1).mean(axis=(0, 2))
+        assert powers[active].mean() == pytest.approx(plan.sources[0].level ** 2, rel=1e-3)
+        if not active.all():
+            assert powers[~active].mean() < 0.1 * powers[active].mean()
             pauses += 1
     assert pauses >= 4
 
 
-def test_a_source_without_bass_has_lost_it(signals):
-    def tilt(source):
-        voices = [source.source(rng, speech=True)[0] for rng in generators(8)]
-        return band_db(np.stack(voices), 80, 200) - band_db(np.stack(voices), 1500, 3000)
-
-    assert tilt(signals(no_bass_share=1)) < tilt(signals()) - 12
-
-
-def test_noise_has_the_level_that_the_recipe_asks_for(signals):
-    plain, crowded = signals(snr_db=(20, 20)), signals(crowd_share=1)
-    for rng in generators(4):
-        assert plain.noise(rng, PAIR).std() == pytest.approx(0.1, rel=1e-3)
-        assert -12 <= 20 * np.log10(crowded.noise(rng, PAIR).std()) <= 2
+def test_the_device_finds_the_activity_that_the_simulator_finds():
+    rng = np.random.default_rng(0)
+    for gates in np.repeat(rng.random((20, 50)) ** 60, 1600, axis=1):
+        signal = rng.normal(size=gates.shape) * gates
+        assert np.array_equal(rendering.activity(torch.from_numpy(signal)), scenes.activity(signal))
 
 
-def test_rumble_is_low_and_ventilation_is_alike_in_both_ears_but_wind_is_not(signals):
-    source, coherences = signals(), []
+def test_words_are_short_and_the_first_begins_with_its_clip(planner):
+    signals = planner(word_share=1, seconds=6).signals
     for rng in generators(10):
-        rumble = source.rumble(rng, PAIR)
+        sound = signals.source(rng, speech=True)
+        edges = np.flatnonzero(np.diff(sound.envelope, prepend=0, append=0))
+        assert np.diff(edges)[::2].max() <= 12
+        assert (sound.offset + edges[0] * sound.samples // 60) % sound.period == 800
+
+
+def test_a_source_without_bass_has_lost_it(planner):
+    def tilt(planner):
+        voices = np.stack([rendered(planner, rng)[1].images[0].dry for rng in generators(8)])
+        return band_db(voices, 80, 200) - band_db(voices, 1500, 3000)
+
+    assert tilt(planner(**ONE_TALKER, no_bass_share=1)) < tilt(planner(**ONE_TALKER)) - 12
+
+
+def test_noise_has_the_level_that_the_recipe_asks_for(planner):
+    nobody = {"source_count_shares": (1,), "anechoic_share": 0}
+    plain, crowded = planner(**nobody, snr_db=(20, 20)), planner(**nobody, crowd_share=1)
+    for rng in generators(4):
+        assert rendered(plain, rng)[1].sound.std() == pytest.approx(0.1, rel=1e-3)
+        assert -14 <= 20 * rendered(crowded, rng)[1].sound.std().log10() <= 4
+
+
+def test_rumble_is_low_and_ventilation_is_alike_in_both_ears_but_wind_is_not(planner):
+    source, coherences = planner(), []
+    for rng in generators(10):
+        rumble = noise_alone(source, source.signals.rumble(rng, PAIR))
         assert band_db(rumble, 30, 100) > band_db(rumble, 2000, 4000) + 20
         coherences.append(coherence(*rumble, RATE, nperseg=512)[1][2:4].mean())
     assert min(coherences) < 0.2
     assert max(coherences) > 0.8
+
+
+def test_a_silent_walker_is_labelled_where_they_last_sounded(planner):
+    walkers = planner(**ONE_TALKER | {"moving_share": 1}, hurrying_share=1, word_share=1)
+    pairs = PairScenes(walkers, HeadBank(walkers.corpus, generic(), walkers.config))
+    steps_deg = []
+    for rng in generators(8):
+        _, scene = pairs.draw(rng)
+        heard, labels = pairs.render(scene, CPU)
+        active, said = heard.images[0].active.numpy(), labels["azimuth"][:, 0].numpy()
+        assert np.array_equal(said[active], scene.azimuths[active, 0])
+        assert not np.diff(said)[~active[1:]].any()
+        steps_deg.append(np.abs(wrap(np.diff(scene.azimuths[:, 0]))).max())
+    assert 6 < max(steps_deg) <= 13
+
+
+def test_a_measured_source_is_put_where_its_sound_comes_from(tmp_path):
+    line, true = np.outer(np.arange(8) * 0.1, [0, 1, 0]), np.array([0.5, 0.1, 0])
+    delays = np.linalg.norm(line - true, axis=1) / 343 * RATE
+    measured = np.sinc(np.arange(2000) - 20 - delays[:, None])[None]
+    stated = [true + np.array([0.08, -0.04, 0])]
+    np.savez(tmp_path / "room.npz", responses=measured, microphones=line, sources=stated)
+    room = ArrayResponses.read(tmp_path / "room.npz").located().as_a_pair([4, 3])
+    acoustics = MeasuredRoom(pair(0.1), room.responses, room.sources, updates=5)
+    place = acoustics.place(np.random.default_rng(0), [], None)
+    assert place.azimuths == pytest.approx(np.degrees(np.arctan2(-0.25, 0.5)), abs=1)
+    assert np.abs(place.steady).argmax(axis=1).tolist() == [LEAD + 1, LEAD - 1]
+
+
+def test_a_file_that_holds_no_responses_is_refused(tmp_path):
+    np.savez(tmp_path / "other.npz", sources=np.zeros((1, 3)))
+    with pytest.raises(BiearError, match=r"other\.npz is no \.npz file of `responses`"):
+        ArrayResponses.read(tmp_path / "other.npz")
 
 
 def test_a_board_scatters_the_treble_and_keeps_the_pairs_delay():
@@ -164,7 +224,7 @@ def test_echoes_of_objects_come_late_and_a_tables_from_the_sources_direction():
     from_the_table = 0
     for rng in generators(60):
         echoes = np.zeros((2, 1024), np.float32)
-        surroundings.add_echoes(rng, echoes, PAIR, 60)
+        surroundings.add_echoes(rng, echoes, PAIR, 60, 0)
         assert not echoes[:, 0].any()
         for delay in range(1, 10):
             early = echoes[:, delay : delay + TAPS]
@@ -205,15 +265,16 @@ def test_scenes_with_every_trait_are_finite_and_repeatable(data, tmp_path):
     shares = {x.name: 0.5 for x in fields(SceneConfig) if x.name.endswith("_share")}
     config = SceneConfig(seconds=1.0, head_variants=1, **shares)
     corpus = Corpus(folder, "train", tmp_path)
-    sampler = SceneSampler(config, corpus, HeadBank(corpus, generic(), config))
+    pairs = PairScenes(ScenePlanner(config, corpus), HeadBank(corpus, generic(), config))
+    sampler = VotingSampler(pairs, cell_frames=2)
 
     def scene(rng):
-        return sampler.render([sampler.draw(rng)], torch.device("cpu"))
+        return sampler.render([sampler.draw(rng)], CPU)
 
-    scenes = list(map(scene, generators(16)))
-    assert all(x.isfinite().all() for scene in scenes for x in scene.values())
-    torch.testing.assert_close(scene(np.random.default_rng(5)), scenes[5], atol=0, rtol=0)
+    drawn = list(map(scene, generators(16)))
+    assert all(x.isfinite().all() for scene in drawn for x in scene.values())
+    torch.testing.assert_close(scene(np.random.default_rng(5)), drawn[5], atol=0, rtol=0)
 
-    examples = list(map(DescriberSampler(sampler, pool=8, spatial=True).draw, generators(100)))
+    examples = list(map(DescriberSampler(pairs, pool=8, spatial=True).draw, generators(100)))
     assert all(np.isfinite(x["frames"]).all() for x in examples)
-    assert {float(x["speech"]) for x in examples if x["distance"] == NO_DISTANCE} == {0}
+    assert {float(x["speech"]) for x in examples} == {0, 1}

@@ -14,7 +14,7 @@ from biear_ros.models.selecttsl.model import Selection, SelectTSL, istft, stft
 from biear_ros.models.selecttsl.peaks import DEGREES, pick
 from biear_training.data import wordings
 from biear_training.data.corpus import Corpus
-from biear_training.data.prompted_sampler import PromptedConfig, PromptedSampler, paper_room
+from biear_training.data.prompted_sampler import PromptedConfig, PromptedSampler
 from biear_training.data.sounds import Vectors
 from biear_training.training.loop import Trainer
 from biear_training.training.prompted_losses import FLOOR, direction_losses, separation_loss
@@ -89,10 +89,9 @@ def test_a_cue_is_never_heard_in_its_scene(data, tmp_path):
     config = PromptedConfig(cue_shares=(0, 1, 0), held_out=())
     sampler = PromptedSampler(config, Corpus(data, "train", tmp_path), pair(0.2), embed)
     long = np.random.default_rng(0).normal(size=3 * 16_000).astype(np.float32)
-    long[:16_000] = np.nan
     sampler.clips["cat"] = [long, long[-8000:]]
     for rng in map(np.random.default_rng, range(10)):
-        assert np.isfinite(sampler._source(rng, paper_room(rng), "cat", 0)[0].signal).all()
+        assert sampler._sound(rng, "cat", 0).start == 16_000
         assert sampler._prompt(rng, "cat", [1])[0].argmax() == 0
     sampler.clips["cat"] = [long[-8000:]]
     assert not sampler._prompt(rng, "cat", [0])[0].any()

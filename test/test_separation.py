@@ -10,12 +10,16 @@ import torch
 from biear_ros import BiearError, Listener, ListenerConfig
 from biear_ros.dsp import cells, machines
 from biear_ros.ingest.intake import Intake
+from biear_ros.microphones.array_loading import load_array
 from biear_ros.models.card import DESCRIBER_CHECKPOINT, SEPARATOR_CHECKPOINT
 from biear_ros.models.checkpoint import load_checkpoint
 from biear_ros.separation import separator, utterances
 from biear_ros.separation.steering import Steering
+from biear_ros.units import fold
 from biear_training.benchmark.scoring import si_sdr
-from scenery import RATE, generic, scene, voice
+from scenery import RATE, array_scene, generic, scene, voice
+
+RING = "array:respeaker_6mic_hat"
 
 
 def separated(audio, chunk=10**9, **settings):
@@ -199,3 +203,28 @@ def test_the_onnx_stream_equals_the_checkpoint_on_the_whole_clip(two_talkers):
 def test_a_separator_without_its_export_or_another_model_is_refused(path, tmp_path):
     with pytest.raises(BiearError, match="not a separator"):
         Listener(replace(ListenerConfig(), separator=shutil.copy(path, tmp_path)))
+
+
+def test_the_beamformer_adds_to_what_an_arrays_best_pair_can_do(monkeypatch):
+    array = load_array(RING)
+    audio = array_scene(array, (voice(1, 3), 40), (voice(2, 3), -80))
+    alone = array_scene(array, (voice(1, 3), 40))[:, array.channels]
+
+    def quality_db():
+        own = [x for x in separated(audio, head=RING)[0] if abs(x.azimuth_deg - 40) < 15]
+        return max(si_sdr(laid_out(own, len(audio)), microphone) for microphone in alone.T)
+
+    with_all = quality_db()
+    monkeypatch.setattr(separator.Beamformer, "filtered", lambda _, __, of_a_pair, ___: of_a_pair)
+    assert with_all > quality_db() + 0.5
+
+
+@pytest.mark.parametrize("mounting_yaw_deg", [0, 70])
+def test_the_separator_is_told_where_the_source_and_the_others_are_on_the_head(
+    two_talkers, mounting_yaw_deg, monkeypatch
+):
+    told, inputs = [], Steering.inputs
+    monkeypatch.setattr(Steering, "inputs", lambda *x: told.append(x[2:4]) or inputs(*x))
+    separated(two_talkers[: 2 * RATE], mounting_yaw_deg=mounting_yaw_deg)
+    last_two = sorted((fold(azimuth), fold(other)) for azimuth, [other] in told[-2:])
+    np.testing.assert_allclose(last_two, [(-30, 50), (50, -30)], atol=5)

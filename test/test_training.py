@@ -11,8 +11,9 @@ from biear_ros.models.card import FrontEndConfig, SeparatorConfig, read_card
 from biear_ros.schema import build, read_yaml
 from biear_training.data.corpus import Corpus
 from biear_training.data.heads import HeadBank
-from biear_training.data.sampler import SceneSampler
+from biear_training.data.planner import ScenePlanner
 from biear_training.data.scene_config import SceneConfig
+from biear_training.data.voting_sampler import PairScenes, VotingSampler
 from biear_training.train import main
 from biear_training.training import loop
 from biear_training.training.recipe import Recipe
@@ -63,7 +64,8 @@ def test_non_commercial_rows_are_left_out(kit, tmp_path):
 def test_scenes_are_varied_finite_and_repeatable(data, tmp_path):
     corpus = Corpus(data, "train", tmp_path)
     config = SceneConfig(seconds=2.0, head_variants=1)
-    sampler = SceneSampler(config, corpus, HeadBank(corpus, generic(), config))
+    heads = HeadBank(corpus, generic(), config)
+    sampler = VotingSampler(PairScenes(ScenePlanner(config, corpus), heads), cell_frames=1)
 
     def scene(seed):
         batch = sampler.render([sampler.draw(np.random.default_rng(seed))], torch.device("cpu"))

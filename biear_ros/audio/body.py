@@ -13,7 +13,7 @@ TYPES = {  # by role
     "odometry": "nav_msgs/msg/Odometry",
     "robot_speaking": "std_msgs/msg/Bool",
 }
-MAX_WAITING = 10_000  # So many readings are kept while no audio comes.
+MAX_WAITING = 10_000  # This many readings are kept while no audio comes.
 MAX_NAMES = 100
 
 

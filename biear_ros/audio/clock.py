@@ -15,7 +15,7 @@ class Origin:
         self._rising: deque[tuple[float, int]] = deque()
 
     def update(self, seconds: float, now_ns: int) -> int:
-        """Take in that so many seconds of audio had come by `now_ns`."""
+        """Take in that this many seconds of audio had come by `now_ns`."""
         implied, rising = now_ns - round(seconds * 1e9), self._rising
         while rising and rising[-1][1] >= implied:
             rising.pop()

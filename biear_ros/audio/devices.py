@@ -13,7 +13,7 @@ from biear_ros.errors import BiearError
 
 RATES = (16_000, 48_000, 44_100)  # in order of preference
 CHUNK_SECONDS = 0.02
-PATIENCE_SECONDS = 0.5  # Audio is discarded if the parent does not read for so long.
+PATIENCE_SECONDS = 0.5  # Audio is discarded if the parent does not read for this long.
 # The output is a line of JSON, and then chunks. Each begins with its time, an overrun and its size.
 CHUNK_HEAD = struct.Struct("<q?I")
 

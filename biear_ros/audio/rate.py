@@ -10,7 +10,7 @@ USUAL_RATES = (
     *(8_000, 16_000, 24_000, 32_000, 48_000, 64_000, 96_000, 192_000),
     *(11_025, 22_050, 44_100, 88_200, 176_400),
 )
-NEAR = 0.04  # The closest two of them are twice so far apart.
+NEAR = 0.04  # The closest two of them are twice this far apart.
 DRIFT = 0.002  # No sound card's clock is further out than this.
 PRECISION = 0.007  # A window ends when its rate's standard error is as small as this.
 STAMPED_SECONDS, UNSTAMPED_SECONDS, LONGEST_SECONDS = 0.25, 1.0, 3.0  # lengths of a window

@@ -21,7 +21,7 @@ from biear_ros.position.room import AGREEING, MAX_CLIPS, MISLABELLED, VERSION, R
 from biear_ros.types import Update
 from biear_ros.units import UPDATE_SECONDS
 
-LEAST_UPDATES = 8  # A clip needs so many updates of talk.
+LEAST_UPDATES = 8  # A clip needs this many updates of talk.
 LONGEST_SECONDS = 60.0  # The rest of a longer clip is not heard.
 SAME_DISTANCE = 1.15  # A recording's talk within this factor of one distance makes one clip.
 

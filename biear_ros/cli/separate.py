@@ -26,7 +26,7 @@ from biear_ros.units import SAMPLE_RATE, UPDATE_SECONDS, wrap
 
 INDEX, FOCUS, UTTERANCES = "utterances.jsonl", "focus.wav", "utterances"
 MANIFEST = "separation.json"
-MAX_LISTED = 10  # The summary names so many tracks: those that were heard longest.
+MAX_LISTED = 10  # The summary names this many tracks: those that were heard longest.
 Line = dict[str, Any]  # of utterances.jsonl
 log = logging.getLogger("biear_ros")
 

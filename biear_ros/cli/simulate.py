@@ -54,7 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=float,
         default=0.0,
         metavar="DEG",
-        help="The joint head_yaw turns the head now and then, at so many degrees a second. [0]",
+        help="The joint head_yaw turns the head now and then, at this many degrees a second. [0]",
     )
     add(
         "--servo-db", type=float, default=-10.0, metavar="DB", help="Its noise over a source. [-10]"
@@ -64,7 +64,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=float,
         default=0.0,
         metavar="M",
-        help="The base drives 2 m back and forth, at so many metres a second, with odom. [0]",
+        help="The base drives 2 m back and forth, at this many metres a second, with odom. [0]",
     )
     add(
         "--odometry-error",

@@ -16,12 +16,12 @@ from rclpy.signals import SignalHandlerOptions
 
 from biear_ros.msg import Speaker, SpeakerArray
 
-GAIN = 5.0  # The speed is so many radians a second for each radian of azimuth.
+GAIN = 5.0  # The speed is this many radians a second for each radian of azimuth.
 CLOSE = math.radians(3)
 PROBING = 0.8  # This is the least speed, in radians a second, while front and back are in doubt.
 RECENT_SECONDS = 0.25  # Whoever was heard within this time is talking.
-ESTABLISHED_SECONDS = 0.25  # A new speaker must talk for so long, as a click or an echo does not.
-PATIENCE_SECONDS = 0.5  # The robot stops when `speakers` has been quiet for so long.
+ESTABLISHED_SECONDS = 0.25  # A new speaker must talk for this long, as a click or an echo does not.
+PATIENCE_SECONDS = 0.5  # The robot stops when `speakers` has been quiet for this long.
 # The head is stuck if it has moved less than MOVED in this time, though told to turn this angle.
 MOVED, STUCK_SECONDS, STUCK_ANGLE = math.radians(8), 1.0, math.radians(45)
 METRES = (1.5, 0.5, 1.0, 2.0, 3.0, 4.0)  # by distance_class, whose first is unknown

@@ -11,7 +11,7 @@ from biear_ros.units import Array
 JUMP_NS = 1_000_000_000  # Stamps that are further out than this begin a new scene.
 UNSTAMPED_JUMP_NS = 5 * JUMP_NS  # A network may hold chunks up for longer.
 GAP_NS = 5_000_000  # A smaller step in time is drift, and a larger one is lost audio.
-USUAL_CHUNKS = 8  # After so many chunks of one size, a chunk of another is taken to be damaged.
+USUAL_CHUNKS = 8  # After this many chunks of one size, a chunk of another is taken to be damaged.
 T = TypeVar("T")
 
 

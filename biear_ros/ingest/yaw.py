@@ -16,10 +16,10 @@ SPEED_SECONDS = 0.04  # The speed for that is measured over at least this long.
 CLOSEST_SECONDS = 0.004  # A reading that follows another sooner than this is dropped.
 # A step that exceeds the fastest turn by LEAP_DEG is a reset of the sensor's zero.
 LEAP_DEG, FASTEST_DEG_PER_SECOND = 20.0, 720.0
-RESETS, RESETS_SECONDS = 4, 5.0  # So many resets in this time mean that the unit is wrong.
+RESETS, RESETS_SECONDS = 4, 5.0  # This many resets in this time mean that the unit is wrong.
 REWIND_SECONDS = 1.0  # A stamp that goes back this far means that the clock was set back.
 AHEAD_SECONDS = 1.0  # Readings on the right clock never lead their audio by more.
-MAX_READINGS = 100_000  # So many may wait for their audio.
+MAX_READINGS = 100_000  # This many may wait for their audio.
 
 
 class Yaw:

@@ -18,7 +18,7 @@ from biear_ros.types import Detection
 from biear_ros.units import HOP, SAMPLE_RATE, WINDOW, Array, fold, wrap
 
 MAX_PAIRS = 16
-CELL_FRAMES = 2  # A cell is one bin in so many frames.
+CELL_FRAMES = 2  # A cell is one bin in this many frames.
 ECHO_KEEP = 0.75  # An onset must exceed what the cells before it have left: this share of each.
 FLOOR_RISE = 1.03  # The noise floor may rise by this factor with each cell.
 _BINS = slice(6, 141)  # 300 to 7000 Hz

@@ -105,7 +105,7 @@ class SeparatorConfig:
 
     width: Size = 64  # of each band's hidden vector
     blocks: Size = 3  # The first makes the mask, and the others the filter.
-    narrow: Size = 8  # Each band gives so many values to the layers across all bands,
+    narrow: Size = 8  # Each band gives this many values to the layers across all bands,
     context: Size = 128  # and those are this wide.
     gate: bool = False  # A sigmoid scales the answer, and can silence a cell as no sum can.
 

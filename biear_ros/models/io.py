@@ -47,5 +47,5 @@ METRES, RELATIVE, LOG_T60, DISTANCE_OUTPUTS = slice(0, 2), slice(2, 4), 4, 5
 
 # In a step of the separator, too, the state follows the inputs and the next state the output.
 SEPARATOR_INPUTS = ("covariance", "steering", "traits")
-INTERFERERS = 3  # It is told of so many at most.
+INTERFERERS = 3  # It is told of this many at most.
 SEPARATOR_TRAITS = TRAITS + 2  # the head's, whether the target is speech, and the interferers

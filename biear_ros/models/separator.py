@@ -24,7 +24,7 @@ from biear_ros.models.frontend import State
 from biear_ros.models.io import SEPARATOR_TRAITS
 from biear_ros.models.layers import Memory, leaky
 
-BAND = 4  # So many cells make a band, which has one hidden vector.
+BAND = 4  # This many cells make a band, which has one hidden vector.
 BANDS = CELLS // BAND
 CUES, PLACES, FITS = 7, 6, 8  # the features of a cell from `_cues`, `_places` and `_fits`
 LEVEL_KEEP, COVARIANCE_KEEP = 0.985, 0.99  # They forget in 1.7 s and in 2.5 s.

@@ -9,7 +9,7 @@ from biear_ros.config import NodeConfig
 from biear_ros.errors import BiearError
 from biear_ros.microphones.channel_order import order_warning
 
-# Audio without stamps that comes so many times too fast may well be a recording being played.
+# Audio without stamps that comes this many times too fast may well be a recording being played.
 PLAYING_SPEEDS = (0.25, 0.5, 1.5, 2.0, 4.0)
 
 

@@ -17,12 +17,12 @@ from biear_ros.nodes.hearing import Hearing
 from biear_ros.nodes.inbox import Inbox, ReceivedMessage
 from biear_ros.nodes.senders import ChunkLabel, Sender, Senders
 
-HELD_BYTES = 2_000_000  # So much audio is kept while its format is not known, and for so long.
+HELD_BYTES = 2_000_000  # This much audio is kept while its format is not known, and for this long.
 HELD_NS = 2_000_000_000
 STALE_SECONDS = 1.0
 KEPT_SHARE = 0.1  # This share of max_lag is still heard when the rest is dropped.
-GAP_NS = 500_000_000  # So much lost audio ends an utterance, as a pause of this length does.
-EMPTY_CHUNKS = 10  # So many in a row are a fault.
+GAP_NS = 500_000_000  # This much lost audio ends an utterance, as a pause of this length does.
+EMPTY_CHUNKS = 10  # This many in a row are a fault.
 
 
 class _Held(NamedTuple):

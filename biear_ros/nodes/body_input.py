@@ -18,7 +18,7 @@ from biear_ros.nodes.inbox import Inbox
 KINDS = {"joint": JointState, "odometry": Odometry, "robot_speaking": Bool}
 FLAG = "robot_speaking"
 QUEUE_DEPTH = 500
-WARNING_SECONDS = 10.0  # A flag that has run out stays a warning for so long.
+WARNING_SECONDS = 10.0  # A flag that has run out stays a warning for this long.
 
 
 class BodyTopics:

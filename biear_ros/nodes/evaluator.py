@@ -32,8 +32,8 @@ from biear_ros.prompts.prompt_list import listed_prompts
 from biear_ros.srv import SetPrompt
 from biear_ros.units import UPDATE_SECONDS
 
-AHEAD = 5  # Only so many updates may be unanswered, so that no queue overflows.
-# audio_info and robot_speaking are sent so long before the audio that they describe.
+AHEAD = 5  # Only this many updates may be unanswered, so that no queue overflows.
+# audio_info and robot_speaking are sent this long before the audio that they describe.
 SETTLE_SECONDS, FLAG_SECONDS = 0.5, 0.05
 PATIENCE_SECONDS = 60.0
 REPORT_SECONDS = 10.0

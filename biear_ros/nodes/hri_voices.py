@@ -22,7 +22,7 @@ from biear_ros.nodes.markers import LENGTHS_M
 from biear_ros.nodes.running import spin
 
 VOICES = "/humans/voices"  # The REP and libhri fix this name, whatever our namespace is.
-STALE_SECONDS = 2.0  # After so long without a message from the localizer, all voices are gone.
+STALE_SECONDS = 2.0  # After this long without a message from the localizer, all voices are gone.
 # A subscriber can only come after a voice is announced, and so after its first word. One that asks
 # for durability still gets the last 2 s.
 AUDIO_QOS = QoSProfile(depth=20, durability=DurabilityPolicy.TRANSIENT_LOCAL)

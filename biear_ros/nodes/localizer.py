@@ -36,7 +36,7 @@ TURN_SECONDS = 0.1
 IDLE_TURN_SECONDS = 0.02  # Turns are shorter without audio, and on simulated time.
 SHORT_TURNS, SHORT_TURN_SECONDS = 3, 0.001  # These follow a request, since more may be waiting.
 WAITING_REQUESTS = 1000  # ROS's default keeps ten, and never answers the others.
-GRACE_SECONDS = 3.5  # Missing audio is logged after so long. Discovery and a player's end take 3 s.
+GRACE_SECONDS = 3.5  # Missing audio is logged after this. Discovery and a player's end take 3 s.
 
 
 class Localizer(LifecycleNode):

@@ -15,7 +15,7 @@ from biear_ros.nodes.hearing import Hearing
 from biear_ros.types import Update
 from biear_ros.units import UPDATE_SECONDS
 
-RECENT_SECONDS = 10.0  # A loss stays a warning for so long.
+RECENT_SECONDS = 10.0  # A loss stays a warning for this long.
 _LEVELS = ("left_dbfs", "right_dbfs", "clipped_percent")
 DROPPING = (
     "The node fell behind, and dropped old audio to stay current. Free a processor core; "

@@ -19,7 +19,7 @@ from biear_ros.nodes.running import spin
 
 TURN_SECONDS = 0.2
 RETRY_SECONDS = 1.0
-RECENT_SECONDS = 10.0  # An overrun stays a warning for so long.
+RECENT_SECONDS = 10.0  # An overrun stays a warning for this long.
 OVERRUN = "Audio was not read from the device in time, and is lost. Free a processor core."
 
 

@@ -20,7 +20,7 @@ from biear_ros.nodes.body_output import BodyOutput
 from biear_ros.nodes.running import RosLog, spin
 from biear_ros.paths import user_path
 
-SETTLE_SECONDS = 0.5  # It waits so long after a subscriber appears, and after the last chunk.
+SETTLE_SECONDS = 0.5  # It waits this long after a subscriber appears, and after the last chunk.
 
 
 @dataclass(frozen=True, kw_only=True)

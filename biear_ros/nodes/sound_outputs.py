@@ -14,7 +14,7 @@ from biear_ros.separation.stage import LIVE_DELAY
 from biear_ros.types import Update, Utterance
 from biear_ros.units import SAMPLE_RATE, UPDATE_SECONDS
 
-WAITING_UTTERANCES = 20  # So many are kept for a slow subscriber. One takes up to 1.8 MB.
+WAITING_UTTERANCES = 20  # This many are kept for a slow subscriber. One takes up to 1.8 MB.
 DELIVERY_SECONDS = 2  # ros2 launch gives a node five seconds to end.
 VOICE_AGE = UPDATE_SECONDS + LIVE_DELAY / SAMPLE_RATE  # of the first live sample of an update
 

@@ -16,7 +16,7 @@ from biear_ros.schema import build, checked, read_yaml
 
 VERSION = 1
 LIMITS_M = (0.2, 20.0)
-LEAST_RATIO = 1.3  # The farthest clip must be so many times as far as the nearest.
+LEAST_RATIO = 1.3  # The farthest clip must be this many times as far as the nearest.
 MAX_CLIPS = 200
 AGREEING = 1.35  # Clips agree if each reads within this factor of its label.
 MISLABELLED = 2.0  # Past this factor, the labels or the recordings are wrong.

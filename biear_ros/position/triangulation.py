@@ -52,7 +52,7 @@ class Triangulation:
 
     def __init__(self) -> None:
         self._sightings: deque[Sighting] = deque(maxlen=PARALLAX.sightings)
-        self._suspect = 0  # So many more sightings are needed, since the source has moved.
+        self._suspect = 0  # This many more sightings are needed, since the source has moved.
         self._strays = 0
         self.place: Place | None = None
 

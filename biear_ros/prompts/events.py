@@ -7,7 +7,7 @@ from biear_ros.prompts.segment import UPDATES
 from biear_ros.types import Event
 from biear_ros.units import UPDATE_SECONDS
 
-SAME_EVENT = 30  # A sound that returns within so many updates goes on, as a dog's barking does.
+SAME_EVENT_UPDATES = 30  # A sound that returns within this time goes on, as barking does.
 
 
 class Events:
@@ -29,8 +29,8 @@ class Events:
         events = []
         for match in sorted(matches, key=lambda match: match.sound.track is None):
             sound, heard = match.sound, self._heard.get(match.label)
-            begun = max(sound.since, match.asked - UPDATES)  # Only so much has been scored.
-            if heard is None or begun - heard > SAME_EVENT:
+            begun = max(sound.since, match.asked - UPDATES)  # Only this much has been scored.
+            if heard is None or begun - heard > SAME_EVENT_UPDATES:
                 if not match.sure:  # A weaker match only keeps an event going.
                     continue
                 start = round((begun - 1) * UPDATE_SECONDS, 1)

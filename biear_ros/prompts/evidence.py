@@ -18,7 +18,7 @@ MEMORY = 0.6  # This share of the evidence is kept after an answer on a whole wi
 # Simultaneous sounds leak into each other. So a sound whose log-odds are below another's loses this
 # multiple of the difference.
 LEAKAGE = 1.5
-RECALL = 300  # A segment may wait so many updates for its answer.
+MAX_WAIT_UPDATES = 300  # A segment may wait this many updates for its answer.
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,9 @@ class Evidence:
     def __init__(self, config: ListenerConfig) -> None:
         self.config = config
         self._records: dict[tuple[int, int], _Record] = {}  # by a sound's `id` and `since`
-        self._yaws: deque[float] = deque(maxlen=RECALL)  # the last that was known, in each update
+        self._yaws: deque[float] = deque(
+            maxlen=MAX_WAIT_UPDATES
+        )  # the last that was known, in each update
 
     def move_on(self, yaw: float | None, paused: bool) -> None:
         """Begin an update. A track that the tracker no longer has must turn here."""

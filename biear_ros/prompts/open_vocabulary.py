@@ -15,7 +15,7 @@ from biear_ros.units import Array
 SHARPNESS = 30.0  # From CLAP's cosines to the log-likelihood of each kind.
 SYNONYM = 0.75  # Two prompts that are this alike do not compete.
 # These calibrate the log-odds, and were chosen on val.
-EXPECTED = 60.0  # Speech, and what a prompt names, are so much likelier than any other kind.
+EXPECTED = 60.0  # Speech, and what a prompt names, are this much likelier than any other kind.
 CUE_SCALE, CUE_EVEN = 12.0, 0.4
 BOTH_OFFSET = 0.3
 
@@ -41,7 +41,7 @@ class OpenVocabulary:
         self._clap, self._adapter, self._vocabulary = clap, Adapter(), Vocabulary()
 
     def encode(self, prompt: Prompt) -> _Encoded:
-        """See Engine."""
+        """See PromptEngine."""
         text = cue = None
         if prompt.text:
             [embedding] = embedded(self._clap, [prompt.text])
@@ -52,7 +52,7 @@ class OpenVocabulary:
         return _Encoded(text, cue)
 
     def score(self, segment: Excerpt, encoded: Sequence[_Encoded]) -> Array:
-        """See Engine."""
+        """See PromptEngine."""
         sound = self._sound(segment)
         texts = [prompt.text for prompt in encoded if prompt.text]
         answers = []

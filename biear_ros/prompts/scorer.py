@@ -10,7 +10,7 @@ from biear_ros.models.card import SELECTTSL_CHECKPOINT
 from biear_ros.models.clap_files import not_installed
 from biear_ros.paths import user_path
 from biear_ros.prompts.prompt import Prompt
-from biear_ros.prompts.segment import Engine, Segment
+from biear_ros.prompts.segment import PromptEngine, Segment
 from biear_ros.prompts.wording import warnings
 from biear_ros.units import Array
 
@@ -22,7 +22,7 @@ Request = tuple[Prompt, ...] | Segment
 
 @dataclass(frozen=True)
 class _Loaded:
-    engine: Engine
+    engine: PromptEngine
     clap: "Clap"
     templates: tuple[str, ...]  # the forms in which the engine gives a prompt's text to CLAP
 

@@ -15,7 +15,7 @@ from biear_ros.types import Track
 from biear_ros.units import UPDATE_SAMPLES, Array, update_number
 
 UPDATES = 25
-LEAD = 3  # A sound may precede its track by so many updates.
+LEAD = 3  # A sound may precede its track by this many updates.
 MAX_INTERFERERS = 5
 
 
@@ -50,7 +50,7 @@ def excerpt(separated: Separated, sound: Sound, now: int) -> Excerpt | None:
     return Excerpt(audio.samples(start, end), start, sound.track)
 
 
-class Engine(Protocol):
+class PromptEngine(Protocol):
     """What the two prompt engines have in common. Neither remembers earlier segments."""
 
     warning: str  # a reason not to trust its answers, or empty

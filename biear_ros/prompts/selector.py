@@ -18,10 +18,10 @@ from biear_ros.prompts.workers import Background, Inline, Worker
 from biear_ros.separation.stage import Separated
 from biear_ros.types import Block, Event, PromptStatus, Target, Track
 
-# An answer is used so long after it was asked for, and only then is the next one asked for. That
+# An answer is used this long after it was asked for, and only then is the next one asked for. That
 # bounds the load, and a live listener that keeps up gives the same targets as an offline one.
 ANSWER_UPDATES = 2
-BEHIND_UPDATES = 30  # One late answer shows in the status for so long.
+BEHIND_UPDATES = 30  # One late answer shows in the status for this long.
 WORKING = ("ready", "behind")
 LOADING = "Loading the prompts, and CLAP if they are the first."
 BEHIND = (

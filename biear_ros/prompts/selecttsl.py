@@ -58,7 +58,7 @@ class SelectEngine:
         return self._model.peaks(torch.from_numpy(audio), *torch.from_numpy(encoded))
 
     def score(self, segment: TrackSegment, encoded: Sequence[Array]) -> Array:
-        """See Engine."""
+        """See PromptEngine."""
         sines, active = np.sin(np.radians(segment.azimuths[0])), segment.active[0]
         odds = []
         for prompt in encoded:

@@ -9,7 +9,7 @@ from biear_ros.units import ACTIVE_UPDATES, update_number
 
 UNTRACKED = 0  # No track has this id.
 SPEECH, NOT_SPEECH = 0.8, 0.2  # A track that passes from one to the other has a new sound,
-NOTICED_AFTER = 2  # which began so many updates before.
+NOTICED_AFTER = 2  # which began this many updates before.
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ class Gate:
     """Which detections may be assigned to a track."""
 
     degrees: float = 10.0  # An active track takes a detection within this angle,
-    stddevs: float = 1.5  # plus so many standard deviations of the two.
+    stddevs: float = 1.5  # plus this many standard deviations of the two.
     sustain: float = 0.75  # The detection needs only this share of `threshold`.
     returning_degrees: float = 18.0  # A talker may shift by this much during a pause.
-    walk_on: int = 25  # A walker who falls silent may go on for so long.
+    walk_on: int = 25  # A walker who falls silent may go on for this long.
 
 
 @dataclass(frozen=True)
@@ -32,11 +32,11 @@ class Penalties:
 class Lifecycle:
     """When a track gets its id, and when it ends."""
 
-    announce: int = 2  # It is reported after so many detections in a row.
+    announce: int = 2  # It is reported after this many detections in a row.
     announce_beside: int = 5  # It takes longer beside another track, where a ghost would be,
     beside_degrees: float = 25.0  # which means within this lateral angle.
     confirm: int = 8  # A track with fewer detections may be an echo: even one word has more.
-    coast: int = 2  # Such a track ends after so many updates without a detection.
+    coast: int = 2  # Such a track ends after this many updates without a detection.
     # With fewer detections, a track is taken for the start of the robot's own voice.
     min_hits_during_self_speech: int = 4
     twin_degrees: float = 5.0  # Of two tracks this near each other, the younger ends,
@@ -80,11 +80,11 @@ class Turning:
     """Stricter rules for a brisk turn, when the model has little memory to tell echoes by."""
 
     brisk_degrees: float = 1.5  # The head turns this far in one update.
-    after: int = 3  # The rules hold for so many updates more.
+    after: int = 3  # The rules hold for this many updates more.
     gate_degrees: float = 5.0
     speech_margin: float = 0.35  # A detection may be this much less like speech than its track.
     telling_degrees: float = 10.0  # In a smaller turn, noise would choose between the two sides.
-    announce: int = 5  # A new source must sound clearly in so many updates.
+    announce: int = 5  # A new source must sound clearly in this many updates.
     # Servo noise moves with the head, so its direction stays the same while the room's turn.
     servo_turn_degrees: float = 4.0  # That shows once the head turns this far in one update.
     servo_slack: float = 0.4  # The noise may seem to move by this share of that turn.

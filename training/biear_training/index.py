@@ -117,7 +117,7 @@ def _heads(entries: list[Entry]) -> list[Entry]:
 
 
 def _limited(speech: list[Entry], hours: float) -> list[Entry]:
-    """Every speaker in turn, until `train` has so many hours, and each other split a tenth."""
+    """Every speaker in turn, until `train` has this many hours, and each other split a tenth."""
     turns: Counter[str] = Counter()
     ranked = []
     for entry in speech:

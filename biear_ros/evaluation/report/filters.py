@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from biear_ros.dsp.erb import BANDS, BASELINE_Q, BIN_HZ, CENTRES_HZ
+from biear_ros.dsp.stft import hann, stft
 from biear_ros.evaluation.report.plots import RIGHT, SOUND, WRONG, figure
 from biear_ros.evaluation.timeline import Moment
 from biear_ros.units import HOP, SAMPLE_RATE, WINDOW, Array
@@ -21,7 +22,7 @@ def shape(q: Array, centres: Array, hertz: Array) -> Array:
     return np.exp(-0.5 * (q[..., None] * (hertz / centres[..., None] - 1)) ** 2)
 
 
-class Excerpt:
+class FilterPlots:
     """Q [2, frames, BANDS] over a few updates, and their audio if there is any."""
 
     def __init__(self, updates: list[tuple[Moment, Array]]) -> None:
@@ -33,9 +34,7 @@ class Excerpt:
         blocks = [moment.audio[:2] for moment, _ in updates if moment.audio is not None]
         if blocks:
             audio = np.concatenate([np.zeros((2, HOP)), *blocks], axis=1)
-            cut = np.lib.stride_tricks.sliding_window_view(audio, WINDOW, axis=1)[:, ::HOP]
-            cut = (cut - cut.mean(axis=-1, keepdims=True)) * np.hanning(WINDOW + 1)[:-1]
-            self._spectra = np.abs(np.fft.rfft(cut))
+            self._spectra = np.abs(stft(audio, hann(WINDOW), HOP, remove_dc=True))
             loudest = int(self._spectra.sum(axis=(0, 2)).argmax())
         self._frame, self.instant = loudest, float(self.seconds[loudest])
 

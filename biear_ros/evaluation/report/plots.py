@@ -14,7 +14,7 @@ RIGHT, WRONG, TRUE, MISSED, SOUND = "#1769aa", "#d1361f", "#c9d3dc", "#f6c35c", 
 TRACKS = np.array([RIGHT, "#e07b00", "#2e8b57", "#8e44ad", "#a0522d", "#d1478c"])
 MOST_POINTS = 4000  # A plot with more points of one kind is thinned evenly.
 CLOSE_UP = 300  # updates
-MOST_IDS = 40  # Only so many of a plot's longest runs are labelled with their track's id.
+MOST_IDS = 40  # Only this many of a plot's longest runs are labelled with their track's id.
 
 
 def figure(height: float) -> Figure:

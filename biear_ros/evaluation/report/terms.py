@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from biear_ros.evaluation.events import EARLY_SECONDS, LATE_SECONDS, PAUSE_SECONDS
-from biear_ros.evaluation.report import markup
 
 Figures = dict[str, Any]
 
@@ -83,10 +82,19 @@ def number(figures: Figures | None, name: str) -> str:
     return "–" if value is None or math.isnan(value) else TERMS[name].form.format(value)
 
 
-def tiles(figures: Figures, names: Iterable[str]) -> str:
-    """Some figures, each with its title and its meaning."""
-    entries = ((TERMS[x].title, number(figures, x), TERMS[x].meaning) for x in names)
-    return markup.definitions(entries, "tiles")
+def numbers(figures: Figures | None, names: Iterable[str]) -> list[str]:
+    """Several figures as text."""
+    return [number(figures, name) for name in names]
+
+
+def titles(names: Iterable[str]) -> list[str]:
+    """The titles of several figures."""
+    return [TERMS[name].title for name in names]
+
+
+def explained(figures: Figures, names: Iterable[str]) -> list[tuple[str, str, str]]:
+    """Some figures, each between its title and its meaning."""
+    return [(TERMS[x].title, number(figures, x), TERMS[x].meaning) for x in names]
 
 
 def direction(azimuth_deg: float) -> str:

@@ -14,7 +14,7 @@ from biear_ros.models.selecttsl.config import CLAP_SIZE, SIZE
 from biear_ros.units import SAMPLE_RATE, Array
 
 MELS = 64
-PATCH = 4  # A patch has so many frames, and so many mel bands.
+PATCH = 4  # A patch has this many frames, and this many mel bands.
 BANDS = MELS // PATCH
 SURE = 7.0  # No log-odds that it passes on are further from zero.
 RANGE = 1e-4  # The floor of a band's power, relative to the mean.

@@ -23,7 +23,7 @@ from biear_training.adapter.scenes import Scenes
 from biear_training.data.corpus import Corpus
 from biear_training.data.pitch import MAN, WOMAN
 
-SHARD = 50  # The examples of so many scenes are kept in one file, so that a run can resume.
+SHARD = 50  # The examples of this many scenes are kept in one file, so that a run can resume.
 RIDGE = 4.0  # for each example, on features of unit variance; chosen on val
 VOICE_LEAN = 1.0  # chosen on val
 VERSION = "1"

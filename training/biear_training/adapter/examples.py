@@ -23,7 +23,7 @@ from biear_training.adapter.scenes import FULL_RATE, Part, Scene
 NEAR_DEG = 12.0  # A track belongs to a source that is this near, with front and back folded,
 OWN_SHARE = 0.1  # and that has this share of the excerpt.
 PER_SOURCE = 3  # More excerpts of one sound teach little, and each costs a pass of CLAP.
-CUE_SHARE = 0.25  # So many sources are also heard dry, as a cue is.
+CUE_SHARE = 0.25  # This many sources are also heard dry, as a cue is.
 
 
 class Collector:

@@ -19,15 +19,7 @@ from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, Array
 from biear_training.benchmark import field_scenes as field
 from biear_training.benchmark import peers
 from biear_training.benchmark.protocol import Case, Figures, Settings, Suite
-from biear_training.benchmark.scenes import (
-    Generator,
-    Kit,
-    Maker,
-    Scene,
-    draw,
-    room_holding,
-    stage,
-)
+from biear_training.benchmark.scenes import Generator, Kit, Maker, Scene, draw, room_holding, stage
 from biear_training.benchmark.scoring import directions
 from biear_training.data.corpus import excerpt
 

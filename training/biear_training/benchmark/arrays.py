@@ -83,7 +83,7 @@ def _array_and_pair(head: str, config: ListenerConfig) -> dict[str, ListenerConf
 
 def _separation(settings: Settings, head: str, count: int) -> Figures:
     """Two talkers' SI-SDR: with the array, with its best pair, and at a microphone."""
-    ratios_db = defaultdict(list)
+    ratios_db: dict[str, list[float]] = defaultdict(list)
     for scene in array_scenes(settings.kit, head, count, (2,)):
         outputs = {}
         for name, config in _array_and_pair(head, settings.listener).items():

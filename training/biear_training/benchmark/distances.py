@@ -12,10 +12,9 @@ from biear_ros.audio.pcm import Packet
 from biear_ros.calibration import room_calibration
 from biear_ros.dsp.filters import convolve
 from biear_ros.evaluation.metrics import Truth, ratio
-from biear_ros.microphones.array import rays
 from biear_ros.position.room import write_room
 from biear_ros.simulation.scenes import active_rms
-from biear_ros.units import DISTANCE_CLASSES, Array, distance_index
+from biear_ros.units import DISTANCE_CLASSES, Array, distance_index, rays
 from biear_training.benchmark.protocol import Case, Figures, Settings, Suite
 from biear_training.benchmark.scenes import (
     UPDATES,

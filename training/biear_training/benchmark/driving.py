@@ -8,7 +8,6 @@ import numpy as np
 from biear_ros import Listener, ListenerConfig, Track
 from biear_ros.dsp.filters import convolve
 from biear_ros.evaluation.metrics import ratio
-from biear_ros.microphones.array import rays
 from biear_ros.microphones.array_loading import load_array
 from biear_ros.position.triangulation import ELLIPSE
 from biear_ros.simulation import driving
@@ -21,22 +20,18 @@ from biear_ros.units import (
     UPDATE_SECONDS,
     Array,
     fold,
+    rays,
     wrap,
 )
 from biear_training.benchmark.protocol import Case, Figures, Settings, Suite
-from biear_training.benchmark.scenes import (
-    Generator,
-    Kit,
-    draw,
-    load,
-)
+from biear_training.benchmark.scenes import Generator, Kit, draw, load
 from biear_training.benchmark.shoeboxes import SQUARE, Shoebox, bare_pair, turned
 
 PAIR, SPACING_M = "pair:0.15", 0.15
 PATH_M, SPEED, ODOMETRY_ERROR = 1.5, 0.3, 0.02
-WAIT, AFTER = 12, 5  # The base stands for so many updates before it drives, and after.
+WAIT, AFTER = 12, 5  # The base stands for this many updates before it drives, and after.
 UPDATES = WAIT + round(PATH_M / SPEED / UPDATE_SECONDS) + AFTER
-STOPS = 26  # pyroomacoustics' responses are computed at so many places along the path.
+STOPS = 26  # pyroomacoustics' responses are computed at this many places along the path.
 ORDER = 12
 WRONG_M = 0.75  # A position that is this far out, and outside its ellipse, is confidently wrong.
 

@@ -11,10 +11,7 @@ from biear_ros.evaluation.metrics import Score, ratio
 from biear_ros.units import UPDATE_SECONDS
 from biear_training.benchmark.event_scenes import EventScene, EventScenes
 from biear_training.benchmark.protocol import Case, Figures, Settings, Suite
-from biear_training.benchmark.scenes import (
-    Generator,
-    draw,
-)
+from biear_training.benchmark.scenes import Generator, draw
 from biear_training.data.pitch import MAN, WOMAN
 
 IN_TIME_UPDATES = 20  # from a sound's start to its event

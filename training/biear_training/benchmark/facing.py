@@ -24,13 +24,7 @@ from biear_ros.nodes.audio_output import AudioOutput
 from biear_ros.nodes.body_output import BodyOutput, followers_settings
 from biear_ros.nodes.inbox import Inbox
 from biear_ros.simulation import body
-from biear_ros.simulation.rooms import (
-    EARLY,
-    Room,
-    direct_response,
-    early_response,
-    tail_response,
-)
+from biear_ros.simulation.rooms import EARLY, Room, direct_response, early_response, tail_response
 from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, Array, wrap
 from biear_training.benchmark.processes import (
     AUDIO_TOPIC,
@@ -40,19 +34,13 @@ from biear_training.benchmark.processes import (
     start_node,
 )
 from biear_training.benchmark.protocol import Case, Figures, Settings, Suite, by_method
-from biear_training.benchmark.scenes import (
-    Generator,
-    Kit,
-    draw,
-    load,
-    room_holding,
-)
+from biear_training.benchmark.scenes import Generator, Kit, draw, load, room_holding
 from biear_training.benchmark.speed import FLOATS
 
 CHUNK = 320
 SECONDS = CHUNK / SAMPLE_RATE
 UPDATE_CHUNKS = UPDATE_SAMPLES // CHUNK
-TURN_CHUNKS = 200  # Each talker speaks for so many chunks.
+TURN_CHUNKS = 200  # Each talker speaks for this many chunks.
 ACCELERATION = 600.0  # of the head, in degrees a second squared
 DISTANCE, DIRECTIVITY, LEVEL, SERVO = 1.5, 0.3, 0.03, 0.3
 BEHIND_UPDATES = 2  # A busy computer then holds up the simulation, and adds no lag to its loop.

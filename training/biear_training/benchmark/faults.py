@@ -16,10 +16,7 @@ from biear_ros.microphones.loading import load_head
 from biear_ros.models.card import stored_generic_head
 from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, Array, fold, wrap
 from biear_training.benchmark.protocol import Case, Figures, Settings, Suite
-from biear_training.benchmark.scenes import (
-    Scene,
-    draw,
-)
+from biear_training.benchmark.scenes import Scene, draw
 from biear_training.benchmark.scoring import talking
 from biear_training.benchmark.shoeboxes import SQUARE, array_scenes
 

@@ -6,10 +6,9 @@ import numpy as np
 from scipy import fft
 
 from biear_ros.dsp.filters import convolve, high_pass
-from biear_ros.microphones.array import rays
 from biear_ros.simulation.rooms import diffuse
 from biear_ros.simulation.scenes import Source, render
-from biear_ros.units import UPDATE_SAMPLES
+from biear_ros.units import UPDATE_SAMPLES, rays
 from biear_training.benchmark import scenes
 from biear_training.benchmark.scenes import UPDATES, Generator, Kit, Maker, Scene, load
 from biear_training.benchmark.shoeboxes import Shoebox, bare_pair, turned

@@ -18,13 +18,7 @@ from biear_ros.simulation.scenes import Source, render
 from biear_ros.tables import read_table
 from biear_ros.units import Array
 from biear_training.benchmark.recordings import pairs_of, read_recording
-from biear_training.benchmark.scenes import (
-    UPDATES,
-    Generator,
-    Kit,
-    load,
-    random_gain,
-)
+from biear_training.benchmark.scenes import UPDATES, Generator, Kit, load, random_gain
 from biear_training.benchmark.shoeboxes import LINE, RING, SQUARE, array_of, array_scenes
 
 SNR_DB = (20.0, 70.0)  # of the speech, over each microphone's own noise

@@ -38,7 +38,7 @@ kind = getattr(msg, "AudioStamped", None) or msg.AudioDataStamped
 node.create_subscription(kind, "audio/audio_stamped", lambda _: None, 1000)
 rclpy.spin(node)
 """
-# One fault comes in every ten seconds, and lasts for so many chunks.
+# One fault comes in every ten seconds, and lasts for this many chunks.
 FAULTS = {"drop": 20, "double": 20, "burst": 50, "nan": 5, "cut": 1, "dead": 150, "unplug": 250}
 PROMPT = "a baby crying"
 

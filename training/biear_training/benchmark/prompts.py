@@ -18,9 +18,7 @@ from biear_ros.prompts.selecttsl import SelectEngine
 from biear_ros.tracking.association import assign
 from biear_training.benchmark.prompted_scenes import PAIR, PromptedScene, Scenario, prompted_scene
 from biear_training.benchmark.protocol import Case, Figures, Settings, Suite, by_method
-from biear_training.benchmark.scenes import (
-    load,
-)
+from biear_training.benchmark.scenes import load
 from biear_training.data import wordings
 
 _REAL = Scenario("real", targets=(1,), classes="all")

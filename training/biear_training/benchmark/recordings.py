@@ -12,10 +12,10 @@ import soxr
 
 from biear_ros import BiearError, ListenerConfig
 from biear_ros.evaluation.metrics import Score, Truth
-from biear_ros.microphones.array import MicArray, rays
+from biear_ros.microphones.array import MicArray
 from biear_ros.microphones.array_loading import read_array_table
 from biear_ros.tables import Row, read_table
-from biear_ros.units import SAMPLE_RATE, UPDATE_SECONDS, Array
+from biear_ros.units import SAMPLE_RATE, UPDATE_SECONDS, Array, rays
 from biear_training.benchmark.peers import gcc_phat_reports
 from biear_training.benchmark.protocol import Case, Figures, Settings, Suite
 from biear_training.benchmark.scoring import azimuths, hear

@@ -21,7 +21,7 @@ HEADING = "# Written by `biear-benchmark all`. docs/results.md explains the figu
 
 
 class Method(BaseModel):
-    """`code` is a `code_digest`, or `carried over` for figures that the command did not write."""
+    """`code` is a `code_digest`."""
 
     split: str | None
     size: int

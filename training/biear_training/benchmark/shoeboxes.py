@@ -7,9 +7,9 @@ from functools import cache
 import numpy as np
 
 from biear_ros.evaluation.metrics import Truth
-from biear_ros.microphones.array import MicArray, rays
+from biear_ros.microphones.array import MicArray
 from biear_ros.microphones.array_loading import load_array
-from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, Array, wrap
+from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, Array, rays, wrap
 from biear_training.benchmark.scenes import (
     SEPARATION_DEG,
     UPDATES,

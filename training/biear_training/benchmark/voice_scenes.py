@@ -26,7 +26,7 @@ from biear_training.benchmark.scenes import (
 
 UPDATES = 80
 SEPARATION_DEG = 30.0  # with front and back folded
-SHORTEST_CLIP = 8 * SAMPLE_RATE  # In the kit, only native speakers read for so long.
+SHORTEST_CLIP = 8 * SAMPLE_RATE  # In the kit, only native speakers read for this long.
 FRAME = 320  # Speech is found and cut in frames of 20 ms.
 TURNS = 8
 PAIR = "pair:0.1"

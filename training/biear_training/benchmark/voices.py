@@ -16,9 +16,7 @@ from biear_ros.dsp.stft import hann
 from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, Array, fold
 from biear_training.benchmark import utterances
 from biear_training.benchmark.protocol import Case, Figures, Settings, Suite, by_method
-from biear_training.benchmark.scenes import (
-    draw,
-)
+from biear_training.benchmark.scenes import draw
 from biear_training.benchmark.scoring import best_match, separated, si_sdr, timeline
 from biear_training.benchmark.voice_scenes import PAIR, Maker, VoiceScene, VoiceScenes
 from biear_training.benchmark.words import Transcriber, word_errors

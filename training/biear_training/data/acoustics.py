@@ -152,7 +152,7 @@ class MeasuredRoom:
 
     def reverberation(self, rng: Generator) -> Place:
         """See Acoustics."""
-        response = self._from_the_direct_sound(rng.integers(len(self.responses)))
+        response = self._from_the_direct_sound(int(rng.integers(len(self.responses))))
         return _still(response[:, rng.integers(200, 1600) :], self.updates)
 
     def _from_the_direct_sound(self, index: int) -> Array:

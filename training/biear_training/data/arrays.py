@@ -11,7 +11,7 @@ from biear_ros.microphones.geometric import on_a_sphere
 from biear_ros.microphones.head import AZIMUTHS
 from biear_ros.microphones.pairs import usable_pairs
 from biear_ros.units import Array
-from biear_training.data.measured import Measured
+from biear_training.data.measured import ArrayResponses
 
 Generator = np.random.Generator
 
@@ -43,7 +43,7 @@ def as_built(rng: Generator, array: MicArray) -> MicArray:
     return replace(array, positions=array.positions * rng.normal(1, 0.015) + errors)
 
 
-def some_of(rng: Generator, room: Measured) -> Measured:
+def some_of(rng: Generator, room: ArrayResponses) -> ArrayResponses:
     """Three to six microphones that were near each other in a measured room."""
     first = room.microphones[rng.integers(len(room.microphones))]
     nearest = np.argsort(np.linalg.norm(room.microphones - first, axis=1))[: rng.integers(4, 11)]

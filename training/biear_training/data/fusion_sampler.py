@@ -14,7 +14,7 @@ from biear_training.data import arrays
 from biear_training.data.acoustics import Acoustics, MeasuredRoom
 from biear_training.data.feed import CPU, Batch, Plan, stacked
 from biear_training.data.labels import by_source, source_labels
-from biear_training.data.measured import Measured
+from biear_training.data.measured import ArrayResponses
 from biear_training.data.planner import ScenePlanner
 from biear_training.data.pool import Pool
 from biear_training.data.rendering import Renderer
@@ -30,7 +30,9 @@ class FusionSampler:
     def __init__(self, planner: ScenePlanner, pool: int) -> None:
         config, corpus = planner.config, planner.corpus
         self._planner, self._training = planner, corpus.split == "train"
-        self._rooms = [Measured.read(corpus.folder / x).located() for x in config.measured_rooms]
+        self._rooms = [
+            ArrayResponses.read(corpus.folder / x).located() for x in config.measured_rooms
+        ]
         self.pool = Pool(corpus, ("fusion", replace(config, pool=0)), pool // SCENES, self._make)
         self._evidence: ArrayEvidence | None = None  # The next one shares its network.
 

@@ -14,7 +14,7 @@ from biear_ros.microphones.interpolation import average, direct_spectra, interpo
 from biear_ros.microphones.sofa import read_head, read_measurements
 from biear_ros.units import SAMPLE_RATE, Array, wrap
 from biear_training.data.corpus import Corpus
-from biear_training.data.measured import Measured
+from biear_training.data.measured import ArrayResponses
 from biear_training.data.scene_config import SceneConfig
 from biear_training.data.surroundings import on_a_board
 
@@ -33,7 +33,9 @@ class Rig:
     described: Head
     raised: dict[int, Head] = field(default_factory=dict)  # the head at other elevations
     sine_scale: float = 1.0  # of a source's apparent lateral angle, over that of the true one
-    room: Measured | None = None  # It is heard in this measured room, and not in a simulated one.
+    room: ArrayResponses | None = (
+        None  # It is heard in this measured room, and not in a simulated one.
+    )
 
     def apparent(self, azimuths: Array) -> Array:
         """Where sources seem to be. No model can know that a pair's spacing was stated wrong."""
@@ -84,15 +86,19 @@ class HeadBank:
         self._rough: dict[Head, Head] = {}
         self._mounted = [_mounted(rng) for _ in range(60 * variants * bool(config.mounted_share))]
         for name in config.measured_bodies:
-            self._mounted += _on_a_body(rng, Measured.read(corpus.folder / name), 2 * variants)
-        self._rooms = [Measured.read(corpus.folder / x).located() for x in config.measured_rooms]
+            self._mounted += _on_a_body(
+                rng, ArrayResponses.read(corpus.folder / name), 2 * variants
+            )
+        self._rooms = [
+            ArrayResponses.read(corpus.folder / x).located() for x in config.measured_rooms
+        ]
         self._room_pairs = [room.level_pairs(MIN_ROOM_SPACING_M) for room in self._rooms]
         self._in_3d = [_in_3d(corpus.folder / name) for name in config.heads_3d]
 
     def draw(self, rng: np.random.Generator) -> Rig:
         """Draw a head whose description is exact, rough, generic or, rarely, plainly wrong."""
         if self._rooms and rng.random() < self._config.measured_room_share:
-            index = rng.integers(len(self._rooms))
+            index = int(rng.integers(len(self._rooms)))
             room = self._rooms[index].as_a_pair(rng.choice(self._room_pairs[index]).tolist())
             bare = _pair(round(room.spacing, 3))
             return Rig(bare, bare, room=room)
@@ -150,7 +156,7 @@ def _mounted(rng: np.random.Generator) -> Rig:
     return Rig(head, pair(stated), sine_scale=spacing / stated)
 
 
-def _on_a_body(rng: np.random.Generator, body: Measured, copies: int) -> list[Rig]:
+def _on_a_body(rng: np.random.Generator, body: ArrayResponses, copies: int) -> list[Rig]:
     """Pairs of a real device in several sizes. Its sources may have stood above it."""
     rigs, pairs = [], body.level_pairs(0.03)
     for ears in rng.choice(pairs, min(len(pairs), 5 * copies), replace=False).tolist():

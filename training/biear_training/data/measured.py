@@ -22,7 +22,7 @@ UPSAMPLING = 16
 
 
 @dataclass(frozen=True)
-class Measured:
+class ArrayResponses:
     """Some microphones of a file, with all positions counted from their centre."""
 
     responses: Array
@@ -30,7 +30,7 @@ class Measured:
     sources: Array
 
     @classmethod
-    def read(cls, path: Path) -> "Measured":
+    def read(cls, path: Path) -> "ArrayResponses":
         """All microphones of a file."""
         try:
             with np.load(path, allow_pickle=False) as file:
@@ -41,7 +41,7 @@ class Measured:
                 f"{path} is no .npz file of `responses`, `microphones` and `sources`: {error}."
             ) from error
 
-    def located(self) -> "Measured":
+    def located(self) -> "ArrayResponses":
         """The same, with each source where the arrival times put it, at its stated height.
 
         A loudspeaker's stated position is often several centimetres from where its sound starts.
@@ -59,11 +59,13 @@ class Measured:
             source[:2] = least_squares(misfit, source[:2], args=(source[2], measured_m)).x
         return replace(self, sources=sources)
 
-    def of(self, chosen: list[int]) -> "Measured":
+    def of(self, chosen: list[int]) -> "ArrayResponses":
         """Just these microphones."""
         microphones = self.microphones[chosen]
         centre = microphones.mean(axis=0)
-        return Measured(self.responses[:, chosen], microphones - centre, self.sources - centre)
+        return ArrayResponses(
+            self.responses[:, chosen], microphones - centre, self.sources - centre
+        )
 
     def level_pairs(self, min_spacing_m: float) -> list[list[int]]:
         """Each two microphones at one height whose spacing suits a robot, in both orders."""
@@ -74,12 +76,14 @@ class Measured:
                 pairs.append([left, right])
         return pairs
 
-    def as_a_pair(self, ears: list[int]) -> "Measured":
+    def as_a_pair(self, ears: list[int]) -> "ArrayResponses":
         """Two microphones, in the frame in which the first is the left ear."""
         chosen = self.of(ears)
         left = chosen.microphones[0] / np.linalg.norm(chosen.microphones[0])
         axes = np.array([np.cross(left, [0, 0, 1]), left, [0, 0, 1]])
-        return Measured(chosen.responses, chosen.microphones @ axes.T, chosen.sources @ axes.T)
+        return ArrayResponses(
+            chosen.responses, chosen.microphones @ axes.T, chosen.sources @ axes.T
+        )
 
     @property
     def spacing(self) -> float:

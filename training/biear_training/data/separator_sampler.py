@@ -38,7 +38,7 @@ class SeparatorSampler:
         assert scene.plan.electronics
         plan = replace(scene.plan, electronics=replace(scene.plan.electronics, agc=0.0))
         targets = np.resize(rng.permutation(len(plan.sources)), TARGETS)
-        examples = [self._example(rng, scene, rig, target) for target in targets]
+        examples = [self._example(rng, scene, rig, target) for target in targets.tolist()]
         inputs = {name: np.stack([x[name] for x in examples]) for name in examples[0]}
         return replace(scene, plan=plan), inputs
 

@@ -44,7 +44,7 @@ class Signals:
             return self._in_words(rng, sound)
         if rng.random() < 0.55:
             pauses = (4, 35) if rng.random() < 0.7 else (3, 9)
-            return replace(sound, envelope=self._gate(rng, rng.integers(2), (4, 35), pauses))
+            return replace(sound, envelope=self._gate(rng, int(rng.integers(2)), (4, 35), pauses))
         return sound
 
     def voice(self, rng: Generator) -> Sound:

@@ -36,10 +36,10 @@ from biear_training.training.run_folder import (
 )
 from biear_training.training.tasks import task_for
 
-LANES = 4  # So many batches take turns, so that successive steps learn from different scenes.
+LANES = 4  # This many batches take turns, so that successive steps learn from different scenes.
 SAVE_SECONDS = 60.0
 LOSS_SCALE = 1024.0  # Under mixed precision, cuDNN's recurrent layers may run in float16.
-MAX_SKIPPED = 50  # After so many steps in a row without a finite gradient, a run has diverged.
+MAX_SKIPPED = 50  # After this many steps in a row without a finite gradient, a run has diverged.
 log = logging.getLogger("biear_ros")
 
 

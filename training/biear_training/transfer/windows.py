@@ -14,7 +14,7 @@ from biear_training.transfer.labelled import Labelled
 
 MIXED_SHARE = 0.3  # This share of windows is mixed with another, to get more talkers at once.
 SLOTS = 8
-AUDIBLE_UPDATES = 3  # A sector model's source must sound in so many of the ten updates.
+AUDIBLE_UPDATES = 3  # A sector model's source must sound in this many of the ten updates.
 NO_DISTANCE = -100  # PyTorch's cross-entropy ignores this label.
 
 
