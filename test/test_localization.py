@@ -9,7 +9,7 @@ from biear_ros.dsp import machines
 from biear_ros.dsp.stft import stft
 from biear_ros.localization.balance import ChannelBalance
 from biear_ros.localization.engines import OnnxEngine
-from biear_ros.localization.idle_gate import Rest
+from biear_ros.localization.idle_gate import IdleGate
 from biear_ros.localization.pair_localizer import PairLocalizer
 from biear_ros.localization.peaks import detect
 from biear_ros.localization.state_rotation import StateRotation
@@ -101,7 +101,7 @@ def test_rest_does_not_delay_an_onset(start, monkeypatch):
         return next(update.time for update in hear(audio) if active(update))
 
     rested = onset()
-    monkeypatch.setattr(Rest, "rests", lambda *_: False)
+    monkeypatch.setattr(IdleGate, "idles", lambda *_: False)
     assert rested <= onset()
 
 

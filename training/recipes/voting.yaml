@@ -35,7 +35,7 @@ scenes:
   cheap_share: 0.5
 voting_loss: {lateral: 5, misses: 1.5, present: 10, offset: 0.9, speech: 0.8, masks: 0.7}
 seed: 7
-steps: 60000
+steps: 36000
 batch: 16
 chunks: 5
 optimiser: muon

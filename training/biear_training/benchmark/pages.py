@@ -44,29 +44,25 @@ def with_tables(page: str, entries: dict[str, results.Entry], layout: dict[str, 
 def _table(
     entries: dict[str, results.Entry], title: str, columns: dict[str, str], rows: dict[str, Any]
 ) -> str:
-    """A row without any figure is left out. A last line gives the splits and the processors."""
+    """A row without any figure is left out."""
     values = {
-        f"{key}/{name}": (value, entry.method)
+        f"{key}/{name}": value
         for key, entry in entries.items()
         for name, value in (entry.figures | {"size": entry.method.size}).items()
         if not math.isnan(value)
     }
-    methods: list[results.Method] = []
 
     def cell(prefix: str, form: str) -> str:
         paths = [f"{prefix}/{name}" for name, _ in _FIELD.findall(form)]
         if not all(path in values for path in paths):
             return ""
-        methods.extend(values[path][1] for path in paths)
-        return _FIELD.sub(lambda x: format(values[f"{prefix}/{x[1]}"][0], x[2]), form)
+        return _FIELD.sub(lambda x: format(values[f"{prefix}/{x[1]}"], x[2]), form)
 
     lines = [[title, *columns], ["---"] * (1 + len(columns))]
     for label, row in rows.items():
         prefix, *forms = row if isinstance(row, list) else [row, *columns.values()]
         if any(cells := [cell(prefix, form) for form in forms]):
             lines.append([label, *cells])
-    if not methods:
+    if len(lines) == 2:
         return "Not measured yet.\n"
-    splits = "".join(sorted({f"Split `{x.split}`. " for x in methods if x.split}))
-    processors = " and ".join(sorted({x.processor for x in methods}))
-    return "".join(f"|{'|'.join(line)}|\n" for line in lines) + f"\n{splits}On {processors}.\n"
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines)

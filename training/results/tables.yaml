@@ -1,0 +1,192 @@
+# The manual's tables. A row names a BENCHMARK/CASE of figures.yaml, and a column formats its figures.
+# A row that is a list brings its own formats. `size` is the number of scenes, minutes or trials.
+headline:
+  title: Case
+  columns: {Result: ""}
+  rows:
+    One to three talkers in a measured room: [accuracy/room, "F1 {f1:.2f}, with an error of {error_deg:.1f}°"]
+    The same round a ReSpeaker, in simulated rooms: [arrays/square, "F1 {f1:.2f}, with an error of {error_deg:.1f}°"]
+    One talker on pairs of a real ReSpeaker: [recordings/respeaker, "Found in {found:.0%}, and {extra:.0%} of the reports are extra"]
+    Word errors with two talkers at once: [voices/two, "{ours/word_error_rate:.0%}, against {better_ear/word_error_rate:.0%} at a microphone"]
+    Three sounds at once on two microphones: [speed/plain, "{percent_of_one_core:.0f}% of a server's core"]
+    The same with all three separated: [speed/separated, "{percent_of_one_core:.0f}%"]
+recordings:
+  title: Device
+  columns:
+    Found on pairs: "{found:.0%}"
+    Extra reports: "{extra:.0%}"
+    GCC-PHAT found: "{gcc_phat_found:.0%}"
+  rows:
+    Two I2S microphones on an ESP32: recordings/esp32
+    ReSpeaker: recordings/respeaker
+    Kinect: recordings/kinect
+    A ring of eight: recordings/ring
+    ReSpeaker, with all its microphones: [arrays/recordings, "{respeaker_found:.0%}", "{respeaker_extra:.0%}", ""]
+    Kinect, with all: [arrays/recordings, "{kinect_found:.0%}", "{kinect_extra:.0%}", ""]
+    The ring, with all: [arrays/recordings, "{ring_found:.0%}", "{ring_extra:.0%}", ""]
+speakers:
+  title: Case
+  columns:
+    Scenes: "{size:.0f}"
+    F1: "{f1:.2f}"
+    F1, folded: "{folded_f1:.2f}"
+    Error: "{folded_error_deg:.1f}°"
+    First report: "{onset_ms:.0f} ms"
+    SRP-PHAT; MUSIC, folded: "{SRP/folded_f1:.2f}; {NormMUSIC/folded_f1:.2f}"
+  rows:
+    The real room, with `generic`: accuracy/room
+    … with noise at 5 dB SNR: accuracy/noisy_room
+    Unseen heads with their SOFA files, all round: accuracy/own_head
+    … calibrated from 24 clips: accuracy/calibrated_head
+    … calibrated by turning: accuracy/turned_head
+    … with `generic`: accuracy/generic_head
+    An 8 cm pair: accuracy/pair_8cm
+    A 20 cm pair: accuracy/pair_20cm
+    A 7 cm pair: accuracy/shoebox
+    … by a wall: accuracy/by_a_wall
+    … with no bass: accuracy/no_bass
+    A talker 5 dB under a vacuum cleaner: accuracy/vacuum_cleaner
+    A talker as loud as a diffuse crowd: accuracy/crowd
+    Two who take turns for a minute: accuracy/turns
+    One who walks round at 30°/s: accuracy/walking
+no_speech:
+  title: Without a talker
+  columns: {Scenes: "{size:.0f}", Updates with a speaker: "{with_speaker:.1%}"}
+  rows:
+    Unseen machines: accuracy/machines
+    Tones and sirens: accuracy/tones
+    Other sounds, such as cries and coughs: accuracy/other_sounds
+arrays:
+  title: Case
+  columns: {Scenes: "{size:.0f}", Result: "F1 {f1:.2f}, with an error of {error_deg:.1f}°"}
+  rows:
+    The square: arrays/square
+    … with SRP-PHAT; with MUSIC: [arrays/square_peers, "{size:.0f}", "F1 {SRP/f1:.2f}; {NormMUSIC/f1:.2f}"]
+    … with one microphone dead: arrays/one_dead
+    … with a talker up to 50° above: [arrays/elevation, "{size:.0f}", "Elevation within 15° in {within_15:.0%}"]
+    … separating two talkers: [arrays/separation_square, "{size:.0f}", "SI-SDR {array_db:.1f} dB, where a pair has {pair_db:.1f} and a microphone {microphone_db:.1f}"]
+    A ring of six: arrays/ring
+    A line of four, folded: arrays/line
+turning:
+  title: Case
+  columns:
+    Trials: "{size:.0f}"
+    Id held: "{told/id_held:.0%}"
+    On target: "{told/on_target:.0%}"
+    Front or back known: "{told/side_known:.0%}"
+    Id held without the yaw: "{not_told/id_held:.0%}"
+  rows:
+    An unseen head turns by 90°: turning/turn_90
+    … with a servo as loud as the talker: turning/turn_90_loud_servo
+    A 15 cm pair turns by 30°: turning/pair_turn_30
+distances:
+  title: Room
+  columns:
+    Talks: "{size:.0f}"
+    Given: "{given:.0%}"
+    Exact: "{exact:.0%} ({constant_exact:.0%})"
+    Within one class: "{within_one:.0%} ({constant_within_one:.0%})"
+    Mean confidence: "{confidence:.2f}"
+  rows:
+    Simulated: distances/simulated
+    … calibrated: distances/simulated_calibrated
+    Aachen's stairway, at 1 to 3 m: distances/aachen_stairway
+    … calibrated too: distances/aachen_stairway_calibrated
+    The real room, at 1.5 m, where two classes meet: distances/surrey_c
+positions:
+  title: Case
+  columns:
+    Trials: "{size:.0f}"
+    Given: "{given:.0%}"
+    Their median error: "{median_of_given_m:.2f} m"
+    Confidently wrong: "{confidently_wrong:.0%}"
+  rows:
+    A 15 cm pair: driving/driving
+    … while the talker walks: driving/walker
+    The square: driving/driving_array
+voices:
+  title: Case
+  columns:
+    Scenes: "{size:.0f}"
+    Word errors: "{ours/word_error_rate:.0%}"
+    … at the better ear: "{better_ear/word_error_rate:.0%}"
+    SI-SDR: "{ours/si_sdr_db:.1f} dB"
+    … at that ear: "{better_ear/si_sdr_db:.1f} dB"
+    … with AuxIVA, offline: "{AuxIVA/si_sdr_db:.1f} dB"
+  rows:
+    One talker: voices/one
+    Two talkers: voices/two
+    Three talkers: voices/three
+    Two on the pair: voices/pair
+turns:
+  title: Two people take turns
+  columns: {Result: ""}
+  rows:
+    Turns that gave an utterance: [voices/turns, "{turns_published:.0%}, in {size:.0f} scenes"]
+    Utterances with the right id: [voices/turns, "{utterances_with_the_right_id:.0%}"]
+    First words kept: [voices/turns, "{first_words_kept:.0%}"]
+    From a turn's end to its utterance: [voices/turns, "{median_delay_s:.2f} s as a median, and at most {longest_delay_s:.1f} s"]
+events:
+  title: Case
+  columns: {Scenes: "{size:.0f}", Result: "The right event in {one_right_event:.0%}"}
+  rows:
+    Eight prompts, and a household sound beside a talker: [events/household, "{size:.0f}", "Precision {precision:.2f}, recall {recall:.2f}"]
+    A man or a woman: [events/man_or_woman, "{size:.0f}", "Right in {both_set:.0%}"]
+    A signal with no direct path: events/hidden
+    A signal over an equally loud talker: events/over_talker
+    Speech and other sounds, with four signals' prompts: [events/everyday, "{size:.0f}", "{false_events:.0f} false events in {minutes:.0f} minutes"]
+prompts:
+  title: Case
+  columns: {Scenes: "{size:.0f}", "`open_vocabulary`": "", "`selecttsl`": ""}
+  rows:
+    F1 in the real room, with one interferer: [prompts/room_1, "{size:.0f}", "{open_vocabulary/text/f1:.2f}", "{selecttsl/text/f1:.2f}"]
+    … with two: [prompts/room_2, "{size:.0f}", "{open_vocabulary/text/f1:.2f}", "{selecttsl/text/f1:.2f}"]
+    False targets there: [prompts/room_absent, "{size:.0f}", "{open_vocabulary/text/false_target:.0%}", "{selecttsl/text/false_target:.0%}"]
+    MOTA* in SelectTSL's setting: [prompts/paper, "{size:.0f}", "{open_vocabulary/text/mota:.2f}", "{selecttsl/text/mota:.2f}, and {selecttsl_alone/text/mota:.2f} on whole clips"]
+alarms:
+  title: Healthy audio
+  columns: {Takes: "{takes:.0f}", Blanked: "{blanked:.0f}", Warned of: "{warned:.0f}"}
+  rows:
+    Real devices: alarms/real_devices
+    … their pairs: alarms/real_pairs
+    Measured rooms: alarms/measured_rooms
+    Measured arrays: alarms/measured_arrays
+    … pairs of those: alarms/measured_pairs
+    Measured heads without a room: alarms/measured_heads
+    Heads and pairs in simulated rooms: alarms/simulated_heads
+    Heads in simulated halls: alarms/simulated_halls
+    Simulated arrays: alarms/simulated_arrays
+faults:
+  title: Fault
+  columns:
+    Scenes: "{size:.0f}"
+    The square: "{square:.0%}"
+    An 8 cm pair: "{pair_8cm:.0%}"
+    A head in the real room: "{real_room:.0%}"
+  rows:
+    Silent: faults/silent
+    Only noise: faults/loud noise
+    A copy of another: faults/copy
+    Inverted: faults/inverted
+    Late by 1 ms: faults/late by 1 ms
+    Muffled from 600 Hz: faults/muffled at 600 Hz
+    … from 3 kHz: faults/muffled at 3 kHz
+    Noise suppression: faults/noise suppression
+    Samples wrap round: faults/wrapping
+    Crosstalk: faults/crosstalk
+    Two are swapped: faults/swapped
+endurance:
+  title: Long runs
+  columns: {Result: ""}
+  rows:
+    Random sequences of the listener's methods: [sequences/listener, "{failures:.0f} of {size:,.0f} failed"]
+    The node, with a gap or a stall every few seconds: [gaps/faulty_driver, "{updates_unanswered:.0f} of {updates:,.0f} updates unanswered in {size:.0f} minutes"]
+cost:
+  title: What
+  columns: {Of one core: "{percent_of_one_core:.0f}%", Peak memory: "{peak_mb:.0f} MB", Median latency: "{median_latency_ms:.0f} ms"}
+  rows:
+    The listener, on two microphones: speed/plain
+    … separating all three: speed/separated
+    The node: node/plain
+    … of which a bare rclpy subscriber takes: [node/plain, "{bare_subscriber_percent:.0f}%", "", ""]
+    … with a prompt: node/open_vocabulary
