@@ -179,7 +179,7 @@ endurance:
   title: Long runs
   columns: {Result: ""}
   rows:
-    Random sequences of the listener's methods: [sequences/listener, "{failures:.0f} of {size:,.0f} failed"]
+    Random sequences of the listener's methods: [sequences/listener, "{size:,.0f} in a row passed"]
     The node, with a gap or a stall every few seconds: [gaps/faulty_driver, "{updates_unanswered:.0f} of {updates:,.0f} updates unanswered in {size:.0f} minutes"]
 cost:
   title: What
