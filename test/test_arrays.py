@@ -163,6 +163,7 @@ def test_a_failed_microphone_is_named_and_hearing_goes_on(cause):
     assert [x for x in warnings(updates) if f"Channel 2 {cause}" in x], warnings(updates)
     assert all("Channel 2" in x or "clipping" in x for x in warnings(updates))
     assert share_right(updates[35:], [160]) > 0.9
+    assert not any(x.problem for x in updates[20:])
 
 
 def test_a_track_outlasts_a_microphones_death_and_its_return():

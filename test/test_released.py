@@ -118,7 +118,8 @@ def test_a_checkpoint_loses_its_distance_outputs_and_nothing_else(
     card = json.loads(notes_of(path)["biear"]) | {"version": version}
     save_file(stored, tmp_path / path.name, {"biear": json.dumps(card)})
     loaded = load_checkpoint(tmp_path / path.name)[0].state_dict()
-    kept = {name: x[KEPT_ROWS[backend]] if "last." in name else x for name, x in stored.items()}
+    last = {name: x for name, x in stored.items() if name.startswith(("last.", "reader.last."))}
+    kept = stored | {name: x[KEPT_ROWS[backend]] for name, x in last.items()}
     torch.testing.assert_close(dict(loaded), kept, atol=0, rtol=0)
 
 

@@ -29,9 +29,9 @@ def separated_updates(monkeypatch):
     return calls
 
 
-def chosen(turns, updates):
+def chosen(clips, turns, updates):
     """The clips of noise, with an utterance for each (first update, end, id)."""
-    clips, rng = Clips(Listener()), np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     for n in range(1, updates + 1):
         speakers = tuple(
             replace(TRACK, id=id_, last_heard=min(n, end) / 10)
@@ -77,13 +77,15 @@ def test_the_clips_are_the_listeners_own_utterances():
 
 def test_each_speakers_longest_utterance_is_kept_wherever_it_is():
     turns = [(20, 30, 1), (50, 60, 2), (80, 82, 3), (900, 915, 1), (950, 958, 1)]
-    assert [(x.id, x.end) for x in chosen(turns, 1000)] == [(2, 6), (1, 91.5)]
+    found = chosen(Clips(Listener()), turns, 1000)
+    assert [(x.id, x.end) for x in found] == [(2, 6), (1, 91.5)]
 
 
 def test_memory_does_not_grow_with_the_recording():
     turns = [(20 + 40 * n, 30 + 40 * n, n) for n in range(100)] + [(4100, 4380, 200)]
+    clips = Clips(Listener())
     tracemalloc.start()
-    found = chosen(turns, 6000)
+    found = chosen(clips, turns, 6000)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 15e6  # All of the audio would be 77 MB.

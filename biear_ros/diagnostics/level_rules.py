@@ -19,10 +19,11 @@ WRAPPED_SHARE = 0.001  # of a block's samples
 
 
 def silent(levels: Levels, microphone: int) -> str | None:
-    """Far quieter than the loudest microphone."""
-    if levels.powers.max() < AUDIBLE_POWER:
+    """Far quieter than the loudest microphone that is in use."""
+    loudest = np.delete(levels.powers, levels.left_out).max(initial=0)
+    if loudest < AUDIBLE_POWER:
         return None
-    is_silent = levels.powers[microphone] < DEAD_RATIO * levels.powers.max()
+    is_silent = levels.powers[microphone] < DEAD_RATIO * loudest
     return f"{levels.layout.names[microphone]} is silent." if is_silent else ""
 
 

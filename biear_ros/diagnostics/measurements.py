@@ -23,15 +23,16 @@ class Levels:
     """The latest block, and the levels of the last second. Powers are relative to full scale."""
 
     block: Block
+    left_out: list[int]  # the microphones whose sound is known to be no use
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
         self._powers: deque[Array] = deque(maxlen=RECENT_BLOCKS)
         self._clipped_seconds: deque[float] = deque(maxlen=RECENT_BLOCKS)
 
-    def add(self, block: Block) -> None:
+    def add(self, block: Block, left_out: list[int]) -> None:
         """Take in another block."""
-        self.block = block
+        self.block, self.left_out = block, left_out
         self.powers = powers_of(block.audio)
         self._powers.append(self.powers)
         self._clipped_seconds.append(block.clipped_seconds)

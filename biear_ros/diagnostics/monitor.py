@@ -53,7 +53,7 @@ class Monitor:
         if block.self_speech:  # Its audio is silenced, and the robot's own voice may well clip.
             self._waiting = []
         else:
-            self.levels.add(block)
+            self.levels.add(block, self._useless(WINDOW_RULES))
             self._judge_block()
             self._collect(block)
         return self._equaliser.corrected(block), self._news()
@@ -83,7 +83,7 @@ class Monitor:
 
     def _judge_window(self, audio: Array) -> None:
         """Once a rule sees a fault, the later ones are not asked about what that fault spoils."""
-        useless = {x.microphone for x in self._faults if x.rule.effect is Effect.LEAVE_OUT}
+        useless = self._useless(RULES)
         trusted = [x for x in self._microphones if x not in useless] or list(self._microphones)
         window = Window(audio, trusted)
         if window.has_onsets:
@@ -97,6 +97,11 @@ class Monitor:
                 self._note(rule, opinions)
                 explained |= {subject for subject, cause in opinions.items() if cause}
                 sound.trusted = [x for x in trusted if x not in explained]
+
+    def _useless(self, rules: tuple[Rule, ...]) -> list[int]:
+        """The microphones that one of these rules leaves out."""
+        faults = [x for x in self._faults if x.rule in rules and x.rule.effect is Effect.LEAVE_OUT]
+        return [x.microphone for x in faults if x.microphone is not None]
 
     def _opinions(
         self, rule: Rule, sound: Sound, explained: set[Subject]
