@@ -15,6 +15,7 @@ from biear_ros.models.card import DESCRIBER_CHECKPOINT, SEPARATOR_CHECKPOINT
 from biear_ros.models.checkpoint import load_checkpoint
 from biear_ros.separation import separator, utterances
 from biear_ros.separation.steering import Steering
+from biear_ros.simulation.scenes import Source, render
 from biear_ros.units import fold
 from biear_training.benchmark.scoring import si_sdr
 from scenery import RATE, array_scene, generic, scene, voice
@@ -205,14 +206,15 @@ def test_a_separator_without_its_export_or_another_model_is_refused(path, tmp_pa
         Listener(replace(ListenerConfig(), separator=shutil.copy(path, tmp_path)))
 
 
-def test_the_beamformer_adds_to_what_an_arrays_best_pair_can_do(monkeypatch):
+def test_the_beamformer_brings_an_array_nearer_to_the_direct_sound(monkeypatch):
     array = load_array(RING)
-    audio = array_scene(array, (voice(1, 3), 40), (voice(2, 3), -80))
-    alone = array_scene(array, (voice(1, 3), 40))[:, array.channels]
+    audio = array_scene(array, (voice(1, 5), 40), (voice(2, 5), -80))
+    talker = Source(voice(1, 5), np.full(50, 40.0), 1.5)
+    direct = render(talker, array, None, np.random.default_rng(0))
 
     def quality_db():
         own = [x for x in separated(audio, head=RING)[0] if abs(x.azimuth_deg - 40) < 15]
-        return max(si_sdr(laid_out(own, len(audio)), microphone) for microphone in alone.T)
+        return max(si_sdr(laid_out(own, len(audio)), microphone) for microphone in direct)
 
     with_all = quality_db()
     monkeypatch.setattr(separator.Beamformer, "filtered", lambda _, __, of_a_pair, ___: of_a_pair)
@@ -226,5 +228,5 @@ def test_the_separator_is_told_where_the_source_and_the_others_are_on_the_head(
     told, inputs = [], Steering.inputs
     monkeypatch.setattr(Steering, "inputs", lambda *x: told.append(x[2:4]) or inputs(*x))
     separated(two_talkers[: 2 * RATE], mounting_yaw_deg=mounting_yaw_deg)
-    last_two = sorted((fold(azimuth), fold(other)) for azimuth, [other] in told[-2:])
-    np.testing.assert_allclose(last_two, [(-30, 50), (50, -30)], atol=5)
+    pairs = [(fold(azimuth), fold(others[0])) for azimuth, others in told if others]
+    assert {tuple(np.round(x, -1)) for x in pairs[len(pairs) // 2 :]} == {(-30, 50), (50, -30)}
