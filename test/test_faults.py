@@ -37,7 +37,7 @@ def test_a_warning_comes_at_its_time_however_the_audio_is_cut(rate, value, word)
 )
 def test_a_crash_of_the_prompt_process_names_its_cause(crash, cause, tmp_path, monkeypatch):
     # The process takes our import path, and so finds this broken library first.
-    (tmp_path / "torch.py").write_text(f"import os, signal\n{crash}\n")
+    (tmp_path / "huggingface_hub.py").write_text(f"import os, signal\n{crash}\n")
     monkeypatch.setattr(sys, "path", [str(tmp_path), *sys.path])
     worker = Background(ListenerConfig(), generic())
     try:

@@ -14,7 +14,7 @@ from biear_ros.diagnostics.debouncer import Debouncer
 from biear_ros.diagnostics.monitor import Monitor
 from biear_ros.dsp import machines
 from biear_ros.ingest.intake import Intake
-from biear_ros.microphones.geometric import pair
+from biear_ros.microphones.geometric import pair, sphere
 from biear_ros.simulation.rooms import Room
 from biear_training.benchmark import faults, healthy
 from biear_training.benchmark.alarms import alarm
@@ -253,6 +253,11 @@ def test_beeps_that_vanish_at_one_microphone_are_not_a_weak_channel():
 def test_a_talker_straight_ahead_in_a_large_hall_is_no_fault(distance):
     hall = Room(np.array([24.0, 18, 9]), np.array([11.0, 8, 1.6]), facing=10, t60=1.8)
     assert silent(scene((voice(distance, 8), 0), room=hall, distance=distance))
+
+
+def test_a_talker_beside_a_large_head_without_a_room_is_no_late_channel():
+    audio = scene((voice(1, 6), 90), head=sphere(0.24), room=None)
+    assert not alarm(healthy.Take("large", audio.T, generic())).problem
 
 
 @pytest.mark.parametrize(

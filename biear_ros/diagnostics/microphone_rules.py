@@ -16,6 +16,8 @@ STEADY_DB, LIVELY_DB = 3.5, 8.0  # swings of the level
 CHANCE_COHERENCE = 0.3  # Unrelated signals reach 0.2 in a window.
 ROUNDING_POWER = (2 / 2**15) ** 2  # two steps of 16 bits
 SURE_PEAK = 0.5  # of the onsets' correlation
+# Without a room, a near talker beside a large head looks like a late channel. So more is believed.
+DRY_DIRECTNESS, DRY_REACH_RATIO = 0.93, 1.2
 SIGN_RATIO = 1.5  # of the correlation's depth to its height, or the reverse
 UNRELATED_SHARE, RELATED_SHARE = 0.45, 0.7  # of the peak that the other microphones reach
 WEAK_DB = 15.0  # A talker beside one ear gives up to 10 dB in the bass.
@@ -77,7 +79,10 @@ def late(sound: Sound, microphone: int) -> str | None:
     if not offset_s:
         return "" if peak > SURE_PEAK else None
     # A talker at the side moves the reverberation too, but stays within the head's reach.
-    if abs(delay_s - offset_s) < sound.layout.longest_delays_s[pair] < abs(delay_s):
+    reach_s = sound.layout.longest_delays_s[pair]
+    if sound.room.directness(*pair, BASS) > DRY_DIRECTNESS:
+        reach_s *= DRY_REACH_RATIO
+    if abs(delay_s - offset_s) < reach_s < abs(delay_s):
         cause = _late(sound, microphone, offset_s)
         return f"{cause} A wrong head or sample rate can look the same."
     return None
