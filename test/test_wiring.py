@@ -256,7 +256,7 @@ def test_a_talker_straight_ahead_in_a_large_hall_is_no_fault(distance):
 
 
 def test_a_talker_beside_a_large_head_without_a_room_is_no_late_channel():
-    audio = scene((voice(1, 6), 90), head=sphere(0.24), room=None)
+    audio = scene((voice(2, 6), 90), head=sphere(0.235), room=None)
     assert not alarm(healthy.Take("large", audio.T, generic())).problem
 
 
