@@ -15,6 +15,7 @@ from biear_ros.files import fingerprint, json_bytes, reported_as_unwritable
 from biear_ros.scratch import move_out, remove_abandoned, scratch_folder
 
 VERSION = 1
+FILE_MANAGERS_CACHES = (".DS_Store", "Thumbs.db")  # These come of only looking at a folder.
 
 
 class OutputFolder:
@@ -91,6 +92,8 @@ class OutputFolder:
                 )
             for file in _files(self.path / name):
                 digest = digests.get(file.relative_to(self.path).as_posix())
+                if file.name in FILE_MANAGERS_CACHES:
+                    continue
                 if not file.is_file():
                     raise in_the_way(file)
                 if not (digest == fingerprint(file) if digest else self._recognise(file)):
@@ -104,11 +107,15 @@ def read_manifest(path: Path) -> dict[str, str]:
         return {}
     try:
         manifest = json.loads(path.read_bytes())
-        if manifest["version"] <= VERSION:
-            return {**manifest["sha256"]}
+        is_later = manifest["version"] > VERSION
+        digests = {} if is_later else {**manifest["sha256"]}
     except (ValueError, TypeError, KeyError, RecursionError, OSError) as error:
         raise in_the_way(path) from error
-    raise BiearError(f"{path} is from a later biear_ros. Upgrade, or choose another output.")
+    if is_later:
+        raise BiearError(f"{path} is from a later biear_ros. Upgrade, or choose another output.")
+    if manifest.keys() != {"version", "sha256"}:
+        raise in_the_way(path)
+    return digests
 
 
 def in_the_way(path: Path) -> BiearError:

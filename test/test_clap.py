@@ -167,7 +167,8 @@ def test_a_damaged_folder_is_refused_by_the_listener_and_the_doctor(
         (True, "open_vocabulary", "torch huggingface_hub transformers", "prompts are installed"),
         (True, "open_vocabulary", "torch tokenizers", "would need: pip install tokenizers\n"),
         (True, "selecttsl", "torch", "would need: pip install torch"),
-        (False, "open_vocabulary", "torch", "`biear save-clap` as `clap`, they need no PyTorch"),
+        (False, "open_vocabulary", "torch", "prompts are installed"),
+        (False, "open_vocabulary", "onnx", "would need: pip install onnx\n"),
         (False, "open_vocabulary", "huggingface_hub", "would need: pip install huggingface_hub\n"),
     ],
 )

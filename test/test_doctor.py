@@ -51,6 +51,13 @@ def test_each_fault_comes_with_its_remedy(biear, wav, two_talkers, damage, cause
     assert (status, cause in line, remedy in line) == (2, True, True)
 
 
+def test_a_fault_late_in_a_file_is_found(biear, wav, two_talkers):
+    audio = np.vstack([two_talkers[: 3 * RATE]] * 3)
+    audio[6 * RATE :, 0] = 0
+    [line] = problems(biear("doctor", wav(audio))[1])
+    assert "left channel is silent" in line
+
+
 def test_a_delay_too_long_for_the_head(biear, wav):
     path = wav(scene((voice(1, 5), 70), head=pair(0.4)))
     assert "pair:METRES" in problems(biear("doctor", path)[1])[0]

@@ -91,8 +91,7 @@ def test_with_no_extra(install, tmp_path):
 def test_with_the_extra_clap(install, request):
     command = install("[clap]")
     # This much needs no model: the doctor loads the packages, and tokenizes a text.
-    prompts = [x for x in command("biear", "doctor").splitlines() if "Prompts" in x]
-    assert ["would need: pip install torch" in x for x in prompts] == [True]
+    assert "prompts are installed" in command("biear", "doctor")
     command("python", "-c", "import biear_ros.models.clap_export")
 
     request.getfixturevalue("clap")  # It skips the rest if CLAP cannot be downloaded.

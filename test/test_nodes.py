@@ -1,6 +1,7 @@
 """The installed executables, each in its own process, over real DDS."""
 
 import math
+import time
 
 import numpy as np
 import pytest
@@ -19,7 +20,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from biear_ros.models.card import Card, FrontEndConfig
 from biear_ros.models.checkpoint import new_model, save_checkpoint
-from robot import PATIENCE_SECONDS, START_SECONDS
+from robot import PATIENCE_SECONDS, START_SECONDS, frozen
 
 
 @pytest.fixture(params=["synthetic", "real"])
@@ -160,6 +161,18 @@ def test_a_lifecycle_manager_can_take_over(robot, two_talkers):
     assert change(Transition.TRANSITION_DEACTIVATE)
     robot.until(lambda: not robot.publisher.get_subscription_count())
     assert change(Transition.TRANSITION_CLEANUP)
+
+
+def test_the_player_goes_on_at_its_pace_after_a_stall(robot, wav, two_talkers):
+    robot.start(max_lag=0.0)
+    robot.until(lambda: robot.messages)
+    player = robot.start("player", path=str(wav(np.vstack([two_talkers[: 2 * RATE]] * 2))))
+    robot.until(lambda: robot.heard)
+    with frozen(player):
+        time.sleep(4)
+    resumed = time.monotonic()
+    robot.until(lambda: len(robot.heard) == 40)
+    assert time.monotonic() - resumed > 2  # A slow machine only makes this longer.
 
 
 def test_the_player_plays_a_file_to_the_papers_back_end_and_ends(robot, wav, two_talkers, tmp_path):

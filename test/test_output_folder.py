@@ -86,3 +86,20 @@ def test_saving_clap_again_repairs_it_and_keeps_what_was_changed(saved_clap, bie
     (tmp_path / "copy/audio.onnx").write_text("changed")
     assert [biear(*command)[0] for _ in range(2)] == [0, 0]
     assert texts(tmp_path / "copy") == texts(saved_clap) | {"audio.onnx.damaged": "changed"}
+
+
+def test_a_note_in_the_manifest_is_kept(tmp_path):
+    OutputFolder(tmp_path, "run.json", NAMES).write({"model": b"old"})
+    manifest = tmp_path / "run.json"
+    manifest.write_text(manifest.read_text().replace("{", '{"note": "kitchen", ', 1))
+    with pytest.raises(BiearError, match=r"run\.json would be lost"):
+        OutputFolder(tmp_path, "run.json", NAMES)
+
+
+def test_a_file_managers_cache_is_not_in_the_way(tmp_path):
+    for text in ("old", "new"):
+        with OutputFolder(tmp_path, "run.json", ["clips"]).replacing() as new:
+            (new / "clips").mkdir()
+            (new / "clips/first").write_text(text)
+        (tmp_path / "clips/.DS_Store").touch()
+    assert (tmp_path / "clips/first").read_text() == "new"

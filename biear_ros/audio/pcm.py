@@ -12,7 +12,7 @@ from biear_ros.config import RecordingConfig
 from biear_ros.errors import BiearError
 from biear_ros.units import RATE_LIMITS, Array
 
-DRIVER_REMEDY = "Start audio_capture with format:=wave channels:=2."
+DRIVER_REMEDY = "Start audio_capture with format:=wave channels:=2, or all of an array's channels."
 # mgonzs13's audio_common_msgs numbers its formats as PortAudio does, and has a field for each.
 PORTAUDIO_FORMATS = {
     1: ("F32LE", "float32_data"),

@@ -63,8 +63,11 @@ def new_bag(
     names = ["metadata.yaml", f"{stem}.mcap"]
     read = [x / names[0] if x and x.is_dir() else x for x in inputs]
     output = OutputFolder(path, manifest, names, inputs=read)
-    if {x.name for x in path.glob("[!.]*")} - read_manifest(path / manifest).keys():
-        raise BiearError(f"{path} exists already, with other files in it. Choose another name.")
+    if others := {x.name for x in path.glob("[!.]*")} - read_manifest(path / manifest).keys():
+        raise BiearError(
+            f"{path} exists already, with other files in it, such as {min(others)}. "
+            "A bag needs a folder of its own, so choose another name."
+        )
     with output.replacing() as new:
         # Humble cannot read version 9, which has another form of QoS.
         with Writer(new / "bag" / stem, version=8, storage_plugin=StoragePlugin.MCAP) as writer:

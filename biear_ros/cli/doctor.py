@@ -40,7 +40,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="Record from this microphone, or the default one. Talk from one side meanwhile.",
     )
-    parser.add_argument("--seconds", type=float, default=5.0, help="How much to judge. [5]")
+    parser.add_argument(
+        "--seconds", type=float, help="How much to judge. [5 of a microphone, and 60 of a file]"
+    )
     parser.add_argument(
         "--guided",
         action="store_true",
@@ -53,6 +55,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> None:
     """Print every finding. A problem among them is also a refusal."""
     config = replace(read_options(arguments), prompt="")
+    if arguments.seconds is None:
+        arguments.seconds = 60.0 if arguments.input else 5.0
     if not sound.LEAST_SECONDS <= arguments.seconds <= 600:
         raise BiearError("--seconds must be from 1 to 600.")
     problems = 0

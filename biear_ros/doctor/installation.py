@@ -44,10 +44,10 @@ def _prompts(config: ListenerConfig) -> Iterator[Finding]:
     if folder and saved:
         clap_folder.check(folder)
         yield Finding("ok", f"The saved CLAP in {folder} is whole.")
-    packages = ["tokenizers"] if folder else ["tokenizers", "huggingface_hub"]
-    torch_is_optional = config.prompt_engine != "selecttsl"
-    if not (saved and torch_is_optional):
-        packages.append("torch")
+    packages = ["tokenizers"]
+    packages += [] if folder else ["huggingface_hub"]
+    packages += [] if saved else ["onnx"]
+    packages += ["torch"] if config.prompt_engine == "selecttsl" else []
     absent = [package for package in packages if not find_spec(package)]
     for package in packages:
         if package not in absent:
@@ -61,10 +61,6 @@ def _prompts(config: ListenerConfig) -> Iterator[Finding]:
     commands = [f"pip install {' '.join(from_pypi)}"] if from_pypi else []
     commands += [INSTALL_TORCH] if "torch" in absent else []
     yield Finding("note", f"Prompts would need: {'; '.join(commands)}")
-    if "torch" in absent and torch_is_optional:
-        yield Finding(
-            "note", "With a folder from `biear save-clap` as `clap`, they need no PyTorch."
-        )
 
 
 def _try_out(package: str) -> None:

@@ -21,6 +21,7 @@ from biear_ros.nodes.running import RosLog, spin
 from biear_ros.paths import user_path
 
 SETTLE_SECONDS = 0.5  # It waits this long after a subscriber appears, and after the last chunk.
+MAX_LATE_SECONDS = 0.2  # It makes up for no more than this.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,7 +52,8 @@ class Player(Node):
         self._body = BodyOutput(self, config)
         self._start: float | None = None
         self._start_ns = 0
-        self._played = 0.0
+        self._played = self._ended = 0.0
+        self._chunk_seconds = config.chunk_ms / 1000 / config.speed
         self.finished = False
         self._loading = config.await_prompts
         if self._loading:
@@ -70,6 +72,9 @@ class Player(Node):
                 start_ns = self.get_clock().now().nanoseconds + round(SETTLE_SECONDS * 1e9)
                 self._start_ns = round(self._config.start_stamp * 1e9) or start_ns
             return
+        # After a stall it goes on at its pace, since a burst would overrun the localizer.
+        due = self._start + self._played / self._config.speed
+        self._start += max(time.monotonic() - due - MAX_LATE_SECONDS - self._chunk_seconds, 0)
         elapsed = (time.monotonic() - self._start) * self._config.speed
         while self._next is not None:
             packet, pcm = self._next, self._next.format
@@ -83,7 +88,8 @@ class Player(Node):
             self._output.publish(packet.data, stamp)
             self._played += duration
             self._next = next(self._packets, None)
-        if elapsed > self._played + SETTLE_SECONDS * self._config.speed:
+        self._ended = self._ended or time.monotonic()
+        if time.monotonic() - self._ended > SETTLE_SECONDS:
             self._output.await_delivery()
             self.get_logger().info(f"Played {self._played:.1f} s.")
             self.finished = True
