@@ -164,6 +164,7 @@ def test_a_failed_microphone_is_named_and_hearing_goes_on(cause):
     assert all("Channel 2" in x or "clipping" in x for x in warnings(updates))
     assert share_right(updates[35:], [160]) > 0.9
     assert not any(x.problem for x in updates[20:])
+    assert any("It is left out" in x for x in updates[-1].lasting_warnings)
 
 
 def test_a_track_outlasts_a_microphones_death_and_its_return():

@@ -209,3 +209,11 @@ def test_the_benchmarks_figures():
     found = figures(true, said, np.array([0.5, 0.5, 0.2, np.nan]), np.array([1, 3, 1.4, np.nan]))
     names = ("given", "exact", "within_one", "constant_exact", "confidence", "median_factor")
     assert [found[x] for x in names] == pytest.approx([3 / 4, 1 / 3, 2 / 3, 2 / 3, 0.4, 2 / 1.4])
+
+
+def test_a_reset_leaves_no_earlier_audio_for_the_next_distance():
+    listener = Listener()
+    listener.push(np.random.default_rng(0).normal(0, 1e-3, (RATE, 2)))
+    assert listener.distances._unread
+    listener.reset()
+    assert not listener.distances._unread

@@ -67,3 +67,8 @@ def test_ospa_t_charges_errors_misses_false_reports_and_a_changed_id():
     truth = Truth(np.full(11, 30), np.ones(11, bool))
     assert ospa_t(reports, [truth]) == pytest.approx([2, 2, 2, 10, 5, 6])
     assert (ospa_t([{}, {1: 0}], []), ospa_t([{}], [])) == ([10], [])
+
+
+def test_a_report_goes_to_a_required_source_before_a_nearer_one_that_has_ended():
+    pairs = Score().update(np.array([0.0, 8.0]), np.array([False, True]), np.array([1.0]))
+    assert pairs == {1: 0}

@@ -103,3 +103,10 @@ def test_a_file_managers_cache_is_not_in_the_way(tmp_path):
             (new / "clips/first").write_text(text)
         (tmp_path / "clips/.DS_Store").touch()
     assert (tmp_path / "clips/first").read_text() == "new"
+
+
+def test_an_output_that_the_user_has_changed_is_kept(tmp_path):
+    OutputFolder(tmp_path, "run.json", NAMES).write({"model": b"old"})
+    (tmp_path / "model").write_text("mine")
+    with pytest.raises(BiearError, match="model would be lost"):
+        OutputFolder(tmp_path, "run.json", NAMES)

@@ -202,3 +202,12 @@ def test_transfer_on_a_bag_with_distances_writes_a_room(biear, tmp_path):
     assert transfer.main(list(map(str, arguments))) == 0
     assert Listener(ListenerConfig(head=PAIR, room=str(tmp_path / "run/room.yaml"))).distances
     assert (tmp_path / "run/room.yaml").read_text().count("distance_m") >= 2
+
+
+@pytest.mark.parametrize(("ahead", "x_m"), [(0.999, 2), (0.001, -2)])
+def test_the_sound_chooses_the_side_where_the_path_cannot(ahead, x_m):
+    triangulation = Triangulation()
+    for y_m in np.arange(0, 2, 0.03):
+        found = Detection(math.degrees(math.atan2(1 - y_m, 2)), 0.5, 0.5, 0.95, 1, 1, -30)
+        triangulation.add(Pose(0, y_m, 0), found, Distance(2.2, 0.35), ahead)
+    assert triangulation.place.position == pytest.approx((x_m, 1), abs=0.25)

@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import fields, replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from biear_ros.microphones.head import LEAD, TAPS
 from biear_ros.simulation import scenes
 from biear_ros.simulation.scenes import Source, horizontal_equivalent, responses
 from biear_ros.units import wrap
-from biear_training.data import electronics, rendering, surroundings
+from biear_training.data import electronics, labels, rendering, surroundings
 from biear_training.data.acoustics import MeasuredRoom
 from biear_training.data.corpus import Corpus
 from biear_training.data.describer_sampler import DescriberSampler
@@ -278,3 +279,21 @@ def test_scenes_with_every_trait_are_finite_and_repeatable(data, tmp_path):
     examples = list(map(DescriberSampler(pairs, pool=8, spatial=True).draw, generators(100)))
     assert all(np.isfinite(x["frames"]).all() for x in examples)
     assert {float(x["speech"]) for x in examples} == {0, 1}
+
+
+@pytest.mark.parametrize("degrees_per_update", [0, 4])
+def test_the_device_renders_what_the_simulator_does(degrees_per_update):
+    source = Source(NOISE[0], 30.0 + degrees_per_update * np.arange(20), 1.5)
+    parts = [NOISE[0], *responses(source, PAIR, OFFICE, np.random.default_rng(0))]
+    rendered = rendering.heard(*(torch.from_numpy(x).float() for x in parts))
+    np.testing.assert_allclose(rendered, scenes.heard(*parts), atol=1e-3)
+
+
+@pytest.mark.parametrize(("noise_deg", "speech"), [(42, [1, 0]), (80, [0, 0])])
+def test_a_noise_in_a_talkers_place_is_a_speaker_while_they_talk(noise_deg, speech):
+    updates = torch.arange(30)
+    images = [rendering.Image(None, None, x) for x in (updates < 10, updates >= 0)]
+    plan = ScenePlan(30, [SimpleNamespace(speech=x) for x in (True, False)], [])
+    azimuths = labels.by_source([40, noise_deg], 30)
+    truth = labels.source_labels(plan, rendering.Rendered(updates, None, images), azimuths, False)
+    assert truth["speech"][[5, 25], 1].tolist() == speech

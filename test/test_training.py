@@ -156,7 +156,7 @@ def test_the_describer_learns(data, tmp_path):
         backend="describer",
         scenes=replace(TINY.scenes, pool=16, loudspeaker_share=0.5),
         batch=16,
-        steps=60,
+        steps=120,
         learning_rate=(0.01,),
         validate_every=20,
         validation_scenes=32,

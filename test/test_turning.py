@@ -1,5 +1,7 @@
 """A robot that turns and talks, through the listener."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -87,3 +89,15 @@ def test_the_robots_own_voice_makes_no_track_and_ages_none(chunk):
     assert not any(x.warnings or x.problem for x in updates)
     assert not updates[55].speakers[0].active
     assert active(updates[-1])[0].azimuth_deg == pytest.approx(50, abs=5)
+
+
+def test_the_tail_of_the_robots_voice_can_be_changed_while_it_listens():
+    listener, second = Listener(), np.zeros((RATE, 2))
+    listener.retune(replace(listener.config, self_speech_tail=0.8))
+    listener.push(second, robot_speaking=True)
+    assert sum(x.self_speech for x in listener.push(second)) == 8
+
+
+def test_no_stage_is_given_the_robots_own_voice(two_talkers):
+    blocks = Listener().intake.push(two_talkers[RATE : 2 * RATE], RATE, robot_speaking=True)
+    assert [x.audio.any() for x in blocks] == [False] * 10

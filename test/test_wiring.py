@@ -10,6 +10,7 @@ import soundfile
 import soxr
 from scipy.signal import butter, istft, lfilter, stft
 
+from biear_ros import Listener, ListenerConfig
 from biear_ros.diagnostics.debouncer import Debouncer
 from biear_ros.diagnostics.monitor import Monitor
 from biear_ros.dsp import machines
@@ -285,6 +286,16 @@ def test_a_muffled_or_weak_microphone_of_a_pair_is_equalised(muffle, azimuth):
     [warning] = updates[29].lasting_warnings
     assert re.match("The right channel is (muffled|about 2. dB weaker).* equalised", warning)
     assert share_right(updates[35:], [azimuth], tolerance=5) == 1
+
+
+def test_a_weak_microphone_is_not_raised_by_both_the_equaliser_and_the_balance():
+    listener = Listener(ListenerConfig(head="pair:0.064"))
+    blocks = iter(np.split(bare(0.064, 30)[: 4 * RATE] * [1, 0.14], 40))
+    while not listener.monitor.verdict.equalised:
+        learned_db = listener._localizer.balance.correction_db
+        listener.push(next(blocks))
+    assert learned_db > 10
+    assert abs(listener._localizer.balance.correction_db) < 2
 
 
 @pytest.mark.parametrize("rate", [RATE, 48_000])

@@ -23,8 +23,10 @@ def silent(levels: Levels, microphone: int) -> str | None:
     loudest = np.delete(levels.powers, levels.left_out).max(initial=0)
     if loudest < AUDIBLE_POWER:
         return None
-    is_silent = levels.powers[microphone] < DEAD_RATIO * loudest
-    return f"{levels.layout.names[microphone]} is silent." if is_silent else ""
+    if levels.powers[microphone] < DEAD_RATIO * loudest:
+        return f"{levels.layout.names[microphone]} is silent."
+    # In a pause, a dead channel's own hiss is not so far under the others.
+    return "" if levels.powers[microphone] > AUDIBLE_POWER else None
 
 
 def doubled(levels: Levels, microphone: int) -> str | None:

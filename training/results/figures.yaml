@@ -113,6 +113,36 @@ cases:
     method: {split: test, size: 12, unit: scenes, processor: AMD EPYC, code: 4058118f74ee}
     figures: {f1: 0.9742, error_deg: 1.2418, wrong_side: 0.0, flagged: 0.0303, folded_f1: 0.9753, folded_recall: 0.9742,
       folded_error_deg: 1.2152, id_switches: 2.0, onset_ms: 200.0, warned: 0.0}
+  alarms/measured_arrays:
+    method: {split: test, size: 300, unit: scenes, processor: AMD EPYC, code: b600d7dbb6e9}
+    figures: {takes: 300.0, blanked: 0.0, warned: 1.0}
+  alarms/measured_heads:
+    method: {split: test, size: 300, unit: scenes, processor: AMD EPYC, code: b600d7dbb6e9}
+    figures: {takes: 300.0, blanked: 1.0, warned: 5.0}
+  alarms/measured_rooms:
+    method: {split: test, size: 300, unit: scenes, processor: AMD EPYC, code: b600d7dbb6e9}
+    figures: {takes: 300.0, blanked: 0.0, warned: 0.0}
+  alarms/real_devices:
+    method: {split: test, size: 300, unit: scenes, processor: AMD EPYC, code: b600d7dbb6e9}
+    figures: {takes: 30.0, blanked: 0.0, warned: 0.0}
+  alarms/real_pairs:
+    method: {split: test, size: 300, unit: scenes, processor: AMD EPYC, code: b600d7dbb6e9}
+    figures: {takes: 187.0, blanked: 0.0, warned: 0.0}
+  arrays/line:
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c9dce1e2e182}
+    figures: {f1: 0.9202, precision: 0.9516, recall: 0.8909, error_deg: 2.5351, warned: 0.0}
+  arrays/one_dead:
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c9dce1e2e182}
+    figures: {f1: 0.9386, precision: 0.9678, recall: 0.9111, error_deg: 2.0896, warned: 1.0}
+  arrays/ring:
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c9dce1e2e182}
+    figures: {f1: 0.9697, precision: 0.9812, recall: 0.9585, error_deg: 1.3864, warned: 0.0}
+  arrays/square:
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c9dce1e2e182}
+    figures: {f1: 0.9611, precision: 0.9981, recall: 0.9268, error_deg: 1.6007, warned: 0.0}
+  arrays/square_peers:
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c9dce1e2e182}
+    figures: {SRP/f1: 0.5265, SRP/folded_f1: 0.5643, NormMUSIC/f1: 0.6419, NormMUSIC/folded_f1: 0.6694}
   recordings/esp32:
     method: {split: null, size: 1, unit: null, processor: AMD EPYC, code: 4058118f74ee}
     figures: {found: 0.6837, extra: 0.0, error_deg: 3.6374, gcc_phat_found: 1.0, with_talker: 3.0, without_talker: 0.0,
