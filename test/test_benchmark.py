@@ -1,11 +1,15 @@
+import re
+
 import numpy as np
 import pytest
+import soundfile
 
 from biear_ros import ListenerConfig, Track, Update
 from biear_ros.evaluation.metrics import Truth
+from biear_ros.microphones.geometric import pair
 from biear_ros.schema import read_yaml
 from biear_ros.simulation.scenes import Source
-from biear_training.benchmark import pages, results, voices
+from biear_training.benchmark import gate, pages, results, voices
 from biear_training.benchmark.main import main
 from biear_training.benchmark.peers import PEERS, reports
 from biear_training.benchmark.scenes import Kit, draw, stage
@@ -13,7 +17,7 @@ from biear_training.benchmark.scoring import Tally
 from biear_training.benchmark.voice_scenes import VoiceScenes
 from biear_training.benchmark.words import word_errors
 from biear_training.data.corpus import Corpus
-from scenery import ROOT, voice
+from scenery import RATE, ROOT, scene, voice
 
 
 @pytest.mark.parametrize("peer", PEERS)
@@ -50,6 +54,51 @@ def test_every_case_runs(kit, capsys):
     output = capsys.readouterr().out
     assert all(name in output for name in ("calibrated_head", "walking", "NormMUSIC"))
     assert "f1 nan" not in output
+
+
+def test_every_case_of_one_talker_runs(kit, capsys):
+    assert main(["talkers", "--data", str(kit), "--scenes", "1"]) == 0
+    output = capsys.readouterr().out
+    assert all(name in output for name in ("one_id", "in_time", "measured_pair", "overhead"))
+
+
+def test_a_recording_without_times_is_scored_where_it_is_loud(tmp_path, capsys):
+    talkers = [(voice(n, 6, [(2, 4)]), azimuth) for n, azimuth in ((1, 40), (2, -30))]
+    soundfile.write(tmp_path / "take.wav", scene(*talkers, head=pair(0.1)), RATE)
+    (tmp_path / "mics.csv").write_text("channel,x_m,y_m,z_m\n0,0,0.05,0\n1,0,-0.05,0\n")
+    (tmp_path / "all.csv").write_text("path,microphones,azimuths_deg\ntake.wav,mics.csv,40 -30\n")
+    assert main(["recordings", str(tmp_path / "all.csv")]) == 0
+    found, extra = re.search(r"found ([\d.]+), extra ([\d.]+)", capsys.readouterr().out).groups()
+    assert (float(found) > 0.8, float(extra) < 0.1) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "now", "falls"),
+    [
+        ("folded_f1", 0.49, False),
+        ("folded_f1", 0.48, True),
+        ("ring_found", float("nan"), True),
+        ("ours/word_error_rate", 0.52, True),
+        ("ring_extra", 0.1, False),
+        ("onset_ms", 0.1, False),
+    ],
+)
+def test_the_gate_knows_which_way_a_figure_falls(name, now, falls):
+    method = results.method("accuracy", "test", 1, "")
+    then, now = ({"case": results.Entry(method=method, figures={name: x})} for x in (0.5, now))
+    assert bool(list(gate.falls(then, now))) == falls
+
+
+@pytest.mark.parametrize(("gain", "status"), [(0, 0), (0.02, 2)])
+def test_the_gate_refuses_weights_that_do_worse(gain, status, kit, tmp_path, monkeypatch, capsys):
+    shipped = results.read(ROOT / pages.RESULTS)["recordings/esp32"]
+    shipped.figures["found"] += gain
+    monkeypatch.chdir(tmp_path)
+    pages.LAYOUT.parent.mkdir(parents=True)
+    pages.LAYOUT.touch()
+    results.store(pages.RESULTS, "recordings/esp32", shipped)
+    assert main(["gate", "--data", str(kit), "--results", "new.yaml"]) == status
+    assert ("recordings/esp32/found has gone from" in capsys.readouterr().out) == bool(status)
 
 
 def test_speed_is_measured(capsys):

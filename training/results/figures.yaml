@@ -114,20 +114,35 @@ cases:
     figures: {f1: 0.9742, error_deg: 1.2418, wrong_side: 0.0, flagged: 0.0303, folded_f1: 0.9753, folded_recall: 0.9742,
       folded_error_deg: 1.2152, id_switches: 2.0, onset_ms: 200.0, warned: 0.0}
   alarms/measured_arrays:
-    method: {split: test, size: 300, unit: scenes, processor: AMD EPYC, code: b600d7dbb6e9}
+    method: {split: test, size: 300, unit: scenes, processor: AMD EPYC, code: 9e20359c97cc}
     figures: {takes: 300.0, blanked: 0.0, warned: 1.0}
   alarms/measured_heads:
-    method: {split: test, size: 300, unit: scenes, processor: AMD EPYC, code: b600d7dbb6e9}
+    method: {split: test, size: 300, unit: scenes, processor: AMD EPYC, code: 9e20359c97cc}
     figures: {takes: 300.0, blanked: 1.0, warned: 5.0}
+  alarms/measured_pairs:
+    method: {split: test, size: 300, unit: scenes, processor: AMD EPYC, code: 9e20359c97cc}
+    figures: {takes: 300.0, blanked: 0.0, warned: 5.0}
   alarms/measured_rooms:
-    method: {split: test, size: 300, unit: scenes, processor: AMD EPYC, code: b600d7dbb6e9}
+    method: {split: test, size: 300, unit: scenes, processor: AMD EPYC, code: 9e20359c97cc}
     figures: {takes: 300.0, blanked: 0.0, warned: 0.0}
   alarms/real_devices:
-    method: {split: test, size: 300, unit: scenes, processor: AMD EPYC, code: b600d7dbb6e9}
+    method: {split: test, size: 300, unit: scenes, processor: AMD EPYC, code: 9e20359c97cc}
     figures: {takes: 30.0, blanked: 0.0, warned: 0.0}
   alarms/real_pairs:
-    method: {split: test, size: 300, unit: scenes, processor: AMD EPYC, code: b600d7dbb6e9}
+    method: {split: test, size: 300, unit: scenes, processor: AMD EPYC, code: 9e20359c97cc}
     figures: {takes: 187.0, blanked: 0.0, warned: 0.0}
+  alarms/simulated_arrays:
+    method: {split: test, size: 300, unit: scenes, processor: AMD EPYC, code: 9e20359c97cc}
+    figures: {takes: 300.0, blanked: 0.0, warned: 0.0}
+  alarms/simulated_halls:
+    method: {split: test, size: 300, unit: scenes, processor: AMD EPYC, code: 9e20359c97cc}
+    figures: {takes: 300.0, blanked: 0.0, warned: 0.0}
+  alarms/simulated_heads:
+    method: {split: test, size: 300, unit: scenes, processor: AMD EPYC, code: 9e20359c97cc}
+    figures: {takes: 300.0, blanked: 1.0, warned: 0.0}
+  arrays/elevation:
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c9dce1e2e182}
+    figures: {within_15: 0.9706, median_error_deg: 2.5121, f1: 0.9851, azimuth_error_deg: 1.1456}
   arrays/line:
     method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c9dce1e2e182}
     figures: {f1: 0.9202, precision: 0.9516, recall: 0.8909, error_deg: 2.5351, warned: 0.0}
@@ -137,12 +152,51 @@ cases:
   arrays/ring:
     method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c9dce1e2e182}
     figures: {f1: 0.9697, precision: 0.9812, recall: 0.9585, error_deg: 1.3864, warned: 0.0}
+  arrays/separation_square:
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c9dce1e2e182}
+    figures: {array_db: 4.8453, pair_db: 3.6124, microphone_db: -0.9296}
   arrays/square:
     method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c9dce1e2e182}
     figures: {f1: 0.9611, precision: 0.9981, recall: 0.9268, error_deg: 1.6007, warned: 0.0}
   arrays/square_peers:
     method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c9dce1e2e182}
     figures: {SRP/f1: 0.5265, SRP/folded_f1: 0.5643, NormMUSIC/f1: 0.6419, NormMUSIC/folded_f1: 0.6694}
+  faults/25 dB weak:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
+    figures: {square: 1.0, pair_8cm: 1.0, real_room: 1.0}
+  faults/all silent:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
+    figures: {square: 1.0, pair_8cm: 1.0, real_room: 1.0}
+  faults/copy:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
+    figures: {square: 1.0, pair_8cm: 1.0, real_room: 0.925}
+  faults/faint noise:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
+    figures: {square: 1.0, pair_8cm: 1.0, real_room: 1.0}
+  faults/inverted:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
+    figures: {square: 0.975, pair_8cm: 1.0, real_room: 1.0}
+  faults/late by 1 ms:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
+    figures: {square: 0.975, pair_8cm: 1.0, real_room: 0.65}
+  faults/late by 30 ms:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
+    figures: {square: 0.975, pair_8cm: 1.0, real_room: 0.975}
+  faults/loud noise:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
+    figures: {square: 1.0, pair_8cm: 1.0, real_room: 1.0}
+  faults/muffled at 1.5 kHz:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
+    figures: {square: 0.95, pair_8cm: 0.95, real_room: 0.975}
+  faults/muffled at 3 kHz:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
+    figures: {square: 0.95, pair_8cm: 0.6, real_room: 1.0}
+  faults/muffled at 600 Hz:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
+    figures: {square: 0.95, pair_8cm: 0.95, real_room: 0.725}
+  faults/silent:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
+    figures: {square: 1.0, pair_8cm: 1.0, real_room: 1.0}
   recordings/esp32:
     method: {split: null, size: 1, unit: null, processor: AMD EPYC, code: 4058118f74ee}
     figures: {found: 0.6837, extra: 0.0, error_deg: 3.6374, gcc_phat_found: 1.0, with_talker: 3.0, without_talker: 0.0,

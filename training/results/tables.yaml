@@ -22,9 +22,13 @@ recordings:
     ReSpeaker: recordings/respeaker
     Kinect: recordings/kinect
     A ring of eight: recordings/ring
+    A cross of 60 cm: recordings/walker
+    ReSpeaker, with two or three talkers: recordings/respeaker_usb
     ReSpeaker, with all its microphones: [arrays/recordings, "{respeaker_found:.0%}", "{respeaker_extra:.0%}", ""]
     Kinect, with all: [arrays/recordings, "{kinect_found:.0%}", "{kinect_extra:.0%}", ""]
     The ring, with all: [arrays/recordings, "{ring_found:.0%}", "{ring_extra:.0%}", ""]
+    The cross, with all: [arrays/recordings, "{walker_found:.0%}", "{walker_extra:.0%}", ""]
+    Two or three talkers, with all: [arrays/recordings, "{respeaker_usb_found:.0%}", "{respeaker_usb_extra:.0%}", ""]
 speakers:
   title: Case
   columns:
@@ -50,6 +54,20 @@ speakers:
     A talker as loud as a diffuse crowd: accuracy/crowd
     Two who take turns for a minute: accuracy/turns
     One who walks round at 30°/s: accuracy/walking
+talkers:
+  title: One talker
+  columns:
+    Scenes: "{size:.0f}"
+    Result: "One id in {one_id:.0%}, and a second speaker {second_speaker:.0%} of the time"
+  rows:
+    Hurries round an unseen head: talkers/hurrying_head
+    … round a 10 cm pair: talkers/hurrying_pair
+    … round a ReSpeaker: talkers/hurrying_square
+    Says one word in the real room: [talkers/word, "{size:.0f}", "A speaker within 300 ms in {in_time:.0%}"]
+    … with no bass: [talkers/word_without_bass, "{size:.0f}", "In {in_time:.0%}"]
+    Is as loud as 16 others in that room: [talkers/crowd, "{size:.0f}", "Folded F1 {folded_f1:.2f}"]
+    Stands round a real 6 cm pair: [talkers/measured_pair, "{size:.0f}", "Folded F1 {folded_f1:.2f}"]
+    Is 0.7 m above a ReSpeaker: [talkers/overhead, "{size:.0f}", "An utterance in {found:.0%}"]
 no_speech:
   title: Without a talker
   columns: {Scenes: "{size:.0f}", Updates with a speaker: "{with_speaker:.1%}"}

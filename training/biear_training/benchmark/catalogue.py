@@ -26,6 +26,7 @@ BENCHMARKS = {
     "bags": Benchmark("biear evaluate on a long and a short bag", "minutes", 60, ("--data",)),
     "recordings": Benchmark("real devices' pairs, beside GCC-PHAT", "", 1, ("table", *MODELS)),
     "accuracy": Benchmark("directions and tracks", "scenes", 60, (*DATA, *MODELS, "--no-peers")),
+    "talkers": Benchmark("whether one talker gives one track", "scenes", 40),
     "arrays": Benchmark("arrays on the full circle, beside peers", "scenes", 60),
     "distances": Benchmark("distance, unaided and in a calibrated room", "scenes", 120),
     "driving": Benchmark("positions from a base that drives", "scenes", 40),

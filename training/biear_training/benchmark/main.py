@@ -34,10 +34,11 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--faults": {"dest": "cases", "action": "append_const", "const": "faults"},
     "--engine": {"dest": "cases", "action": "append", "choices": ENGINES},
 }
-OPTIONS_OF_ALL = (
-    *("--data", "--split", "--scenes", "--minutes", "--count", "--model", "--describer"),
-    *("--separator", "--selecttsl", "--clap", "--whisper", "--bfloat16"),
+OPTIONS_OF_GATE = (
+    *("--data", "--model", "--describer", "--separator", "--selecttsl"),
+    *("--clap", "--whisper", "--bfloat16"),
 )
+OPTIONS_OF_ALL = (*OPTIONS_OF_GATE, "--split", "--scenes", "--minutes", "--count")
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -55,9 +56,12 @@ def main(argv: list[str] | None = None) -> int:
         summary = x.summary + f" (default: --{x.unit} {x.size})" * bool(x.unit)
         add(name, summary, ("--cases", *[f"--{x.unit}"] * bool(x.unit), *x.options))
     every = add("all", "run them on test, store the figures, and write the tables", OPTIONS_OF_ALL)
-    every.add_argument("names", nargs="*", metavar="NAME", help="only these: BENCHMARK[/CASE]")
     every.add_argument("--results", type=Path, help="store the figures here, and write no tables")
-    every.add_argument("--again", action="store_true", help="also run cases that are up to date")
+    gate = add("gate", "check that other weights do no worse than the shipped", OPTIONS_OF_GATE)
+    gate.add_argument("--results", type=Path, required=True, help="store their figures here")
+    for command in (every, gate):
+        command.add_argument("names", nargs="*", metavar="NAME", help="only BENCHMARK[/CASE]")
+        command.add_argument("--again", action="store_true", help="also run those already done")
     add("tables", "write the manual's tables from the stored figures", ())
     options = vars(parser.parse_args(argv))
     return run(parser.prog, lambda: _command(options), extra="train")
@@ -70,6 +74,8 @@ def _command(options: dict[str, Any]) -> None:
         pages.write_tables()
     elif options["command"] == "all":
         runner.run_and_store(options)
+    elif options["command"] == "gate":
+        runner.run_gate(options)
     else:
         runner.run_and_print(options["command"], options)
 

@@ -14,7 +14,7 @@ from biear_ros.cli.running import say
 from biear_ros.config import ListenerConfig
 from biear_ros.errors import BiearError
 from biear_ros.scratch import scratch_folder
-from biear_training.benchmark import pages, results
+from biear_training.benchmark import gate, pages, results
 from biear_training.benchmark.catalogue import BENCHMARKS, WITH_ROS
 from biear_training.benchmark.protocol import Case, Figures, Settings, Suite
 
@@ -36,6 +36,29 @@ def run_and_print(benchmark: str, options: Options) -> None:
             _print(name, size, case.measure(size))
 
 
+def run_gate(options: Options) -> None:
+    """Measure other weights on the scenes of the stored figures, and refuse them if any falls."""
+    pages.require_checkout()
+    if options["results"].resolve() == pages.RESULTS.resolve():
+        raise BiearError(f"{pages.RESULTS} holds the shipped models' figures. Choose another file.")
+    shipped, named = results.read(pages.RESULTS), _named(options["names"])
+    sizes = {}
+    for key, entry in shipped.items():
+        benchmark, _, case = key.partition("/")
+        is_named = benchmark in named and case in (named[benchmark] or [case])
+        if is_named and "--model" in BENCHMARKS[benchmark].options and benchmark != "speed":
+            sizes[key] = entry.method.size
+    if not sizes:
+        raise BiearError(f"{pages.RESULTS} has no figures of a model for these benchmarks.")
+    run_and_store(options | {"names": list(sizes), "sizes": sizes})
+    new = results.read(options["results"])
+    if fallen := list(gate.falls(shipped, {key: new[key] for key in sizes})):
+        for name, then, now in fallen:
+            say(f"{name} has gone from {then:.3f} to {now:.3f}.")
+        raise BiearError(f"The figures above are worse by over {gate.MAX_FALL}.")
+    say(f"No figure of the {len(sizes)} cases is worse by over {gate.MAX_FALL}.")
+
+
 def run_and_store(options: Options) -> None:
     """Run each case whose stored figures are of other code or another method, and store it."""
     path = options["results"] or pages.RESULTS
@@ -50,7 +73,8 @@ def run_and_store(options: Options) -> None:
         for benchmark, names in _named(options["names"]).items():
             try:
                 for name, case in _cases(benchmark, settings, names).items():
-                    key, size = f"{benchmark}/{name}", _size(benchmark, case, options)
+                    key = f"{benchmark}/{name}"
+                    size = options.get("sizes", {}).get(key) or _size(benchmark, case, options)
                     method = results.method(benchmark, settings.split, size, code)
                     if options["again"] or key not in stored or stored[key].method != method:
                         stored[key] = results.Entry(method=method, figures=case.measure(size))
