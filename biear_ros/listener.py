@@ -177,7 +177,7 @@ class Listener:
         tracker.observe(self._positions.sight(block, tracker.states, tracker.turning))
         tracker.observe(self._classifier.classify(block, tracker.states))
         if self.distances:
-            self.distances.estimate(block, tracker.states)
+            self.distances.estimate(block, tracker.states, self._config.speech_threshold)
         return block, [self._positions.placed(x, block.pose) for x in tracker.report(block)], q
 
     def _update(self, block: Block) -> Update:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -10,6 +11,7 @@ import soxr
 
 from biear_ros import Listener, ListenerConfig
 from biear_ros.dsp.cells import SIZE
+from biear_ros.ingest.intake import Intake
 from biear_ros.localization import engines
 from biear_ros.localization.array_localizer import ArrayLocalizer
 from biear_ros.microphones.array import MicArray, rays
@@ -89,6 +91,16 @@ def test_an_array_with_height_hears_a_talker_below(tmp_path):
     )
     assert track.azimuth_deg == pytest.approx(-120, abs=5)
     assert track.elevation_deg == pytest.approx(-22, abs=8)
+
+
+def test_the_votes_for_an_elevation_turn_with_the_head(tmp_path):
+    positions = 0.06 * rays(np.array([0, 120, 240, 0]), np.array([-20, -20, -20, 90]))
+    config = ListenerConfig(head=table_of(tmp_path, positions))
+    localizer = ArrayLocalizer(config, array := load_array(config.head))
+    for block in Intake(array).push(array_scene(array, (voice(1, 2), 30), elevation=40), RATE):
+        localizer.locate(block, True, [])
+    _, [turned], _ = localizer.locate(replace(block, audio=0 * block.audio, turn=120), True, [])
+    assert (turned.azimuth, turned.elevation) == pytest.approx((-90, 40), abs=8)
 
 
 def test_a_line_flags_the_mirror_image_about_its_own_axis(tmp_path):

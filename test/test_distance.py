@@ -217,3 +217,13 @@ def test_a_reset_leaves_no_earlier_audio_for_the_next_distance():
     assert listener.distances._unread
     listener.reset()
     assert not listener.distances._unread
+
+
+@pytest.mark.parametrize(("speech_threshold", "goes_on"), [(0.0, True), (1.0, False)])
+def test_only_what_counts_as_a_speaker_is_judged_beyond_its_beginning(speech_threshold, goes_on):
+    listener = Listener(ListenerConfig(speech_threshold=speech_threshold))
+    first, second = np.split(scene((voice(1, 8), 40)), 2)
+    listener.push(first)
+    before = dict(listener.distances.distances)
+    listener.push(second)
+    assert (listener.distances.distances != before) == goes_on

@@ -147,6 +147,8 @@ class ArrayLocalizer:
         for name, x in self._state.items() if steps else ():
             faded = self.head.symmetric
             self._state[name] = KEPT * x if faded else np.roll(x, -steps, axis=1)
+        azimuth_steps = round(steps * PLACE_DEG / io.OFFSET_UNIT_DEG)
+        self._onset_votes = np.roll(self._onset_votes, -azimuth_steps, axis=0)
 
     def _voted_elevation(self, azimuth: float) -> float:
         """The network has met few sources below, so an array with height goes by the votes."""

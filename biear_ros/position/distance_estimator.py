@@ -75,7 +75,7 @@ class DistanceEstimator:
             self._ears, self._head = ears, DirectionalFeatures(ears.head, spatial=False)
             self.reset()
 
-    def estimate(self, block: Block, states: list[TrackState]) -> None:
+    def estimate(self, block: Block, states: list[TrackState], speech_threshold: float) -> None:
         """Take in a block, and renew the distances that are due."""
         audio, now = block.audio[list(self._ears.ears)], block.number
         # Digital silence, as while the robot speaks, is neither the room's decay nor its noise.
@@ -88,7 +88,8 @@ class DistanceEstimator:
         for id_ in self.distances.keys() - ids:
             del self.distances[id_]
         active = [x for x in states if x.id and x.active(now)]
-        wanted = [x for x in active if x.speech_probability > 0.5 or now - x.since < SOUND_UPDATES]
+        speakers = {x.id for x in active if x.speech_probability >= speech_threshold}
+        wanted = [x for x in active if x.id in speakers or now - x.since < SOUND_UPDATES]
         if not wanted:
             return
         while self._unread:
@@ -101,7 +102,9 @@ class DistanceEstimator:
                 source.cues.add(self._room, heard, azimuths[state.id], others)
                 source.count += 1
                 if source.count % RENEWAL_UPDATES == 0:
-                    self.distances[state.id] = self._distance(state, source.cues)
+                    self.distances[state.id] = self._distance(
+                        state, source.cues, state.id in speakers
+                    )
 
     def _hear(self, block: Block) -> Heard:
         """Blocks that were skipped are cut out, so that no frame begins in digital silence."""
@@ -119,7 +122,7 @@ class DistanceEstimator:
             source.since = state.since
         return source
 
-    def _distance(self, state: TrackState, cues: SourceCues) -> Distance:
+    def _distance(self, state: TrackState, cues: SourceCues, is_speech: bool) -> Distance:
         features = cues.features(self._room.decays)
         outputs = self._session.run(None, {"cues": features[None]})[0][0].clip(-5, 5).tolist()
         (metres, log_spread), (relative, log_relative_spread) = (
@@ -129,6 +132,6 @@ class DistanceEstimator:
         t60_s = math.exp(outputs[io.LOG_T60])
         self.measured[state.id] = Measured(relative, cues.level_db, t60_s, cues.updates)
         if self._calibration:
-            level_db = cues.level_db if state.speech_probability > 0.5 else None
+            level_db = cues.level_db if is_speech else None
             return self._calibration.distance(relative, math.exp(log_relative_spread), level_db)
         return Distance(math.exp(metres), math.exp(log_spread))

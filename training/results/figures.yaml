@@ -152,6 +152,9 @@ cases:
   arrays/ring:
     method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c9dce1e2e182}
     figures: {f1: 0.9697, precision: 0.9812, recall: 0.9585, error_deg: 1.3864, warned: 0.0}
+  arrays/separation_ring:
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c9dce1e2e182}
+    figures: {array_db: 5.2423, pair_db: 3.3782, microphone_db: -0.6859}
   arrays/separation_square:
     method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c9dce1e2e182}
     figures: {array_db: 4.8453, pair_db: 3.6124, microphone_db: -0.9296}

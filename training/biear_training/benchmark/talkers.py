@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
+from statistics import fmean
 
 import numpy as np
 from scipy import fft
@@ -125,8 +126,7 @@ def _ids(drawn: Iterable[Scene], config: ListenerConfig) -> Figures:
         one_id.append(len({track.id for tracks in speakers for track in tracks}) == 1)
         second += [len(tracks) > 1 for tracks in speakers]
         score.add(scoring.azimuths(updates), scene.truths)
-    shares = {"one_id": np.mean(one_id), "second_speaker": np.mean(second), "folded_f1": score.f1}
-    return {name: float(x) for name, x in shares.items()}
+    return {"one_id": fmean(one_id), "second_speaker": fmean(second), "folded_f1": score.f1}
 
 
 def _first_report(drawn: Iterable[Scene], config: ListenerConfig) -> Figures:
@@ -150,4 +150,4 @@ def _directions(drawn: Iterable[Scene], config: ListenerConfig) -> Figures:
 def _utterances(drawn: Iterable[Scene], config: ListenerConfig) -> Figures:
     """The share of the scenes that give an utterance."""
     given = [bool(scoring.separated(x.audio, replace(config, head=x.head))) for x in drawn]
-    return {"found": float(np.mean(given))}
+    return {"found": fmean(given)}
