@@ -112,7 +112,8 @@ class Utterances:
             ahead = replace(speech)  # The last frames will be separated again, with what follows.
             ahead.extend(audio[id_])
             if given := self._give(ahead, index):
-                speech.start, speech.interrupted = index, True
+                # A last piece without voice is kept back, in case the speech goes on.
+                speech.start, speech.interrupted = round(given[-1].end * SAMPLE_RATE), True
                 speech.drop_before(index - CUT_WITHIN)  # The rest says how loud the speaker is.
             finished += given
         return finished

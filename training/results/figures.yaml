@@ -140,6 +140,9 @@ cases:
   alarms/simulated_heads:
     method: {split: test, size: 300, unit: scenes, processor: AMD EPYC, code: 9e20359c97cc}
     figures: {takes: 300.0, blanked: 1.0, warned: 0.0}
+  arrays/cost:
+    method: {split: test, size: 6, unit: scenes, processor: AMD EPYC, code: c9dce1e2e182}
+    figures: {four_times_a_pair: 2.076, four_percent: 20.1178, six_times_a_pair: 2.1199, six_percent: 23.9555}
   arrays/elevation:
     method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c9dce1e2e182}
     figures: {within_15: 0.9706, median_error_deg: 2.5121, f1: 0.9851, azimuth_error_deg: 1.1456}
@@ -149,6 +152,10 @@ cases:
   arrays/one_dead:
     method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c9dce1e2e182}
     figures: {f1: 0.9386, precision: 0.9678, recall: 0.9111, error_deg: 2.0896, warned: 1.0}
+  arrays/recordings:
+    method: {split: test, size: 1, unit: scenes, processor: AMD EPYC, code: c9dce1e2e182}
+    figures: {respeaker_warned: 0.0, respeaker_false_speakers: 0.0, respeaker_found: 1.0, respeaker_extra: 0.1481,
+      kinect_warned: 0.0, kinect_found: 1.0, kinect_extra: 0.0, ring_warned: 0.0, ring_found: 1.0, ring_extra: 0.0909}
   arrays/ring:
     method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c9dce1e2e182}
     figures: {f1: 0.9697, precision: 0.9812, recall: 0.9585, error_deg: 1.3864, warned: 0.0}
@@ -164,6 +171,14 @@ cases:
   arrays/square_peers:
     method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c9dce1e2e182}
     figures: {SRP/f1: 0.5265, SRP/folded_f1: 0.5643, NormMUSIC/f1: 0.6419, NormMUSIC/folded_f1: 0.6694}
+  distances/aachen_stairway:
+    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: f05b4f0cbba9}
+    figures: {given: 0.782, exact: 0.785, constant_exact: 0.46, within_one: 0.9976, constant_within_one: 1.0, confidence: 0.3968,
+      median_factor: 1.1565, constant_factor: 1.5, bias_factor: 0.9337}
+  distances/simulated:
+    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: f05b4f0cbba9}
+    figures: {given: 0.9534, exact: 0.4709, constant_exact: 0.3071, within_one: 0.8705, constant_within_one: 0.6789,
+      confidence: 0.4336, median_factor: 1.3729, constant_factor: 1.7546, bias_factor: 0.9399}
   faults/25 dB weak:
     method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
     figures: {square: 1.0, pair_8cm: 1.0, real_room: 1.0}
@@ -173,6 +188,9 @@ cases:
   faults/copy:
     method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
     figures: {square: 1.0, pair_8cm: 1.0, real_room: 0.925}
+  faults/crosstalk:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
+    figures: {square: 0.5, pair_8cm: 0.225, real_room: 0.5}
   faults/faint noise:
     method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
     figures: {square: 1.0, pair_8cm: 1.0, real_room: 1.0}
@@ -197,7 +215,16 @@ cases:
   faults/muffled at 600 Hz:
     method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
     figures: {square: 0.95, pair_8cm: 0.95, real_room: 0.725}
+  faults/noise suppression:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
+    figures: {square: 1.0, pair_8cm: 1.0, real_room: 1.0}
   faults/silent:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
+    figures: {square: 1.0, pair_8cm: 1.0, real_room: 1.0}
+  faults/swapped:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
+    figures: {square: 0.85}
+  faults/wrapping:
     method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
     figures: {square: 1.0, pair_8cm: 1.0, real_room: 1.0}
   recordings/esp32:
@@ -216,3 +243,31 @@ cases:
     method: {split: null, size: 1, unit: null, processor: AMD EPYC, code: 4058118f74ee}
     figures: {found: 0.9936, extra: 0.2101, error_deg: 4.2405, gcc_phat_found: 0.58, with_talker: 28.0, without_talker: 0.0,
       false_speakers: 0.0}
+  turning/pair_turn_30:
+    method: {split: test, size: 100, unit: scenes, processor: AMD EPYC, code: f05b4f0cbba9}
+    figures: {told/id_held: 0.98, told/on_target: 0.9, told/side_known: 0.97, told/side_wrong: 0.0, told/new_track: 0.03,
+      not_told/id_held: 0.08, not_told/on_target: 0.04, not_told/side_known: 0.0, not_told/side_wrong: 0.0, not_told/new_track: 0.99}
+  turning/pair_turn_90:
+    method: {split: test, size: 100, unit: scenes, processor: AMD EPYC, code: f05b4f0cbba9}
+    figures: {told/id_held: 0.98, told/on_target: 0.92, told/side_known: 0.98, told/side_wrong: 0.0, told/new_track: 0.07,
+      not_told/id_held: 0.09, not_told/on_target: 0.04, not_told/side_known: 0.0, not_told/side_wrong: 0.0, not_told/new_track: 1.0}
+  turning/self_speech:
+    method: {split: test, size: 100, unit: scenes, processor: AMD EPYC, code: f05b4f0cbba9}
+    figures: {told/id_held: 1.0, told/on_target: 0.99, told/side_known: 0.97, told/side_wrong: 0.01, told/new_track: 0.0,
+      not_told/id_held: 0.05, not_told/on_target: 0.04, not_told/side_known: 0.98, not_told/side_wrong: 0.01, not_told/new_track: 0.96}
+  turning/turn_90:
+    method: {split: test, size: 100, unit: scenes, processor: AMD EPYC, code: f05b4f0cbba9}
+    figures: {told/id_held: 0.99, told/on_target: 1.0, told/side_known: 0.99, told/side_wrong: 0.0, told/new_track: 0.01,
+      not_told/id_held: 0.08, not_told/on_target: 0.0, not_told/side_known: 0.8, not_told/side_wrong: 0.1, not_told/new_track: 0.98}
+  turning/turn_90_generic:
+    method: {split: test, size: 100, unit: scenes, processor: AMD EPYC, code: f05b4f0cbba9}
+    figures: {told/id_held: 0.95, told/on_target: 0.95, told/side_known: 0.92, told/side_wrong: 0.02, told/new_track: 0.05,
+      not_told/id_held: 0.09, not_told/on_target: 0.0, not_told/side_known: 0.37, not_told/side_wrong: 0.1, not_told/new_track: 0.97}
+  turning/turn_90_in_silence:
+    method: {split: test, size: 100, unit: scenes, processor: AMD EPYC, code: f05b4f0cbba9}
+    figures: {told/id_held: 0.98, told/on_target: 0.99, told/side_known: 1.0, told/side_wrong: 0.0, told/new_track: 0.03,
+      not_told/id_held: 0.08, not_told/on_target: 0.0, not_told/side_known: 0.98, not_told/side_wrong: 0.0, not_told/new_track: 0.89}
+  turning/turn_90_loud_servo:
+    method: {split: test, size: 100, unit: scenes, processor: AMD EPYC, code: f05b4f0cbba9}
+    figures: {told/id_held: 0.99, told/on_target: 1.0, told/side_known: 0.98, told/side_wrong: 0.0, told/new_track: 0.09,
+      not_told/id_held: 0.09, not_told/on_target: 0.0, not_told/side_known: 0.79, not_told/side_wrong: 0.09, not_told/new_track: 0.99}
