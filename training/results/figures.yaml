@@ -175,10 +175,42 @@ cases:
     method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: f05b4f0cbba9}
     figures: {given: 0.782, exact: 0.785, constant_exact: 0.46, within_one: 0.9976, constant_within_one: 1.0, confidence: 0.3968,
       median_factor: 1.1565, constant_factor: 1.5, bias_factor: 0.9337}
+  distances/aachen_stairway_calibrated:
+    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: f05b4f0cbba9}
+    figures: {given: 0.9984, exact: 0.6754, constant_exact: 0.3608, within_one: 0.977, constant_within_one: 1.0,
+      confidence: 0.6293, median_factor: 1.1883, constant_factor: 1.5, bias_factor: 1.0494}
   distances/simulated:
     method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: f05b4f0cbba9}
     figures: {given: 0.9534, exact: 0.4709, constant_exact: 0.3071, within_one: 0.8705, constant_within_one: 0.6789,
       confidence: 0.4336, median_factor: 1.3729, constant_factor: 1.7546, bias_factor: 0.9399}
+  distances/simulated_calibrated:
+    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: f05b4f0cbba9}
+    figures: {given: 0.9879, exact: 0.5909, constant_exact: 0.2985, within_one: 0.9443, constant_within_one: 0.6644,
+      confidence: 0.6311, median_factor: 1.1811, constant_factor: 1.7546, bias_factor: 0.9858}
+  distances/surrey_c:
+    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: f05b4f0cbba9}
+    figures: {given: 0.9924, exact: 0.008, constant_exact: 1.0, within_one: 0.9643, constant_within_one: 1.0, confidence: 0.483,
+      median_factor: 1.5217, constant_factor: 1.0, bias_factor: 0.6572}
+  driving/driving:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
+    figures: {given: 0.825, median_error_m: 0.4456, median_of_given_m: 0.3819, constant_error_m: 0.5961, within_ellipse: 1.0,
+      id_held: 0.975, side_settled: 0.975, confidently_wrong: 0.025}
+  driving/driving_array:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
+    figures: {given: 0.975, median_error_m: 0.1651, median_of_given_m: 0.1581, constant_error_m: 0.5961, within_ellipse: 1.0,
+      id_held: 1.0, side_settled: 1.0, confidently_wrong: 0.0}
+  driving/driving_sideways:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
+    figures: {given: 0.0, median_error_m: .inf, median_of_given_m: .nan, constant_error_m: 0.5961, within_ellipse: .nan,
+      id_held: 1.0, side_settled: 0.225, confidently_wrong: 0.0}
+  driving/only_turning:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
+    figures: {given: 0.0, median_error_m: .inf, median_of_given_m: .nan, constant_error_m: 0.6086, within_ellipse: .nan,
+      id_held: 0.975, side_settled: 0.925, confidently_wrong: 0.0}
+  driving/walker:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
+    figures: {given: 0.225, median_error_m: .inf, median_of_given_m: 1.2719, constant_error_m: 1.521, within_ellipse: 0.0,
+      id_held: 1.0, side_settled: 0.725, confidently_wrong: 0.275}
   faults/25 dB weak:
     method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
     figures: {square: 1.0, pair_8cm: 1.0, real_room: 1.0}
@@ -227,22 +259,70 @@ cases:
   faults/wrapping:
     method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
     figures: {square: 1.0, pair_8cm: 1.0, real_room: 1.0}
+  prompts/room_1:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
+    figures: {all_sources/f1: 0.6191, all_sources/f1_5_deg: 0.6028, all_sources/error_deg: 1.3604, all_sources/mota: -0.2286,
+      all_sources/mota_5_deg: -0.2828, all_sources/ospa_t: 5.6638, all_sources/false_target: .nan, all_sources/scenes: 40.0,
+      loudest_source/f1: 0.5261, loudest_source/f1_5_deg: 0.5113, loudest_source/error_deg: 1.2085, loudest_source/mota: -0.0896,
+      loudest_source/mota_5_deg: -0.1249, loudest_source/ospa_t: 5.4872, loudest_source/false_target: .nan, loudest_source/scenes: 40.0,
+      open_vocabulary/text/f1: 0.8328, open_vocabulary/text/f1_5_deg: 0.8239, open_vocabulary/text/error_deg: 1.3603,
+      open_vocabulary/text/mota: 0.7054, open_vocabulary/text/mota_5_deg: 0.6897, open_vocabulary/text/ospa_t: 3.5582,
+      open_vocabulary/text/false_target: .nan, open_vocabulary/text/scenes: 40.0, open_vocabulary/wrong/f1: 0.0659,
+      open_vocabulary/wrong/f1_5_deg: 0.0659, open_vocabulary/wrong/error_deg: 0.1503, open_vocabulary/wrong/mota: -0.0024,
+      open_vocabulary/wrong/mota_5_deg: -0.0024, open_vocabulary/wrong/ospa_t: 9.6529, open_vocabulary/wrong/false_target: .nan,
+      open_vocabulary/wrong/scenes: 40.0, selecttsl/text/f1: 0.7518, selecttsl/text/f1_5_deg: 0.7326, selecttsl/text/error_deg: 1.0026,
+      selecttsl/text/mota: 0.5742, selecttsl/text/mota_5_deg: 0.5412, selecttsl/text/ospa_t: 4.0222, selecttsl/text/false_target: .nan,
+      selecttsl/text/scenes: 40.0, selecttsl/wrong/f1: 0.1129, selecttsl/wrong/f1_5_deg: 0.1129, selecttsl/wrong/error_deg: 0.5382,
+      selecttsl/wrong/mota: -0.0495, selecttsl/wrong/mota_5_deg: -0.0495, selecttsl/wrong/ospa_t: 9.2722, selecttsl/wrong/false_target: .nan,
+      selecttsl/wrong/scenes: 40.0}
   recordings/esp32:
-    method: {split: null, size: 1, unit: null, processor: AMD EPYC, code: 4058118f74ee}
+    method: {split: null, size: 1, unit: null, processor: AMD EPYC, code: 256a3b8e445b}
     figures: {found: 0.6837, extra: 0.0, error_deg: 3.6374, gcc_phat_found: 1.0, with_talker: 3.0, without_talker: 0.0,
       false_speakers: 0.0}
   recordings/kinect:
-    method: {split: null, size: 1, unit: null, processor: AMD EPYC, code: 4058118f74ee}
+    method: {split: null, size: 1, unit: null, processor: AMD EPYC, code: 256a3b8e445b}
     figures: {found: 1.0, extra: 0.0, error_deg: 2.2618, gcc_phat_found: 1.0, with_talker: 6.0, without_talker: 0.0,
       false_speakers: 0.0}
   recordings/respeaker:
-    method: {split: null, size: 1, unit: null, processor: AMD EPYC, code: 4058118f74ee}
+    method: {split: null, size: 1, unit: null, processor: AMD EPYC, code: 256a3b8e445b}
     figures: {found: 0.7971, extra: 0.5785, error_deg: 6.5605, gcc_phat_found: 0.7826, with_talker: 18.0, without_talker: 42.0,
       false_speakers: 1.0}
+  recordings/respeaker_usb:
+    method: {split: null, size: 1, unit: null, processor: AMD EPYC, code: 256a3b8e445b}
+    figures: {found: 0.9249, extra: 0.0083, error_deg: 4.9196, gcc_phat_found: .nan, with_talker: 18.0, without_talker: 0.0,
+      false_speakers: 0.0}
   recordings/ring:
-    method: {split: null, size: 1, unit: null, processor: AMD EPYC, code: 4058118f74ee}
+    method: {split: null, size: 1, unit: null, processor: AMD EPYC, code: 256a3b8e445b}
     figures: {found: 0.9936, extra: 0.2101, error_deg: 4.2405, gcc_phat_found: 0.58, with_talker: 28.0, without_talker: 0.0,
       false_speakers: 0.0}
+  recordings/walker:
+    method: {split: null, size: 1, unit: null, processor: AMD EPYC, code: 256a3b8e445b}
+    figures: {found: 0.9503, extra: 0.0734, error_deg: 3.5449, gcc_phat_found: 0.9375, with_talker: 72.0, without_talker: 0.0,
+      false_speakers: 0.0}
+  talkers/crowd:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
+    figures: {folded_f1: 0.2923, folded_recall: 0.9829, folded_error_deg: 2.2972}
+  talkers/hurrying_head:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
+    figures: {one_id: 0.1, second_speaker: 0.3546, folded_f1: 0.2752}
+  talkers/hurrying_pair:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
+    figures: {one_id: 0.15, second_speaker: 0.31, folded_f1: 0.3134}
+  talkers/hurrying_square:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
+    figures: {one_id: 0.1, second_speaker: 0.2746, folded_f1: 0.2087}
+  talkers/measured_pair:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
+    figures: {folded_f1: 0.5468, folded_recall: 0.5589, folded_error_deg: 3.3269}
+  talkers/overhead:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
+    figures: {found: 0.275}
+  talkers/word:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
+    figures: {in_time: 1.0, found: 1.0}
+  talkers/word_without_bass:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
+    figures: {in_time: 0.775, found: 0.825}
   turning/pair_turn_30:
     method: {split: test, size: 100, unit: scenes, processor: AMD EPYC, code: f05b4f0cbba9}
     figures: {told/id_held: 0.98, told/on_target: 0.9, told/side_known: 0.97, told/side_wrong: 0.0, told/new_track: 0.03,
@@ -271,3 +351,13 @@ cases:
     method: {split: test, size: 100, unit: scenes, processor: AMD EPYC, code: f05b4f0cbba9}
     figures: {told/id_held: 0.99, told/on_target: 1.0, told/side_known: 0.98, told/side_wrong: 0.0, told/new_track: 0.09,
       not_told/id_held: 0.09, not_told/on_target: 0.0, not_told/side_known: 0.79, not_told/side_wrong: 0.09, not_told/new_track: 0.99}
+  voices/one:
+    method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: f05b4f0cbba9}
+    figures: {ours/si_sdr_db: 14.656, ours/stoi: 0.9528, ours/word_error_rate: 0.1096, better_ear/si_sdr_db: 13.1936,
+      better_ear/stoi: 0.9523, better_ear/word_error_rate: 0.1517, AuxIVA/si_sdr_db: 7.4627, AuxIVA/stoi: 0.8724,
+      AuxIVA/word_error_rate: 0.2163, ideal_mask/si_sdr_db: 16.0374, ideal_mask/stoi: 0.9774, ideal_mask/word_error_rate: 0.0927}
+  voices/two:
+    method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: f05b4f0cbba9}
+    figures: {ours/si_sdr_db: 9.8316, ours/stoi: 0.8904, ours/word_error_rate: 0.1748, better_ear/si_sdr_db: 1.5064,
+      better_ear/stoi: 0.7462, better_ear/word_error_rate: 0.5867, AuxIVA/si_sdr_db: 6.0319, AuxIVA/stoi: 0.8364,
+      AuxIVA/word_error_rate: 0.2249, ideal_mask/si_sdr_db: 11.6326, ideal_mask/stoi: 0.9556, ideal_mask/word_error_rate: 0.0556}
