@@ -211,6 +211,22 @@ cases:
     method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
     figures: {given: 0.225, median_error_m: .inf, median_of_given_m: 1.2719, constant_error_m: 1.521, within_ellipse: 0.0,
       id_held: 1.0, side_settled: 0.725, confidently_wrong: 0.275}
+  events/everyday:
+    method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
+    figures: {minutes: 30.0, false_events: 7.0, an_hour: 14.0}
+  events/hidden:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
+    figures: {one_right_event: 0.55, right_in_time: 0.55, with_a_wrong_event: 0.0, median_delay_s: 1.2}
+  events/household:
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
+    figures: {f1: 0.8162, precision: 0.8843, recall: 0.7578, right_from_0.5: 0.7974, right_from_0.7: 0.7088, right_from_0.85: 0.8766,
+      right_from_0.95: 1.0}
+  events/man_or_woman:
+    method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
+    figures: {both_set: 0.9, each_alone: 0.8667}
+  events/over_talker:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
+    figures: {one_right_event: 0.65, right_in_time: 0.65, with_a_wrong_event: 0.0, median_delay_s: 0.7}
   faults/25 dB weak:
     method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
     figures: {square: 1.0, pair_8cm: 1.0, real_room: 1.0}
@@ -259,6 +275,74 @@ cases:
   faults/wrapping:
     method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
     figures: {square: 1.0, pair_8cm: 1.0, real_room: 1.0}
+  node/open_vocabulary:
+    method: {split: null, size: 2, unit: minutes, processor: AMD EPYC, code: 256a3b8e445b}
+    figures: {percent_of_one_core: 28.8266, bare_subscriber_percent: 8.0655, median_latency_ms: 40.6254, p99_latency_ms: 96.8262,
+      first_update_s: 3.2485, mb_after_a_tenth: 398.957, mb_at_the_end: 399.168, peak_mb: 410.1914, worst_stamp_error_ms: 0.0,
+      updates_unanswered: 0.0}
+  node/plain:
+    method: {split: null, size: 2, unit: minutes, processor: AMD EPYC, code: 256a3b8e445b}
+    figures: {percent_of_one_core: 14.344, bare_subscriber_percent: 8.2786, median_latency_ms: 19.1846, p99_latency_ms: 53.816,
+      first_update_s: 3.1975, mb_after_a_tenth: 190.7031, mb_at_the_end: 191.0625, peak_mb: 212.0156, worst_stamp_error_ms: 0.0,
+      updates_unanswered: 0.0}
+  prompts/paper:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
+    figures: {all_sources/f1: 0.4725, all_sources/f1_5_deg: 0.4059, all_sources/error_deg: 2.2928, all_sources/mota: -0.8112,
+      all_sources/mota_5_deg: -1.0714, all_sources/ospa_t: 7.2813, all_sources/false_target: 1.0, all_sources/scenes: 40.0,
+      loudest_source/f1: 0.4031, loudest_source/f1_5_deg: 0.3634, loudest_source/error_deg: 1.8988, loudest_source/mota: -0.3957,
+      loudest_source/mota_5_deg: -0.5131, loudest_source/ospa_t: 7.2389, loudest_source/false_target: 1.0, loudest_source/scenes: 40.0,
+      open_vocabulary/paraphrase_below_0.5/f1: 0.0, open_vocabulary/paraphrase_below_0.5/f1_5_deg: 0.0, open_vocabulary/paraphrase_below_0.5/error_deg: .nan,
+      open_vocabulary/paraphrase_below_0.5/mota: 0.0, open_vocabulary/paraphrase_below_0.5/mota_5_deg: 0.0, open_vocabulary/paraphrase_below_0.5/ospa_t: 10.0,
+      open_vocabulary/paraphrase_below_0.5/false_target: .nan, open_vocabulary/paraphrase_below_0.5/scenes: 3.0,
+      open_vocabulary/paraphrase_from_0.5/f1: 0.1818, open_vocabulary/paraphrase_from_0.5/f1_5_deg: 0.1159, open_vocabulary/paraphrase_from_0.5/error_deg: 3.1206,
+      open_vocabulary/paraphrase_from_0.5/mota: 0.1, open_vocabulary/paraphrase_from_0.5/mota_5_deg: -0.0167, open_vocabulary/paraphrase_from_0.5/ospa_t: 7.8659,
+      open_vocabulary/paraphrase_from_0.5/false_target: .nan, open_vocabulary/paraphrase_from_0.5/scenes: 4.0, open_vocabulary/paraphrase_from_0.7/f1: 0.5318,
+      open_vocabulary/paraphrase_from_0.7/f1_5_deg: 0.4878, open_vocabulary/paraphrase_from_0.7/error_deg: 1.9525,
+      open_vocabulary/paraphrase_from_0.7/mota: 0.2855, open_vocabulary/paraphrase_from_0.7/mota_5_deg: 0.2132,
+      open_vocabulary/paraphrase_from_0.7/ospa_t: 6.6568, open_vocabulary/paraphrase_from_0.7/false_target: 0.0,
+      open_vocabulary/paraphrase_from_0.7/scenes: 21.0, open_vocabulary/paraphrase_from_0.85/f1: 0.7084, open_vocabulary/paraphrase_from_0.85/f1_5_deg: 0.5788,
+      open_vocabulary/paraphrase_from_0.85/error_deg: 2.5918, open_vocabulary/paraphrase_from_0.85/mota: 0.4558,
+      open_vocabulary/paraphrase_from_0.85/mota_5_deg: 0.208, open_vocabulary/paraphrase_from_0.85/ospa_t: 5.4381,
+      open_vocabulary/paraphrase_from_0.85/false_target: 0.5, open_vocabulary/paraphrase_from_0.85/scenes: 12.0,
+      open_vocabulary/text/f1: 0.6738, open_vocabulary/text/f1_5_deg: 0.6067, open_vocabulary/text/error_deg: 2.0879,
+      open_vocabulary/text/mota: 0.4466, open_vocabulary/text/mota_5_deg: 0.3284, open_vocabulary/text/ospa_t: 5.5047,
+      open_vocabulary/text/false_target: 0.25, open_vocabulary/text/scenes: 40.0, open_vocabulary/wrong/f1: 0.0216,
+      open_vocabulary/wrong/f1_5_deg: 0.0077, open_vocabulary/wrong/error_deg: 5.3392, open_vocabulary/wrong/mota: -0.0435,
+      open_vocabulary/wrong/mota_5_deg: -0.0583, open_vocabulary/wrong/ospa_t: 9.9307, open_vocabulary/wrong/false_target: 0.25,
+      open_vocabulary/wrong/scenes: 40.0, selecttsl/paraphrase_below_0.5/f1: 0.7879, selecttsl/paraphrase_below_0.5/f1_5_deg: 0.5067,
+      selecttsl/paraphrase_below_0.5/error_deg: 4.0561, selecttsl/paraphrase_below_0.5/mota: 0.5758, selecttsl/paraphrase_below_0.5/mota_5_deg: -0.1212,
+      selecttsl/paraphrase_below_0.5/ospa_t: 4.7131, selecttsl/paraphrase_below_0.5/false_target: .nan, selecttsl/paraphrase_below_0.5/scenes: 3.0,
+      selecttsl/paraphrase_from_0.5/f1: 0.9381, selecttsl/paraphrase_from_0.5/f1_5_deg: 0.8246, selecttsl/paraphrase_from_0.5/error_deg: 2.2107,
+      selecttsl/paraphrase_from_0.5/mota: 0.8833, selecttsl/paraphrase_from_0.5/mota_5_deg: 0.6667, selecttsl/paraphrase_from_0.5/ospa_t: 3.2003,
+      selecttsl/paraphrase_from_0.5/false_target: .nan, selecttsl/paraphrase_from_0.5/scenes: 4.0, selecttsl/paraphrase_from_0.7/f1: 0.6383,
+      selecttsl/paraphrase_from_0.7/f1_5_deg: 0.6076, selecttsl/paraphrase_from_0.7/error_deg: 1.6292, selecttsl/paraphrase_from_0.7/mota: 0.3734,
+      selecttsl/paraphrase_from_0.7/mota_5_deg: 0.3191, selecttsl/paraphrase_from_0.7/ospa_t: 5.7472, selecttsl/paraphrase_from_0.7/false_target: 0.3333,
+      selecttsl/paraphrase_from_0.7/scenes: 21.0, selecttsl/paraphrase_from_0.85/f1: 0.6453, selecttsl/paraphrase_from_0.85/f1_5_deg: 0.5214,
+      selecttsl/paraphrase_from_0.85/error_deg: 2.7045, selecttsl/paraphrase_from_0.85/mota: 0.2735, selecttsl/paraphrase_from_0.85/mota_5_deg: 0.0114,
+      selecttsl/paraphrase_from_0.85/ospa_t: 5.9814, selecttsl/paraphrase_from_0.85/false_target: 0.5, selecttsl/paraphrase_from_0.85/scenes: 12.0,
+      selecttsl/text/f1: 0.6842, selecttsl/text/f1_5_deg: 0.6051, selecttsl/text/error_deg: 2.125, selecttsl/text/mota: 0.4171,
+      selecttsl/text/mota_5_deg: 0.2627, selecttsl/text/ospa_t: 5.4242, selecttsl/text/false_target: 0.375, selecttsl/text/scenes: 40.0,
+      selecttsl/wrong/f1: 0.074, selecttsl/wrong/f1_5_deg: 0.0587, selecttsl/wrong/error_deg: 2.692, selecttsl/wrong/mota: -0.1913,
+      selecttsl/wrong/mota_5_deg: -0.211, selecttsl/wrong/ospa_t: 9.6509, selecttsl/wrong/false_target: 0.625, selecttsl/wrong/scenes: 40.0,
+      selecttsl_alone/paraphrase_below_0.5/f1: 0.918, selecttsl_alone/paraphrase_below_0.5/f1_5_deg: 0.7213, selecttsl_alone/paraphrase_below_0.5/error_deg: 3.2766,
+      selecttsl_alone/paraphrase_below_0.5/mota: 0.8485, selecttsl_alone/paraphrase_below_0.5/mota_5_deg: 0.4848,
+      selecttsl_alone/paraphrase_below_0.5/ospa_t: 3.4712, selecttsl_alone/paraphrase_below_0.5/false_target: .nan,
+      selecttsl_alone/paraphrase_below_0.5/scenes: 3.0, selecttsl_alone/paraphrase_from_0.5/f1: 0.8264, selecttsl_alone/paraphrase_from_0.5/f1_5_deg: 0.8099,
+      selecttsl_alone/paraphrase_from_0.5/error_deg: 1.5541, selecttsl_alone/paraphrase_from_0.5/mota: 0.65, selecttsl_alone/paraphrase_from_0.5/mota_5_deg: 0.6167,
+      selecttsl_alone/paraphrase_from_0.5/ospa_t: 3.305, selecttsl_alone/paraphrase_from_0.5/false_target: .nan,
+      selecttsl_alone/paraphrase_from_0.5/scenes: 4.0, selecttsl_alone/paraphrase_from_0.7/f1: 0.7363, selecttsl_alone/paraphrase_from_0.7/f1_5_deg: 0.7217,
+      selecttsl_alone/paraphrase_from_0.7/error_deg: 0.9285, selecttsl_alone/paraphrase_from_0.7/mota: 0.5336, selecttsl_alone/paraphrase_from_0.7/mota_5_deg: 0.5078,
+      selecttsl_alone/paraphrase_from_0.7/ospa_t: 4.1793, selecttsl_alone/paraphrase_from_0.7/false_target: 0.6667,
+      selecttsl_alone/paraphrase_from_0.7/scenes: 21.0, selecttsl_alone/paraphrase_from_0.85/f1: 0.675, selecttsl_alone/paraphrase_from_0.85/f1_5_deg: 0.5667,
+      selecttsl_alone/paraphrase_from_0.85/error_deg: 2.157, selecttsl_alone/paraphrase_from_0.85/mota: 0.3362,
+      selecttsl_alone/paraphrase_from_0.85/mota_5_deg: 0.1026, selecttsl_alone/paraphrase_from_0.85/ospa_t: 5.3531,
+      selecttsl_alone/paraphrase_from_0.85/false_target: 1.0, selecttsl_alone/paraphrase_from_0.85/scenes: 12.0,
+      selecttsl_alone/text/f1: 0.7475, selecttsl_alone/text/f1_5_deg: 0.6945, selecttsl_alone/text/error_deg: 1.4198,
+      selecttsl_alone/text/mota: 0.5312, selecttsl_alone/text/mota_5_deg: 0.4302, selecttsl_alone/text/ospa_t: 4.2902,
+      selecttsl_alone/text/false_target: 0.625, selecttsl_alone/text/scenes: 40.0, selecttsl_alone/wrong/f1: 0.0872,
+      selecttsl_alone/wrong/f1_5_deg: 0.0793, selecttsl_alone/wrong/error_deg: 2.0084, selecttsl_alone/wrong/mota: -0.1338,
+      selecttsl_alone/wrong/mota_5_deg: -0.1437, selecttsl_alone/wrong/ospa_t: 9.63, selecttsl_alone/wrong/false_target: 0.625,
+      selecttsl_alone/wrong/scenes: 40.0}
   prompts/room_1:
     method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
     figures: {all_sources/f1: 0.6191, all_sources/f1_5_deg: 0.6028, all_sources/error_deg: 1.3604, all_sources/mota: -0.2286,
@@ -275,6 +359,28 @@ cases:
       selecttsl/text/scenes: 40.0, selecttsl/wrong/f1: 0.1129, selecttsl/wrong/f1_5_deg: 0.1129, selecttsl/wrong/error_deg: 0.5382,
       selecttsl/wrong/mota: -0.0495, selecttsl/wrong/mota_5_deg: -0.0495, selecttsl/wrong/ospa_t: 9.2722, selecttsl/wrong/false_target: .nan,
       selecttsl/wrong/scenes: 40.0}
+  prompts/room_2:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
+    figures: {all_sources/f1: 0.4035, all_sources/f1_5_deg: 0.368, all_sources/error_deg: 1.8195, all_sources/mota: -1.5032,
+      all_sources/mota_5_deg: -1.6574, all_sources/ospa_t: 7.5939, all_sources/false_target: .nan, all_sources/scenes: 40.0,
+      loudest_source/f1: 0.2912, loudest_source/f1_5_deg: 0.2631, loudest_source/error_deg: 1.4459, loudest_source/mota: -0.7065,
+      loudest_source/mota_5_deg: -0.7769, loudest_source/ospa_t: 7.5624, loudest_source/false_target: .nan, loudest_source/scenes: 40.0,
+      open_vocabulary/text/f1: 0.6845, open_vocabulary/text/f1_5_deg: 0.647, open_vocabulary/text/error_deg: 1.4944,
+      open_vocabulary/text/mota: 0.4684, open_vocabulary/text/mota_5_deg: 0.4035, open_vocabulary/text/ospa_t: 5.1598,
+      open_vocabulary/text/false_target: .nan, open_vocabulary/text/scenes: 40.0, selecttsl/text/f1: 0.6829, selecttsl/text/f1_5_deg: 0.6614,
+      selecttsl/text/error_deg: 1.1255, selecttsl/text/mota: 0.4628, selecttsl/text/mota_5_deg: 0.4264, selecttsl/text/ospa_t: 4.8882,
+      selecttsl/text/false_target: .nan, selecttsl/text/scenes: 40.0}
+  prompts/room_absent:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
+    figures: {all_sources/f1: 0.0, all_sources/f1_5_deg: 0.0, all_sources/error_deg: .nan, all_sources/mota: .nan,
+      all_sources/mota_5_deg: .nan, all_sources/ospa_t: 10.0, all_sources/false_target: 1.0, all_sources/scenes: 40.0,
+      loudest_source/f1: 0.0, loudest_source/f1_5_deg: 0.0, loudest_source/error_deg: .nan, loudest_source/mota: .nan,
+      loudest_source/mota_5_deg: .nan, loudest_source/ospa_t: 10.0, loudest_source/false_target: 1.0, loudest_source/scenes: 40.0,
+      open_vocabulary/text/f1: 0.0, open_vocabulary/text/f1_5_deg: 0.0, open_vocabulary/text/error_deg: .nan, open_vocabulary/text/mota: .nan,
+      open_vocabulary/text/mota_5_deg: .nan, open_vocabulary/text/ospa_t: 10.0, open_vocabulary/text/false_target: 0.2,
+      open_vocabulary/text/scenes: 40.0, selecttsl/text/f1: 0.0, selecttsl/text/f1_5_deg: 0.0, selecttsl/text/error_deg: .nan,
+      selecttsl/text/mota: .nan, selecttsl/text/mota_5_deg: .nan, selecttsl/text/ospa_t: 10.0, selecttsl/text/false_target: 0.35,
+      selecttsl/text/scenes: 40.0}
   recordings/esp32:
     method: {split: null, size: 1, unit: null, processor: AMD EPYC, code: 256a3b8e445b}
     figures: {found: 0.6837, extra: 0.0, error_deg: 3.6374, gcc_phat_found: 1.0, with_talker: 3.0, without_talker: 0.0,
@@ -299,6 +405,18 @@ cases:
     method: {split: null, size: 1, unit: null, processor: AMD EPYC, code: 256a3b8e445b}
     figures: {found: 0.9503, extra: 0.0734, error_deg: 3.5449, gcc_phat_found: 0.9375, with_talker: 72.0, without_talker: 0.0,
       false_speakers: 0.0}
+  sequences/listener:
+    method: {split: null, size: 10000, unit: count, processor: AMD EPYC, code: 256a3b8e445b}
+    figures: {calls: 94226.0, updates: 77191.0, updates_with_a_speaker: 52819.0, updates_with_a_fault: 6073.0, sequences: 10000.0,
+      refusals: 940.0, utterances: 3724.0, cut_utterances: 120.0, seconds_per_sequence: 0.101}
+  speed/plain:
+    method: {split: null, size: 4, unit: minutes, processor: AMD EPYC, code: 256a3b8e445b}
+    figures: {percent_of_one_core: 6.0558, separated_tracks: 0.0, mb_after_one_minute: 180.0391, mb_at_the_end: 180.6016,
+      peak_mb: 203.0234, worst_stamp_error_ms: 0.001}
+  speed/separated:
+    method: {split: null, size: 4, unit: minutes, processor: AMD EPYC, code: 256a3b8e445b}
+    figures: {percent_of_one_core: 16.757, separated_tracks: 2.9979, mb_after_one_minute: 204.8125, mb_at_the_end: 204.8125,
+      peak_mb: 204.8125, worst_stamp_error_ms: 0.001}
   talkers/crowd:
     method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
     figures: {folded_f1: 0.2923, folded_recall: 0.9829, folded_error_deg: 2.2972}
@@ -352,10 +470,14 @@ cases:
     figures: {told/id_held: 0.99, told/on_target: 1.0, told/side_known: 0.98, told/side_wrong: 0.0, told/new_track: 0.09,
       not_told/id_held: 0.09, not_told/on_target: 0.0, not_told/side_known: 0.79, not_told/side_wrong: 0.09, not_told/new_track: 0.99}
   voices/one:
-    method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: f05b4f0cbba9}
-    figures: {ours/si_sdr_db: 14.656, ours/stoi: 0.9528, ours/word_error_rate: 0.1096, better_ear/si_sdr_db: 13.1936,
-      better_ear/stoi: 0.9523, better_ear/word_error_rate: 0.1517, AuxIVA/si_sdr_db: 7.4627, AuxIVA/stoi: 0.8724,
-      AuxIVA/word_error_rate: 0.2163, ideal_mask/si_sdr_db: 16.0374, ideal_mask/stoi: 0.9774, ideal_mask/word_error_rate: 0.0927}
+    method: {split: test, size: 12, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
+    figures: {ours/si_sdr_db: 14.8129, ours/stoi: 0.939, ours/word_error_rate: 0.1447, better_ear/si_sdr_db: 13.2304,
+      better_ear/stoi: 0.9432, better_ear/word_error_rate: 0.1908, AuxIVA/si_sdr_db: 7.1489, AuxIVA/stoi: 0.8694,
+      AuxIVA/word_error_rate: 0.2039, ideal_mask/si_sdr_db: 16.3305, ideal_mask/stoi: 0.9739, ideal_mask/word_error_rate: 0.1447}
+  voices/turns:
+    method: {split: test, size: 15, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
+    figures: {utterances_with_the_right_id: 1.0, utterances_published_twice: 0.0, turns_published: 1.0, first_words_kept: 1.0,
+      first_words_in_focus: 0.975, turns_published_within_700_ms: 0.9917, median_delay_s: 0.58, longest_delay_s: 1.18}
   voices/two:
     method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: f05b4f0cbba9}
     figures: {ours/si_sdr_db: 9.8316, ours/stoi: 0.8904, ours/word_error_rate: 0.1748, better_ear/si_sdr_db: 1.5064,
