@@ -153,9 +153,11 @@ cases:
     method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c9dce1e2e182}
     figures: {f1: 0.9386, precision: 0.9678, recall: 0.9111, error_deg: 2.0896, warned: 1.0}
   arrays/recordings:
-    method: {split: test, size: 1, unit: scenes, processor: AMD EPYC, code: c9dce1e2e182}
+    method: {split: test, size: 1, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
     figures: {respeaker_warned: 0.0, respeaker_false_speakers: 0.0, respeaker_found: 1.0, respeaker_extra: 0.1481,
-      kinect_warned: 0.0, kinect_found: 1.0, kinect_extra: 0.0, ring_warned: 0.0, ring_found: 1.0, ring_extra: 0.0909}
+      kinect_warned: 0.0, kinect_found: 1.0, kinect_extra: 0.0, ring_warned: 0.0, ring_found: 1.0, ring_extra: 0.0909,
+      respeaker_usb_warned: 0.0, respeaker_usb_found: 0.9756, respeaker_usb_extra: 0.0117, walker_warned: 0.0, walker_found: 0.7404,
+      walker_extra: 0.0}
   arrays/ring:
     method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c9dce1e2e182}
     figures: {f1: 0.9697, precision: 0.9812, recall: 0.9585, error_deg: 1.3864, warned: 0.0}

@@ -5,7 +5,7 @@ headline:
   columns: {Result: ""}
   rows:
     One to three talkers in a measured room: [accuracy/room, "F1 {f1:.2f}, with an error of {error_deg:.1f}°"]
-    The same round a ReSpeaker, in simulated rooms: [arrays/square, "F1 {f1:.2f}, with an error of {error_deg:.1f}°"]
+    One to three talkers with a ReSpeaker, in simulated rooms: [arrays/square, "F1 {f1:.2f}, with an error of {error_deg:.1f}°"]
     One talker on a real ReSpeaker: [arrays/recordings, "Found {respeaker_found:.0%} of the time; {respeaker_extra:.0%} of the reported speakers are false"]
     The same on only two of its microphones: [recordings/respeaker, "Found {found:.0%} of the time; {extra:.0%} are false"]
     Word errors with two talkers at once: [voices/two, "{ours/word_error_rate:.0%}, against {better_ear/word_error_rate:.0%} at a microphone"]
@@ -14,16 +14,16 @@ headline:
 recordings:
   title: Device
   columns:
-    Found on pairs: "{found:.0%}"
+    Found: "{found:.0%}"
     Extra reports: "{extra:.0%}"
     GCC-PHAT found: "{gcc_phat_found:.0%}"
   rows:
     Two I2S microphones on an ESP32: recordings/esp32
-    ReSpeaker: recordings/respeaker
-    Kinect: recordings/kinect
-    A ring of eight: recordings/ring
-    A cross of 60 cm: recordings/walker
-    ReSpeaker, with two or three talkers: recordings/respeaker_usb
+    Pairs of a ReSpeaker: recordings/respeaker
+    Pairs of a Kinect: recordings/kinect
+    Pairs of a ring of eight: recordings/ring
+    Pairs of a 60 cm cross: recordings/walker
+    Pairs of a ReSpeaker, with two or three talkers: recordings/respeaker_usb
     ReSpeaker, with all its microphones: [arrays/recordings, "{respeaker_found:.0%}", "{respeaker_extra:.0%}", ""]
     Kinect, with all: [arrays/recordings, "{kinect_found:.0%}", "{kinect_extra:.0%}", ""]
     The ring, with all: [arrays/recordings, "{ring_found:.0%}", "{ring_extra:.0%}", ""]
