@@ -277,6 +277,10 @@ cases:
   faults/wrapping:
     method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
     figures: {square: 1.0, pair_8cm: 1.0, real_room: 1.0}
+  gaps/faulty_driver:
+    method: {split: null, size: 20, unit: minutes, processor: AMD EPYC, code: 256a3b8e445b}
+    figures: {topics: 14.0, faults: 330.0, updates: 10095.0, updates_unanswered: 0.0, failures: 0.0, dropped_seconds: 17.7,
+      utterances: 422.0, updates_too_soon: 0.0, utterances_overlapping: 0.0, worst_utterance_stamps_ms: 60.0, peak_mb: 212.2578}
   node/open_vocabulary:
     method: {split: null, size: 2, unit: minutes, processor: AMD EPYC, code: 256a3b8e445b}
     figures: {percent_of_one_core: 28.8266, bare_subscriber_percent: 8.0655, median_latency_ms: 40.6254, p99_latency_ms: 96.8262,
@@ -476,6 +480,16 @@ cases:
     figures: {ours/si_sdr_db: 14.8129, ours/stoi: 0.939, ours/word_error_rate: 0.1447, better_ear/si_sdr_db: 13.2304,
       better_ear/stoi: 0.9432, better_ear/word_error_rate: 0.1908, AuxIVA/si_sdr_db: 7.1489, AuxIVA/stoi: 0.8694,
       AuxIVA/word_error_rate: 0.2039, ideal_mask/si_sdr_db: 16.3305, ideal_mask/stoi: 0.9739, ideal_mask/word_error_rate: 0.1447}
+  voices/pair:
+    method: {split: test, size: 12, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
+    figures: {ours/si_sdr_db: 5.3455, ours/stoi: 0.8183, ours/word_error_rate: 0.3767, better_ear/si_sdr_db: -1.1015,
+      better_ear/stoi: 0.6721, better_ear/word_error_rate: 0.84, AuxIVA/si_sdr_db: 1.8153, AuxIVA/stoi: 0.7467,
+      AuxIVA/word_error_rate: 0.49, ideal_mask/si_sdr_db: 9.3474, ideal_mask/stoi: 0.9431, ideal_mask/word_error_rate: 0.09}
+  voices/three:
+    method: {split: test, size: 8, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
+    figures: {ours/si_sdr_db: 7.4765, ours/stoi: 0.8452, ours/word_error_rate: 0.4397, better_ear/si_sdr_db: -1.8667,
+      better_ear/stoi: 0.6502, better_ear/word_error_rate: 0.8759, AuxIVA/si_sdr_db: -0.1922, AuxIVA/stoi: 0.6927,
+      AuxIVA/word_error_rate: 0.6135, ideal_mask/si_sdr_db: 10.1658, ideal_mask/stoi: 0.9466, ideal_mask/word_error_rate: 0.0603}
   voices/turns:
     method: {split: test, size: 15, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
     figures: {utterances_with_the_right_id: 1.0, utterances_published_twice: 0.0, turns_published: 1.0, first_words_kept: 1.0,
