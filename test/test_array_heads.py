@@ -5,13 +5,14 @@ import pytest
 import soundfile
 
 from biear_ros import BiearError, Listener, ListenerConfig
-from biear_ros.microphones.array import MicArray, rays
+from biear_ros.microphones.array import MicArray
 from biear_ros.microphones.array_loading import device_channels, load_array
 from biear_ros.microphones.array_shell import measured_array
 from biear_ros.microphones.geometric import on_a_sphere
 from biear_ros.microphones.head import AZIMUTHS
 from biear_ros.microphones.pairs import listening_pairs
 from biear_ros.microphones.presets import PRESETS
+from biear_ros.units import rays
 from scenery import RATE, ROOT, array_scene, hear, share_right, voice, write_sofa_variant
 
 TABLE = "channel,x_m,y_m,z_m\n1,-0.032,0,0\n2,0,-0.032,0\n3,0.032,0,0\n4,0,0.032,0\n"

@@ -14,7 +14,7 @@ from biear_ros.dsp.cells import SIZE
 from biear_ros.ingest.intake import Intake
 from biear_ros.localization import engines
 from biear_ros.localization.array_localizer import ArrayLocalizer
-from biear_ros.microphones.array import MicArray, rays
+from biear_ros.microphones.array import MicArray
 from biear_ros.microphones.array_loading import load_array
 from biear_ros.microphones.channel_order import GSTREAMER_ORDER
 from biear_ros.prompts.sounds import Sound
@@ -22,7 +22,7 @@ from biear_ros.separation.beamformer import Beamformer
 from biear_ros.tracking import describer
 from biear_ros.tracking.tracker import Tracker
 from biear_ros.types import Block, Detection
-from biear_ros.units import wrap
+from biear_ros.units import rays, wrap
 from biear_training.benchmark import arrays
 from biear_training.benchmark.faults import muffled
 from biear_training.benchmark.protocol import Settings

@@ -10,9 +10,10 @@ from biear_ros.audio.pcm import Packet, PcmFormat
 from biear_ros.doctor import guided
 from biear_ros.doctor.known_devices import head_advice
 from biear_ros.doctor.sound import check_sound
-from biear_ros.microphones.array import MicArray, rays
+from biear_ros.microphones.array import MicArray
 from biear_ros.microphones.array_loading import array_table, load_array
 from biear_ros.microphones.geometric import pair
+from biear_ros.units import rays
 from biear_training.benchmark.fuzz import encode
 from scenery import RATE, array_scene, generic, hear, scene, share_right, voice
 

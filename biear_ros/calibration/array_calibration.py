@@ -21,11 +21,11 @@ from biear_ros.calibration.head_calibration import (
 from biear_ros.diagnostics.level_rules import DEAD_RATIO, twins_of
 from biear_ros.diagnostics.measurements import powers_of
 from biear_ros.errors import BiearError
-from biear_ros.microphones.array import MicArray, rays
+from biear_ros.microphones.array import MicArray
 from biear_ros.microphones.array_shell import fitted_positions, measured_array
 from biear_ros.microphones.head import FREQUENCIES, TAPS, delay_phase
 from biear_ros.microphones.pairs import listening_pairs, usable_pairs
-from biear_ros.units import SAMPLE_RATE, SPEED_OF_SOUND, Array
+from biear_ros.units import SAMPLE_RATE, SPEED_OF_SOUND, Array, rays
 
 TOLERANCE = 0.35  # A clip's delays may differ from a free field's by this share of their size.
 

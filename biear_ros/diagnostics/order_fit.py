@@ -6,8 +6,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from biear_ros.diagnostics.window import LAG_STEP_S, LAGS_S, Window
-from biear_ros.microphones.array import MicArray, rays
-from biear_ros.units import SPEED_OF_SOUND, Array
+from biear_ros.microphones.array import MicArray
+from biear_ros.units import SPEED_OF_SOUND, Array, rays
 
 TOLERANCE_SHARE = 0.07  # of the longest delay, for a near talker and a rough table
 # A converter that takes its channels in turn delays every other one by half a sample. On a line,

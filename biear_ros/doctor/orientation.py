@@ -9,10 +9,10 @@ from biear_ros.config import ListenerConfig
 from biear_ros.doctor.finding import Finding
 from biear_ros.errors import BiearError
 from biear_ros.listener import Listener
-from biear_ros.microphones.array import MicArray, rays
+from biear_ros.microphones.array import MicArray
 from biear_ros.microphones.array_loading import array_table
 from biear_ros.types import Track
-from biear_ros.units import Array, wrap
+from biear_ros.units import Array, rays, wrap
 
 ROUGHLY_DEG = 35.0  # People stand within this of where they are asked to.
 SQUARE_DEG = 10.0

@@ -144,7 +144,9 @@ class ArrayLocalizer:
         """Turn the memory with the head. On a line, the two sides would turn opposite ways."""
         steps = round((self._unturned + degrees) / PLACE_DEG)
         self._unturned += degrees - steps * PLACE_DEG
-        for name, x in self._state.items() if steps else ():
+        if not steps:
+            return
+        for name, x in self._state.items():
             faded = self.head.symmetric
             self._state[name] = KEPT * x if faded else np.roll(x, -steps, axis=1)
         azimuth_steps = round(steps * PLACE_DEG / io.OFFSET_UNIT_DEG)

@@ -11,11 +11,11 @@ import numpy as np
 from biear_ros.dsp.cues import power
 from biear_ros.dsp.onsets import PeakHold
 from biear_ros.dsp.stft import Stft, hann
-from biear_ros.microphones.array import MicArray, rays
+from biear_ros.microphones.array import MicArray
 from biear_ros.microphones.pairs import BEST_SPACING_M, Pair
 from biear_ros.models.io import ARRAY_AZIMUTHS, ARRAY_ELEVATIONS, VOTE_BANDS
 from biear_ros.types import Detection
-from biear_ros.units import HOP, SAMPLE_RATE, WINDOW, Array, fold, wrap
+from biear_ros.units import HOP, SAMPLE_RATE, WINDOW, Array, fold, rays, wrap
 
 MAX_PAIRS = 16
 CELL_FRAMES = 2  # A cell is one bin in this many frames.

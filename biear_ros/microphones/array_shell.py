@@ -6,10 +6,10 @@ free field gives the microphones' apparent places, and leaves a rest that is smo
 
 import numpy as np
 
-from biear_ros.microphones.array import MicArray, rays
+from biear_ros.microphones.array import MicArray
 from biear_ros.microphones.head import AZIMUTHS, delay_phase, interaural_delays
 from biear_ros.microphones.interpolation import gaps
-from biear_ros.units import SAMPLE_RATE, SPEED_OF_SOUND, Array
+from biear_ros.units import SAMPLE_RATE, SPEED_OF_SOUND, Array, rays
 
 
 def measured_array(azimuths: Array, spectra: Array, name: str) -> MicArray:

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from biear_ros.microphones.array import rays
-from biear_ros.units import Array
+from biear_ros.units import Array, rays
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from scipy import fft
 from scipy.signal import lfilter
 
 from biear_ros.dsp.filters import convolve
-from biear_ros.microphones.array import MicArray, rays
+from biear_ros.microphones.array import MicArray
 from biear_ros.microphones.head import LEAD, TAPS, Head
 from biear_ros.simulation.rooms import (
     EARLY,
@@ -19,7 +19,7 @@ from biear_ros.simulation.rooms import (
     early_response,
     tail_response,
 )
-from biear_ros.units import HOP, UPDATE_SAMPLES, Array, mirror
+from biear_ros.units import HOP, UPDATE_SAMPLES, Array, mirror, rays
 
 ACTIVE_RANGE_DB = 22.0
 BEHIND_TALKER_DB = 12.0  # the treble that is missing behind a talker's head

@@ -3,9 +3,8 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy import fft
 
-from biear_ros.dsp.filters import convolve, high_pass
+from biear_ros.dsp.filters import convolve
 from biear_ros.simulation.rooms import diffuse
 from biear_ros.simulation.scenes import Source, render
 from biear_ros.units import UPDATE_SAMPLES, rays
@@ -38,7 +37,7 @@ def shoebox(kit: Kit, by_a_wall: bool = False, corner_hz: float = 0) -> Maker:
         sine = position @ rays(facing + 90) / np.linalg.norm(position)
         truth = scenes.standing(np.degrees(np.arcsin(sine)), signal)
         if corner_hz:
-            signal = fft.irfft(fft.rfft(signal) * high_pass(SAMPLES, corner_hz, 6))
+            signal = scenes.without_bass(signal, corner_hz)
         return Scene(scenes.mix(rng, [convolve(signal, response)], [truth]), [truth], PAIR, PAIR)
 
     return make

@@ -11,10 +11,13 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
+from scipy import fft
 from tqdm import trange
 
-from biear_ros.dsp.filters import convolve
+from biear_ros.dsp.filters import convolve, high_pass
 from biear_ros.evaluation.metrics import Truth
+from biear_ros.microphones.array import MicArray
+from biear_ros.microphones.array_loading import load_array
 from biear_ros.microphones.geometric import pair
 from biear_ros.microphones.head import Head
 from biear_ros.microphones.sofa import read_head, read_measurements
@@ -242,6 +245,11 @@ def through(signal: Array, responses: Array, only_early: bool = False) -> Array:
     )
 
 
+def without_bass(signal: Array, corner_hz: float) -> Array:
+    """A signal through a steep high-pass filter."""
+    return fft.irfft(fft.rfft(signal) * high_pass(len(signal), corner_hz, 6))
+
+
 def random_gain(rng: Generator, low_db: float, high_db: float) -> float:
     """A factor that is uniform in decibels."""
     return float(10 ** (rng.uniform(low_db, high_db) / 20))
@@ -263,8 +271,17 @@ def mix(rng: Generator, heard: list[Array], truths: list[Truth]) -> Array:
 def stage(rng: Generator, head: str, room: Room | None, sources: list[Source]) -> Scene:
     """Sources in a simulated room, heard with the head's exact description."""
     truths = [Truth(source.azimuths, activity(source.signal)) for source in sources]
-    heard = [render(source, load(head), room, rng) for source in sources]
-    return Scene(mix(rng, heard, truths), truths, head, head)
+    array = load_array(head) if head.startswith("array:") else None
+    heard = [render(source, array or load(head), room, rng) for source in sources]
+    audio = mix(rng, heard, truths)
+    return Scene(in_its_channels(audio, array) if array else audio, truths, head, head)
+
+
+def in_its_channels(heard: Array, array: MicArray) -> Array:
+    """Audio [microphones, samples] as the device gives it. Its other channels are silent."""
+    audio = np.zeros((array.channel_count, heard.shape[1]), np.float32)
+    audio[list(array.channels)] = heard
+    return audio
 
 
 def with_noise(scene: Scene, noise: Array, snr_db: float) -> Scene:

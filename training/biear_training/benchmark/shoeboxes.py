@@ -17,6 +17,7 @@ from biear_training.benchmark.scenes import (
     Kit,
     Scene,
     draw,
+    in_its_channels,
     levelled,
     random_gain,
     standing,
@@ -107,8 +108,7 @@ def array_scenes(
 
     def make(rng: Generator, number: int) -> Scene:
         room, facing = Shoebox.office(rng).reverberant(rng), rng.uniform(0, 360)
-        audio = np.zeros((array.channel_count, UPDATES * UPDATE_SAMPLES), np.float32)
-        heard = 0.01 * rng.standard_normal((len(array.channels), audio.shape[1]))
+        heard = 0.01 * rng.standard_normal((len(array.channels), UPDATES * UPDATE_SAMPLES))
         truths: list[Truth] = []
         elevations, early = [], []
         for _ in range(talkers[number % len(talkers)]):
@@ -119,7 +119,7 @@ def array_scenes(
             heard += levelled(rng, through(signal, response), truths[-1])
             elevations.append(elevation)
             early.append(through(signal, response, only_early=True))
-        audio[list(array.channels)] = heard * random_gain(rng, -45, -25)
+        audio = in_its_channels(heard * random_gain(rng, -45, -25), array)
         return Scene(audio, truths, head, head, elevations, early)
 
     return draw(make, count, stream=9)

@@ -6,15 +6,13 @@ from functools import partial
 from statistics import fmean
 
 import numpy as np
-from scipy import fft
 from scipy.signal.windows import tukey
 
 from biear_ros import ListenerConfig
-from biear_ros.dsp.filters import convolve, high_pass
-from biear_ros.evaluation.metrics import Score, Truth
-from biear_ros.microphones.array_loading import load_array
-from biear_ros.simulation.rooms import Room, random_room
-from biear_ros.simulation.scenes import Source, activity, render
+from biear_ros.dsp.filters import convolve
+from biear_ros.evaluation.metrics import Score
+from biear_ros.simulation.rooms import random_room
+from biear_ros.simulation.scenes import Source, activity
 from biear_ros.units import UPDATE_SAMPLES, UPDATE_SECONDS, wrap
 from biear_training.benchmark import scenes, scoring
 from biear_training.benchmark.protocol import Case, Figures, Settings, Suite
@@ -58,7 +56,8 @@ def _hurrying(kit: Kit, heads: list[str], rng: Generator, number: int) -> Scene:
     runs = [x for n in rng.integers(*PHRASE_UPDATES, UPDATES) for x in (PAUSE_UPDATES, n)]
     talks = np.resize([0, 1], len(runs)).repeat(runs)[:UPDATES]
     source = Source(kit.speech(rng, UPDATES) * talks.repeat(UPDATE_SAMPLES), path, 1.0)
-    return _staged(rng, heads[number % len(heads)], scenes.room_holding(rng, path, 1.0), source)
+    room = scenes.room_holding(rng, path, 1.0)
+    return scenes.stage(rng, heads[number % len(heads)], room, [source])
 
 
 def _overhead(kit: Kit, rng: Generator, number: int) -> Scene:
@@ -67,17 +66,7 @@ def _overhead(kit: Kit, rng: Generator, number: int) -> Scene:
     while not (room := random_room(rng, scenes.T60_SECONDS)).holds(azimuth, OVERHEAD_M, elevation):
         pass
     source = Source(kit.talk(rng), np.full(UPDATES, azimuth), OVERHEAD_M, elevation=elevation)
-    return _staged(rng, SQUARE, room, source)
-
-
-def _staged(rng: Generator, head: str, room: Room, source: Source) -> Scene:
-    """As scenes.stage, but for one source, and on an array too."""
-    if not (array := load_array(head)):
-        return scenes.stage(rng, head, room, [source])
-    truths = [Truth(source.azimuths, activity(source.signal))]
-    audio = np.zeros((array.channel_count, len(source.signal)), np.float32)
-    audio[list(array.channels)] = scenes.mix(rng, [render(source, array, room, rng)], truths)
-    return Scene(audio, truths, head, head)
+    return scenes.stage(rng, SQUARE, room, [source])
 
 
 def _word(kit: Kit, corner_hz: float, rng: Generator, number: int) -> Scene:
@@ -88,7 +77,7 @@ def _word(kit: Kit, corner_hz: float, rng: Generator, number: int) -> Scene:
     [(azimuth, response)] = kit.room_places(rng, 1)
     truths = [scenes.standing(azimuth, signal)]
     if corner_hz:
-        signal = fft.irfft(fft.rfft(signal) * high_pass(len(signal), corner_hz, 6))
+        signal = scenes.without_bass(signal, corner_hz)
     audio = scenes.mix(rng, [scenes.through(signal, response)], truths)
     return Scene(audio, truths, "generic", "generic")
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from biear_ros.dsp.machines import log_uniform
-from biear_ros.microphones.array import MicArray, rays
+from biear_ros.microphones.array import MicArray
 from biear_ros.microphones.array_shell import measured_array
 from biear_ros.microphones.geometric import on_a_sphere
 from biear_ros.microphones.head import AZIMUTHS
 from biear_ros.microphones.pairs import usable_pairs
-from biear_ros.units import Array
+from biear_ros.units import Array, rays
 from biear_training.data.measured import ArrayResponses
 
 Generator = np.random.Generator
