@@ -62,6 +62,15 @@ def test_every_case_of_one_talker_runs(kit, capsys):
     assert all(name in output for name in ("one_id", "in_time", "measured_pair", "overhead"))
 
 
+def test_the_times_of_a_recording_without_a_talker_are_not_read(tmp_path, capsys):
+    soundfile.write(tmp_path / "take.wav", np.zeros((RATE, 2)), RATE)
+    (tmp_path / "mics.csv").write_text("channel,x_m,y_m,z_m\n0,0,0.05,0\n1,0,-0.05,0\n")
+    table = tmp_path / "all.csv"
+    table.write_text("path,microphones,azimuth_deg,start,end\ntake.wav,mics.csv,,0,0\n")
+    assert main(["recordings", str(table)]) == 0
+    assert "without_talker 1" in capsys.readouterr().out
+
+
 def test_a_recording_without_times_is_scored_where_it_is_loud(tmp_path, capsys):
     talkers = [(voice(n, 6, [(2, 4)]), azimuth) for n, azimuth in ((1, 40), (2, -30))]
     soundfile.write(tmp_path / "take.wav", scene(*talkers, head=pair(0.1)), RATE)

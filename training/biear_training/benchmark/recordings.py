@@ -45,7 +45,8 @@ def _through_pairs(folder: Path, rows: list[Row], config: ListenerConfig, _: int
         # A spacing of just 3 cm may come out a little less.
         if not (pairs := list(pairs_of(array, MIN_SPACING_M - 5e-5))):
             raise BiearError(f"{row.place}: no two of its microphones are 0.03 m or more apart.")
-        talkers, sounding = _talkers(row), _sounding(row, audio)
+        talkers = _talkers(row)
+        sounding = _sounding(row, audio) if talkers else np.zeros(0, bool)
         for channels, spacing_m, left in pairs:
             reports = azimuths(hear(audio[channels], f"pair:{spacing_m}", config))
             if not talkers:
