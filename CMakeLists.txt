@@ -24,6 +24,7 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   msg/Utterance.msg
   msg/Voice.msg
   msg/VoiceArray.msg
+  srv/SaveRoom.srv
   srv/SetPrompt.srv
   DEPENDENCIES builtin_interfaces std_msgs
 )

@@ -1,6 +1,7 @@
 """The one typed configuration behind node parameters, command options and config/localizer.yaml."""
 
 import difflib
+import math
 import re
 from dataclasses import field
 from numbers import Integral
@@ -99,6 +100,17 @@ class ListenerConfig(Settings):
         0.0, "How far the microphones are ahead of the base's origin.", (-10, 10)
     )
     head_y_m: float = setting(0.0, "How far they are to the left of it.", (-10, 10))
+    head_height_m: float = setting(
+        0.0,
+        "How high they are above the floor, or 0 if that is not known. A low array then gives "
+        "better distances, and a wrong height gives wrong ones.",
+        (0, 10),
+    )
+    head_yaw_deg: float = setting(
+        0.0, "Where the output frame faces on the base, while any joint is at zero.", (-360, 360)
+    )
+    head_pitch_deg: float = setting(0.0, "Its pitch there, positive downwards.", (-360, 360))
+    head_roll_deg: float = setting(0.0, "Its roll there: 180 is upside down.", (-360, 360))
     room: str = setting("", "A file from biear calibrate-room, for better distances in that room.")
     threshold: float = setting(
         0.55,
@@ -138,6 +150,12 @@ class ListenerConfig(Settings):
     )
     clap: str = setting(CLAP_HUB_NAME, "CLAP's hub name, or a folder written by biear save-clap.")
     selecttsl: str = setting("default", "default, or the path of a SelectTSL checkpoint.")
+
+    @property
+    def upside_down(self) -> bool:
+        """Whether a turn of the base to the left is one to the right for the microphones."""
+        pitch, roll = map(math.radians, (self.head_pitch_deg, self.head_roll_deg))
+        return math.cos(pitch) * math.cos(roll) < -1e-6
 
     @field_validator("compute")
     @classmethod

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 
 from biear_ros.config import ListenerConfig
 from biear_ros.diagnostics.monitor import Monitor
@@ -12,8 +13,11 @@ from biear_ros.localization.array_localizer import ArrayLocalizer
 from biear_ros.localization.pair_localizer import PairLocalizer
 from biear_ros.microphones.microphones import Microphones
 from biear_ros.models.card import stored_generic_head
+from biear_ros.paths import user_path
 from biear_ros.people.focus import Focus
+from biear_ros.position.distance import Distance
 from biear_ros.position.distance_estimator import DistanceEstimator
+from biear_ros.position.room import Room
 from biear_ros.position.stage import PositionStage
 from biear_ros.prompts.prompt import Prompt, distinct
 from biear_ros.prompts.prompt_list import listed_prompts
@@ -23,6 +27,8 @@ from biear_ros.tracking.track_classifier import TrackClassifier
 from biear_ros.tracking.tracker import Tracker
 from biear_ros.types import Block, PromptStatus, Track, Update, Utterance
 from biear_ros.units import SAMPLE_RATE, Array
+
+SENSOR_SPREAD = 0.05
 
 
 class Listener:
@@ -55,8 +61,7 @@ class Listener:
         self._tracker = Tracker(config, known, last_id)
         self._classifier = TrackClassifier(config, known)
         self.distances = DistanceEstimator(config, known) if known else None
-        heard = self.distances.distances if self.distances else {}
-        self._positions = PositionStage(config.mounting_yaw_deg, self.microphones, heard)
+        self._positions = PositionStage(config, self.microphones, Room.of(config))
         self._focus = Focus()
         self._separation = SeparationStage(config, self.microphones)
         self.selector = Selector(config, self.microphones, live)
@@ -107,7 +112,7 @@ class Listener:
 
     def retune(self, config: ListenerConfig) -> None:
         """Take new thresholds. The other settings must be as they were."""
-        self._config = self._tracker.config = config
+        self._config = self._tracker.config = self._positions.config = config
         self.intake.self_speech_tail = config.self_speech_tail
         self.selector.retune(config)
 
@@ -127,8 +132,23 @@ class Listener:
 
         If a neck turns too, `add_yaw` then gives the neck's angle on the base.
         """
-        self.yaw.add("odometry", time, yaw_deg)
-        self.yaw.base.add(time, x_m, y_m, yaw_deg)
+        self.yaw.add_odometry(time, yaw_deg, (x_m, y_m, yaw_deg))
+
+    def add_distance(self, track_id: int, metres: float, spread: float = SENSOR_SPREAD) -> None:
+        """How far a track is from the microphones right now, as a camera or a lidar has it.
+
+        `spread` is the error as a share of the distance. It teaches the room's scale too.
+        """
+        if not (0.1 <= metres <= 30 and 0 < spread <= 2):
+            raise BiearError(
+                f"A distance of {metres:g} with a spread of {spread:g} cannot be. Give metres "
+                "from 0.1 to 30, and a spread from above 0 to 2."
+            )
+        self._positions.sense(track_id, Distance(metres, spread))
+
+    def save_room(self, path: str | Path) -> int:
+        """Write what is known of the room for the setting `room`, and count its clips."""
+        return self._positions.room.save(user_path(str(path)), self._config.head)
 
     def push(
         self, samples: Array, sample_rate: int = SAMPLE_RATE, *, robot_speaking: bool = False
@@ -174,11 +194,12 @@ class Listener:
         block, detections, q = self._localizer.locate(block, usable, known)
         self._last_block = block = block.after(self._last_block)  # The audio may be corrected.
         tracker.update(block, detections)
-        tracker.observe(self._positions.sight(block, tracker.states, tracker.turning))
         tracker.observe(self._classifier.classify(block, tracker.states))
+        measured = {}
         if self.distances:
-            self.distances.estimate(block, tracker.states, self._config.speech_threshold)
-        return block, [self._positions.placed(x, block.pose) for x in tracker.report(block)], q
+            measured = self.distances.estimate(block, tracker.states, self._config.speech_threshold)
+        tracker.observe(self._positions.sight(block, tracker.states, measured, tracker.turning))
+        return block, [self._positions.placed(x) for x in tracker.report(block)], q
 
     def _update(self, block: Block) -> Update:
         """The pipeline. docs/architecture.md describes each of its stages."""

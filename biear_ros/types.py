@@ -21,6 +21,11 @@ class Pose(NamedTuple):
     yaw_deg: float
     resets: int = 0  # Poses with different counts are in different frames.
 
+    @property
+    def place(self) -> complex:
+        """x + iy."""
+        return complex(self.x, self.y)
+
 
 class Framing(Protocol):
     """One kind of STFT. See dsp/stft.py."""
@@ -145,7 +150,7 @@ class Track:
     elevation_deg: float = math.nan  # positive above the microphones; only an array hears it
     distance_m: float = math.nan
     distance_spread: float = math.nan  # the standard deviation of the natural log of `distance_m`
-    # Once the base has driven past it: x and y in the odometry's frame, and xx, xy, yx and yy.
+    # Once its place is sharp: x and y in the odometry's frame, and xx, xy, yx and yy.
     position_m: tuple[float, float] | None = None
     position_covariance: tuple[float, float, float, float] | None = None
 

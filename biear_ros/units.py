@@ -24,6 +24,7 @@ SPEED_OF_SOUND = 343.0
 
 DISTANCE_CLASSES = ("0.5m", "1m", "2m", "3m", "far")
 DISTANCE_EDGES_M = (0.75, 1.5, 2.5, 3.5)
+LEAST_FLATNESS = 0.3  # An elevation's cosine counts as at least this, so that a range stays finite.
 
 
 def update_number(seconds: float) -> int:

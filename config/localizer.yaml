@@ -33,6 +33,19 @@
     # How far they are to the left of it. From -10 to 10.
     head_y_m: 0.0
 
+    # How high they are above the floor, or 0 if that is not known. A low array then gives
+    # better distances, and a wrong height gives wrong ones. From 0 to 10.
+    head_height_m: 0.0
+
+    # Where the output frame faces on the base, while any joint is at zero. From -360 to 360.
+    head_yaw_deg: 0.0
+
+    # Its pitch there, positive downwards. From -360 to 360.
+    head_pitch_deg: 0.0
+
+    # Its roll there: 180 is upside down. From -360 to 360.
+    head_roll_deg: 0.0
+
     # A file from biear calibrate-room, for better distances in that room.
     room: ""
 

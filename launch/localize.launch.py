@@ -1,5 +1,6 @@
 """Start the localizer, with its source of audio and its picture if they are asked for."""
 
+import math
 from pathlib import Path
 
 from ament_index_python import get_package_share_directory, get_packages_with_prefixes
@@ -12,7 +13,8 @@ from biear_ros.nodes.body_output import followers_settings
 from biear_ros.nodes.launching import FILE, LISTENING, Arguments, Launch, describe
 from biear_ros.paths import user_path
 
-BASE_FRAMES = ("base_link", "base_footprint")
+FLOOR_FRAME = "base_footprint"
+BASE_FRAMES = ("base_link", FLOOR_FRAME)
 ARGUMENTS: Arguments = {
     "source": ("topic", "topic, microphone, or the path of an audio file or a bag to play once"),
     "device": ("", "For the microphone: a name that biear doctor lists, or a part of one"),
@@ -23,6 +25,7 @@ ARGUMENTS: Arguments = {
     "hri_voices": ("false", "true to publish the voices of REP-155; it needs hri_msgs"),
     "frame_id": ("", "The frame of every azimuth; by default head_link"),
     "mounting_yaw_deg": ("", "Where the head or the array faces in that frame"),
+    "head_height_m": ("", "How high the microphones are above the floor, for better distances"),
     **FILE,
     "namespace": ("", "The namespace of the nodes and their topics"),
     "use_sim_time": ("", "true to take time from /clock"),
@@ -93,9 +96,17 @@ def _mounting(launch: Launch) -> dict[str, object]:
     settings: dict[str, object] = {}
     if yaw := launch.numbers("mounting_yaw_deg", float):
         settings["mounting_yaw_deg"] = yaw[0]
-    x, y, *_ = (*launch.numbers("head_pose", float), 0.0, 0.0)
-    if (x or y) and launch.given["parent_frame"].rsplit("/", 1)[-1] in BASE_FRAMES:
-        settings |= {"head_x_m": x, "head_y_m": y}
+    if height := launch.numbers("head_height_m", float):
+        settings["head_height_m"] = height[0]
+    parent = launch.given["parent_frame"].rsplit("/", 1)[-1]
+    x, y, z, *radians = (*launch.numbers("head_pose", float), *[0.0] * 6)[:6]
+    yaw_deg, pitch_deg, roll_deg = (math.degrees(math.remainder(x, math.tau)) for x in radians)
+    pose = {"head_x_m": x, "head_y_m": y, "head_yaw_deg": yaw_deg}
+    pose |= {"head_pitch_deg": pitch_deg, "head_roll_deg": roll_deg}
+    if parent == FLOOR_FRAME:  # REP-120 puts it on the floor, while base_link may be at any height.
+        pose["head_height_m"] = max(z, 0.0)
+    if parent in BASE_FRAMES:
+        settings = {name: value for name, value in pose.items() if value} | settings
     return settings
 
 

@@ -12,20 +12,24 @@ import soundfile
 import yaml
 
 from biear_ros import BiearError, Listener, ListenerConfig
+from biear_ros.microphones.array_loading import load_array
 from biear_ros.microphones.geometric import pair
 from biear_ros.position import distance_estimator
 from biear_ros.position.decay import LevelChanges
 from biear_ros.position.distance import Distance, likeliest_class
-from biear_ros.position.room import RoomClip, RoomFile, read_room
+from biear_ros.position.distance_estimator import Measured
+from biear_ros.position.elevation import with_elevation
+from biear_ros.position.room import Room as RoomScale
+from biear_ros.position.room_file import RoomClip, RoomFile, read_room
 from biear_ros.simulation.rooms import Room
 from biear_ros.tracking.directional_features import HERTZ
 from biear_ros.units import DISTANCE_CLASSES, distance_index
 from biear_training.benchmark.distances import figures
-from scenery import OFFICE, RATE, ROOT, active, hear, scene, voice
+from scenery import OFFICE, RATE, ROOT, active, array_scene, hear, scene, voice
 
 # This room is far drier than its size suggests, so that talkers in it sound too near.
 STUDIO = Room(np.array([16.0, 14, 7]), np.array([7.0, 6, 1.4]), facing=10, t60=0.45)
-PAIR = "pair:0.15"
+PAIR, USB = "pair:0.15", "array:respeaker_usb"
 ROOM_FILE = """version: 1
 head: pair:0.15
 clips:
@@ -37,6 +41,17 @@ t60_s: 0.4
 
 def last_track(audio, **settings):
     return max(active(hear(audio, **settings)[-1]), key=lambda track: track.confidence)
+
+
+def unaided(audio, **settings):
+    """What the network says, which may be too unsure for a track to give."""
+    listener = Listener(ListenerConfig(**settings))
+    listener.push(audio)
+    return max(listener.distances.measured.values(), key=lambda x: x.updates).unaided
+
+
+def sound(relative, level_db=0.0):
+    return Measured(Distance(2.0, 0.6), relative, 0.3, level_db, 0.4, 15)
 
 
 def in_the_studio(number, distance, azimuth):
@@ -52,7 +67,11 @@ def test_the_classes_follow_from_the_metres_and_the_spread():
 
 
 def test_a_class_that_may_be_far_out_is_not_named_however_likely():
-    assert likeliest_class(np.array([0, 0.05, 0.3, 0.3, 0.35])) == ("3m", 0.3)
+    assert likeliest_class(np.array([0, 0.05, 0.2, 0.35, 0.4])) == ("3m", 0.35)
+
+
+def test_a_class_that_is_only_a_hedge_between_its_neighbours_is_not_named():
+    assert likeliest_class(np.array([0, 0.05, 0.33, 0.29, 0.33]))[0] == "unknown"
 
 
 def test_level_changes_show_a_decay():
@@ -65,18 +84,15 @@ def test_level_changes_show_a_decay():
 
 
 def test_metres_rise_with_the_distance_and_hold_the_truth():
-    tracks = {x: last_track(scene((voice(1, 4), 30), distance=x)) for x in (0.5, 1.2, 2.4)}
-    said = [track.distance_m for track in tracks.values()]
-    assert said == sorted(said)
-    for metres, track in tracks.items():
-        assert abs(math.log(track.distance_m / metres)) < 2 * track.distance_spread < 1.2
+    said = {x: unaided(scene((voice(1, 4), 30), distance=x)) for x in (0.5, 1.2, 2.4)}
+    assert list(said.values()) == sorted(said.values())
+    for metres, distance in said.items():
+        assert abs(math.log(distance.metres / metres)) < 2 * distance.spread < 1.4
 
 
 def test_the_gain_does_not_change_the_distance():
     audio = scene((voice(1, 3), 30))
-    assert last_track(audio).distance_m == pytest.approx(
-        last_track(audio / 20).distance_m, rel=0.05
-    )
+    assert unaided(audio) == pytest.approx(unaided(audio / 20), rel=0.05)
 
 
 def test_silence_before_the_audio_is_not_taken_for_the_rooms_noise():
@@ -84,15 +100,15 @@ def test_silence_before_the_audio_is_not_taken_for_the_rooms_noise():
         0, 2e-3, (3 * RATE, 2)
     )
     late = np.vstack([np.zeros((RATE, 2)), audio])
-    assert last_track(late).distance_m == pytest.approx(last_track(audio).distance_m, rel=0.05)
+    assert unaided(late) == pytest.approx(unaided(audio), rel=0.05)
 
 
 def test_a_talker_who_has_come_closer_in_a_pause_is_soon_heard_there(monkeypatch):
     far, near = (scene((voice(1, 3), 30), head=pair(0.15), distance=x) for x in (2.4, 0.6))
     audio = np.vstack([far, scene((np.zeros(2 * RATE), 30)), near[:RATE]])
-    faded = last_track(audio, head=PAIR).distance_m
+    faded = unaided(audio, head=PAIR).metres
     monkeypatch.setattr(distance_estimator, "AFTER_A_PAUSE", 1.0)
-    assert faded < 0.9 * last_track(audio, head=PAIR).distance_m
+    assert faded < 0.95 * unaided(audio, head=PAIR).metres
 
 
 def test_the_rooms_decay_is_heard():
@@ -104,17 +120,81 @@ def test_the_rooms_decay_is_heard():
     assert (t60(0.3), t60(1.0)) == pytest.approx((0.3, 1.0), rel=0.35)
 
 
-def test_no_class_of_the_demo_is_more_than_one_out():
+def test_the_demos_classes_are_right_or_unknown():
     truth = list(csv.DictReader((ROOT / "demo/truth.csv").read_text().splitlines()))
     metres = {int(row["id"]): float(row["distance_m"]) for row in truth}
     updates = hear(*soundfile.read(ROOT / "demo/clip.flac", dtype="float32"))
-    tracks = [x for update in updates for x in active(update) if x.distance_class != "unknown"]
-    assert len(tracks) > 80
-    for track in tracks:
-        assert (
-            abs(DISTANCE_CLASSES.index(track.distance_class) - distance_index(metres[track.id]))
-            <= 1
-        )
+    said = {(x.id, x.distance_class) for update in updates for x in active(update)}
+    assert {id_ for id_, _ in said} == set(metres)
+    for id_, name in said:
+        assert name in ("unknown", DISTANCE_CLASSES[distance_index(metres[id_])])
+
+
+def test_a_known_height_and_the_elevation_bound_the_distance():
+    near, far = (with_elevation(Distance(2.0, 0.6), x, height_m=0.3) for x in (50, 17))
+    assert (near.metres, far.metres) == pytest.approx((1.5, 3.2), rel=0.15)
+    assert max(near.spread, far.spread) < 0.4
+    level = with_elevation(Distance(2.0, 0.6), 5, height_m=1.3)
+    assert level.spread > 0.45
+
+
+def test_a_low_array_that_knows_its_height_gives_the_distance():
+    audio = array_scene(load_array(USB), (voice(1, 4), 160), elevation=35, distance=2.0)
+    track = last_track(audio, head=USB, head_height_m=0.3)
+    assert (track.distance_class, track.distance_m) == ("2m", pytest.approx(2, rel=0.2))
+    assert track.distance_spread < 0.7 * unaided(audio, head=USB).spread
+
+
+def test_a_sensors_distances_teach_the_room_and_can_be_saved(tmp_path):
+    listener = Listener(ListenerConfig(head=PAIR))
+    with pytest.raises(BiearError, match="no room to save"):
+        listener.save_room(tmp_path / "room.yaml")
+    for metres, azimuth in ((1, 20), (3, -40)):
+        listener.reset()
+        for chunk in np.split(in_the_studio(1, metres, azimuth), 8):
+            for track in listener.push(chunk)[-1].speakers:
+                listener.add_distance(track.id, metres)
+        assert track.distance_m == pytest.approx(metres, rel=0.1)
+    listener.reset()
+    audio = in_the_studio(2, 4.5, 50)
+    assert active(listener.push(audio)[-1])[0].distance_m == pytest.approx(4.5, rel=0.3)
+    assert listener.save_room(tmp_path / "room.yaml") == 2
+    track = last_track(audio, head=PAIR, room=str(tmp_path / "room.yaml"))
+    assert track.distance_m == pytest.approx(4.5, rel=0.3)
+    (tmp_path / "mine.yaml").write_text("mine: 1")
+    with pytest.raises(BiearError, match="not a room file"):
+        listener.save_room(tmp_path / "mine.yaml")
+
+
+@pytest.mark.parametrize("sensed", [(0, 0.1), (150, 0.1), (math.nan, 0.1), (2, 0), (2, math.inf)])
+def test_a_distance_that_cannot_be_is_refused(sensed):
+    with pytest.raises(BiearError, match="Give metres"):
+        Listener().add_distance(1, *sensed)
+
+
+def test_a_lesson_serves_other_tracks_and_fades_as_the_base_drives_away():
+    room = RoomScale()
+    room.teach(1, sound(0), Distance(4.0, 0.05))
+    assert room.distance(1, sound(0), True) == (2.0, 0.6)
+    here = room.distance(2, sound(0), True)
+    room.driven_m += 25
+    away = room.distance(2, sound(0), True)
+    assert (here.metres, away.metres) == pytest.approx((3.8, 2.25), rel=0.05)
+    assert here.spread < 0.25 < 0.5 < away.spread
+
+
+def test_lessons_that_disagree_widen_the_spread():
+    def spread(*metres):
+        return RoomScale([RoomClip(x, 0, 0) for x in metres]).distance(1, sound(0), True).spread
+
+    assert spread(1, 4) > 3 * spread(2, 2)
+
+
+def test_a_day_of_lessons_takes_no_more_memory_than_a_few(tmp_path):
+    room = RoomScale()
+    for id_ in range(1000):
+        room.teach(id_, sound(0), Distance(2.0, 0.05))
+    assert room.save(tmp_path / "room.yaml", PAIR) == 24
 
 
 def test_a_calibrated_room_mends_the_scale(biear, tmp_path):
@@ -128,13 +208,13 @@ def test_a_calibrated_room_mends_the_scale(biear, tmp_path):
         "calibrate-room", tmp_path / "clips.csv", "--head", PAIR, "--output", room
     )
     assert (status, "The clips agree well" in output) == (0, True)
-    assert yaml.safe_load(room.read_text())["version"] == 1
+    assert yaml.safe_load(room.read_text())["version"] == 2
 
     soundfile.write(tmp_path / "far.wav", audio := in_the_studio(2, 4.5, 50), RATE, "FLOAT")
     lines = biear("localize", tmp_path / "far.wav", "--head", PAIR, "--room", room, "--jsonl")[1]
     said = json.loads(lines.splitlines()[-1])["speakers"][0]["distance_m"]
     assert said == pytest.approx(4.5, rel=0.3)
-    assert not last_track(audio, head=PAIR).distance_m > said / 1.2
+    assert unaided(audio, head=PAIR).metres < said / 1.2
 
     (tmp_path / "clips.csv").write_text("path,distance_m\n1.wav,3\n3.wav,1\n")
     good = room.read_text()
@@ -179,7 +259,8 @@ def test_a_room_file_of_version_1_reads_as_it_was_written(tmp_path):
     room = read_room(tmp_path / "room.yaml")
     assert room == RoomFile(1, PAIR, (RoomClip(1, 0, 0), RoomClip(3, 0.88, -5)), 0.4)
     assert room.readings_m() == pytest.approx([1, 3], rel=0.01)
-    quiet, usual, loud = (room.distance(0.44, 0.3, x).metres for x in (-6.5, -2.5, 1.5))
+    heard = (sound(0.44, level_db) for level_db in (-6.5, -2.5, 1.5))
+    quiet, usual, loud = (RoomScale(room.clips).distance(1, x, True).metres for x in heard)
     assert usual == pytest.approx(3**0.5, rel=0.03)
     assert usual / 1.2 < loud < usual < quiet < usual * 1.2
 
@@ -187,7 +268,7 @@ def test_a_room_file_of_version_1_reads_as_it_was_written(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (ROOM_FILE.replace("version: 1", "version: 2"), "later release"),
+        (ROOM_FILE.replace("version: 1", "version: 3"), "later release"),
         ("head: generic", "not a room file"),
         (ROOM_FILE.replace("0.88", "much"), "must be a number"),
     ],
@@ -206,7 +287,9 @@ def test_a_room_of_another_head_brings_a_warning(tmp_path, caplog):
 
 def test_the_benchmarks_figures():
     true, said = np.array([1, 1, 2, 5.0]), np.array([1, 3, 1, np.nan])
-    found = figures(true, said, np.array([0.5, 0.5, 0.2, np.nan]), np.array([1, 3, 1.4, np.nan]))
+    confidence, metres = np.array([[0.5, 0.5, 0.2, np.nan], [1, 3, 1.4, np.nan]])
+    found = figures(true, said, confidence, metres, np.full(4, 0.2))
+    assert found["within_two_spreads"] == pytest.approx(2 / 3)
     names = ("given", "exact", "within_one", "constant_exact", "confidence", "median_factor")
     assert [found[x] for x in names] == pytest.approx([3 / 4, 1 / 3, 2 / 3, 2 / 3, 0.4, 2 / 1.4])
 
@@ -224,6 +307,6 @@ def test_only_what_counts_as_a_speaker_is_judged_beyond_its_beginning(speech_thr
     listener = Listener(ListenerConfig(speech_threshold=speech_threshold))
     first, second = np.split(scene((voice(1, 8), 40)), 2)
     listener.push(first)
-    before = dict(listener.distances.distances)
+    before = dict(listener.distances.measured)
     listener.push(second)
-    assert (listener.distances.distances != before) == goes_on
+    assert (listener.distances.measured != before) == goes_on

@@ -32,6 +32,7 @@ RELEASED = {
     "msg/Voice.msg": "Speaker source bool speaking float32[] samples",
     "msg/VoiceArray.msg": f"""std_msgs/Header header {TIME} start uint32 sample_rate
         uint32 sample_count Voice[] voices""",
+    "srv/SaveRoom.srv": "string path --- bool success string message",
     "srv/SetPrompt.srv": """uint8 REPLACE=0 uint8 ADD=1 uint8 REMOVE=2 uint8 operation string text
         float32[] cue uint32 cue_sample_rate string label
         --- bool success string message string[] prompts""",

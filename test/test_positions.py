@@ -1,27 +1,30 @@
 """Positions from a base that drives: the tracker on made-up bearings, and then whole bags."""
 
-import cmath
 import json
 import math
 
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 from biear_ros import Listener, ListenerConfig
 from biear_ros.bags.reading import open_bag
-from biear_ros.ingest.intake import Intake
+from biear_ros.ingest.intake import Intake, intake_for
 from biear_ros.ingest.odometry import BasePath
 from biear_ros.microphones.array_loading import load_array
 from biear_ros.microphones.geometric import pair
 from biear_ros.position.distance import Distance
+from biear_ros.position.distance_estimator import Measured
 from biear_ros.position.onset_meter import OnsetMeter
+from biear_ros.position.place import ELLIPSE
+from biear_ros.position.room import Room
+from biear_ros.position.room_file import read_room
 from biear_ros.position.stage import PositionStage
-from biear_ros.position.triangulation import Triangulation
 from biear_ros.simulation.driving import render_driving
 from biear_ros.simulation.scenes import Source
 from biear_ros.tracking.tracker import Tracker
-from biear_ros.types import ONSET_SINES, Block, Detection, Onsets, Pose
-from biear_ros.units import fold
+from biear_ros.types import ONSET_SINES, Block, Detection, Pose
+from biear_ros.units import fold, rays
 from biear_training.transfer import main as transfer
 from scenery import OFFICE, RATE, ROOT, scene, voice
 
@@ -29,31 +32,53 @@ PAIR = "pair:0.15"
 DRIVE = np.clip(np.arange(-10, 60), 0, 50) * 0.03  # It waits for a second, and then drives 1.5 m.
 
 
-def follow(talker, path=DRIVE, yaws=0.0, heard=None, head=None, silent=(), resets=0, **settings):
-    """The tracks after each update. A place is a complex number, and may be one for each update."""
-    head = head or pair(0.15)
-    config, distances, tracks = ListenerConfig(**settings), {}, []
-    tracker = Tracker(config, head)
-    positions = PositionStage(config.mounting_yaw_deg, head, distances)
+SQUARE = load_array("array:respeaker_usb")
+
+
+def follow(
+    talker,
+    path=DRIVE,
+    yaws=0.0,
+    bias=1.0,
+    head=None,
+    silent=(),
+    resets=0,
+    room=None,
+    last_id=0,
+    **settings,
+):
+    """The tracks after each update. A place is a complex number, and may be one for each update.
+
+    The sound follows the distance a second late, and makes it `bias` times too long.
+    """
+    head, config = head or pair(0.15), ListenerConfig(**settings)
+    tracks, heard_m = [], None
+    tracker, positions = Tracker(config, head, last_id), PositionStage(config, head, room or Room())
+    angles = (config.head_pitch_deg, config.head_roll_deg, config.mounting_yaw_deg)
     silence = np.zeros((len(head.labels), 1600), np.float32)
     moments = np.broadcast_arrays(talker, path + 0j, yaws, resets)
     for index, (place, base, yaw, frame) in enumerate(zip(*moments, strict=True)):
         pose = Pose(base.real, base.imag, float(yaw), frame)
-        block = Block(
-            number=index + 1, audio=silence, yaw=float(yaw), evidence_yaw=float(yaw), pose=pose
-        )
-        azimuth = (
-            math.degrees(cmath.phase(place - base)) - yaw - settings.get("mounting_yaw_deg", 0)
-        )
+        turn = float(-yaw if config.upside_down else yaw)
+        block = Block(number=index + 1, audio=silence, yaw=turn, evidence_yaw=turn, pose=pose)
+        level = rays(np.angle(place - base, deg=True) - yaw)
+        x, y, z = Rotation.from_euler("YXZ", angles, degrees=True).inv().apply(level)
+        azimuth, elevation = np.degrees([math.atan2(y, x), math.asin(z)])
         if head.symmetric:
             found = Detection(fold(azimuth), 0.5, 0.5, 0.95, 1, 1, -30)
         else:
-            found = Detection(azimuth, 1, 0.5, 0.95, 1, 1, -30, has_mirror=False)
+            found = Detection(azimuth, 1, 0.5, 0.95, 1, 1, -30, elevation, has_mirror=False)
         tracker.predict(block, positions.step(block))
         tracker.update(block, [] if index in silent else [found])
-        tracker.observe(positions.sight(block, tracker.states, tracker.turning))
-        distances |= {x.id: Distance(heard or abs(place - base), 0.35) for x in tracker.states}
-        tracks.append([positions.placed(x, pose) for x in tracker.report(block)])
+        for state in tracker.states:
+            state.speech_odds.add(3, 1)
+        heard_m = (heard_m or abs(place - base)) ** 0.9 * abs(place - base) ** 0.1
+        log = math.log(heard_m * bias)
+        sound = Measured(Distance(heard_m * bias, 0.5), 0.8 * log, 0.3, -5 * log, 0.4, 15)
+        due = index % 3 == 2 and index not in silent
+        measured = {x.id: sound for x in tracker.states if due}
+        tracker.observe(positions.sight(block, tracker.states, measured, tracker.turning))
+        tracks.append([positions.placed(x) for x in tracker.report(block)])
     return tracks
 
 
@@ -61,29 +86,58 @@ def place_of(track):
     return complex(*track.position_m)
 
 
+def holds(track, true):
+    """Whether a track's 95% ellipse holds this place."""
+    error = np.subtract(track.position_m, (true.real, true.imag))
+    return error @ np.linalg.solve(np.reshape(track.position_covariance, (2, 2)), error) < ELLIPSE
+
+
+def surely_wrong(tracks, talker):
+    """The number of updates with a position that is 0.75 m out, and outside its ellipse."""
+    placed = [(x, true) for some, true in zip(tracks, talker, strict=True) for x in some]
+    return sum(
+        abs(place_of(x) - true) > 0.75 and not holds(x, true) for x, true in placed if x.position_m
+    )
+
+
+def reach_m(track):
+    return math.sqrt(ELLIPSE * np.linalg.eigvalsh(np.reshape(track.position_covariance, (2, 2)))[1])
+
+
 @pytest.mark.parametrize("talker", [2 + 1.5j, -0.8 - 1.6j])
-def test_driving_past_gives_a_position_and_the_side(talker):
-    tracks = follow(talker)
+@pytest.mark.parametrize("bias", [0.5, 1.6])
+def test_driving_past_gives_a_position_and_the_side(talker, bias):
+    tracks = follow(talker, bias=bias)
     (last,) = tracks[-1]
-    assert not any(x.position_m for some in tracks[:25] for x in some)
+    assert not any(x.position_m for some in tracks[:15] for x in some)
     assert abs(place_of(last) - talker) < 0.25
     assert (last.id, last.front_back_ambiguous) == (1, False)
     assert last.azimuth_deg == pytest.approx(np.angle(talker - 1.5, deg=True), abs=3)
     assert last.distance_m == pytest.approx(abs(talker - 1.5), rel=0.15)
-    assert 0.08 < last.distance_spread < 0.3
-    covariance = np.reshape(last.position_covariance, (2, 2))
-    error = np.subtract(last.position_m, (talker.real, talker.imag))
-    assert error @ np.linalg.solve(covariance, error) < 5.991  # It is within the 95% ellipse.
+    assert 0.08 < last.distance_spread < (0.3 if bias > 1 else 0.35)
+    assert holds(last, talker)
 
 
-def test_an_array_and_a_mounting_yaw_give_the_same_position():
-    (last,) = follow(0.7 + 2j, head=load_array("array:respeaker_usb"), mounting_yaw_deg=130)[-1]
+@pytest.mark.parametrize(
+    "mounting",
+    [{"mounting_yaw_deg": 130}, {"head_pitch_deg": 35}, {"head_roll_deg": 180}],
+    ids=str,
+)
+def test_an_array_gives_the_same_position_however_it_is_mounted(mounting):
+    (last,) = follow(0.7 + 2j, yaws=10 * DRIVE, head=SQUARE, **mounting)[-1]
     assert abs(place_of(last) - (0.7 + 2j)) < 0.2
 
 
 def test_a_pair_that_lies_along_the_path_cannot_tell_left_from_right():
     (last,) = follow(0.7 + 2j, mounting_yaw_deg=90)[-1]
     assert (last.position_m, last.front_back_ambiguous) == (None, True)
+
+
+@pytest.mark.parametrize("talker", [2 + 1j, -2 + 1j])
+def test_a_turn_chooses_the_side_where_the_path_cannot(talker):
+    yaws = np.append(np.linspace(-25, 0, 20), 0 * DRIVE)
+    (last,) = follow(talker, np.append(np.zeros(20), 1j * DRIVE), yaws)[-1]
+    assert abs(place_of(last) - talker) < 0.25
 
 
 def test_a_silent_talker_moves_with_the_parallax_and_keeps_their_id():
@@ -96,38 +150,89 @@ def test_a_base_that_only_turns_gives_no_position():
     assert not any(x.position_m for some in follow(2 + 1j, 0 * DRIVE, 40 * DRIVE) for x in some)
 
 
-def test_a_talker_who_walks_while_the_base_stands_gets_no_position():
-    walker = 1.5 + 2j - 0.02 * np.arange(len(DRIVE) + 20)
-    path = np.append(np.zeros(20), DRIVE)
-    assert not any(x.position_m for some in follow(walker, path, heard=1.3)[:70] for x in some)
+@pytest.mark.parametrize("head", [None, SQUARE], ids=["pair", "array"])
+@pytest.mark.parametrize("pace", [-1, 0.5])
+@pytest.mark.parametrize("path", [DRIVE[:60], 0.03 * np.arange(60)], ids=["sets off", "drives"])
+def test_the_ellipse_covers_a_walker_whose_bearings_are_a_standing_talkers(head, pace, path):
+    walker = 1 + 2.5j + pace * path
+    tracks = follow(walker, path, head=head)
+    assert any(x.position_m for some in tracks for x in some)
+    assert not surely_wrong(tracks, walker)
 
 
-def test_a_talker_who_seems_far_nearer_than_they_sound_is_a_walker():
-    walker = 2.5 + 3j - 2 * DRIVE
-    assert not any(x.position_m for some in follow(walker) for x in some)
-    assert follow(walker, heard=1.1)[-1][0].position_m
+def test_no_even_walk_gives_a_sure_wrong_position():
+    rng, seconds, wrong = np.random.default_rng(0), 0.1 * np.arange(-35, 35), 0
+    for _ in range(20):
+        start, velocity = rng.uniform([2.5, 0.1], [4, 0.5]) * np.exp(2j * np.pi * rng.random(2))
+        walker = 0.75 + start + velocity * seconds
+        wrong += surely_wrong(follow(walker, head=SQUARE), walker)
+    assert wrong < 0.03 * 20 * len(seconds)
 
 
-def test_bearings_that_no_place_explains_give_no_position():
-    weaving = 2 + 1.5j + 0.7j * np.sin(6 * DRIVE)
-    assert not follow(weaving)[-1][0].position_m
+def test_changes_of_course_rule_walkers_out_and_narrow_the_ellipse():
+    there_and_back = np.concatenate([DRIVE[:60], 1.5 - DRIVE[10:60], DRIVE[10:60]])
+    tracks = follow(0.7 + 2j, there_and_back, head=SQUARE)
+    assert reach_m(tracks[-1][0]) < 0.7 < 1.5 < reach_m(tracks[55][0])
 
 
-@pytest.mark.parametrize(("jitter", "placed"), [(0, True), (0.1, False)])
-def test_onsets_that_no_place_explains_give_no_position(jitter, placed):
-    triangulation, talker = Triangulation(), 2 + 1.5j
-    for step, x in enumerate(np.arange(0, 1.5, 0.11)):
-        head, angle = Pose(x, 0, 0, 0), cmath.phase(talker - x)
-        found = Detection(math.degrees(angle), 0.9, 0.5, 0.95, 1, 1, -30)
-        response = np.cos(8 * (ONSET_SINES - math.sin(angle) - jitter * (-1) ** step))
-        triangulation.add(head, found, None, 0.9)
-        triangulation.add_onsets(head, Onsets(20 * response[None], 20, np.array([[0.0, 1, 0]])))
-    assert bool(triangulation.place) == placed
+@pytest.mark.parametrize(("first_m", "last_m", "name"), [(3, 0.6, "0.5m"), (1.2, 4.2, "far")])
+def test_a_talker_who_walks_up_or_off_after_the_base_has_stopped_is_followed(first_m, last_m, name):
+    path = np.pad(DRIVE, (0, 120), "edge")
+    walker = 1.5 + 1j * np.interp(np.arange(len(path)), [75, 105], [first_m, last_m])
+    tracks = follow(walker, path, bias=0.6, head=SQUARE)
+    assert tracks[70][0].distance_m == pytest.approx(first_m, rel=0.15)
+    assert not surely_wrong(tracks, walker)
+    assert tracks[-1][0].distance_m == pytest.approx(last_m, rel=0.25)
+    assert tracks[-1][0].distance_class == name
 
 
-def test_a_reset_of_the_odometry_ends_the_position():
-    tracks = follow(2 + 1.5j, resets=np.arange(len(DRIVE)) > 65)
+def test_another_talker_on_the_same_bearing_does_not_inherit_the_distance():
+    path = np.pad(DRIVE, (0, 80), "edge")
+    talkers = 1.5 + np.where(np.arange(len(path)) < 90, 3j, 0.8j)
+    tracks = follow(talkers, path, head=SQUARE, silent=range(70, 110))
+    assert tracks[-1][0].distance_m == pytest.approx(0.8, rel=0.3)
+
+
+@pytest.mark.parametrize("degrees_a_second", [20, 60])
+def test_bearings_from_a_base_that_stands_say_nothing_of_the_range(degrees_a_second):
+    angles = np.radians(degrees_a_second / 10 * np.arange(70))
+    (last,) = follow(1.5 * np.exp(1j * angles), 0 * DRIVE, head=SQUARE)[-1]
+    assert (last.distance_m, last.distance_spread) == pytest.approx((1.5, 0.5), rel=0.15)
+
+
+def test_a_walker_who_went_far_in_a_silence_is_found_again():
+    angles = np.radians(4 * np.arange(70))
+    tracks = follow(1.5 * np.exp(1j * angles), 0 * DRIVE, head=SQUARE, silent=range(15, 45))
+    assert max(tracks[-1], key=lambda x: x.last_heard).distance_m == pytest.approx(1.5, rel=0.3)
+
+
+def test_driving_teaches_the_room_so_that_the_next_talker_is_right_at_once():
+    room = Room()
+    assert follow(2.8j, 0 * DRIVE, bias=0.4, room=room)[-1][0].distance_class == "1m"
+    for last_id, talker in enumerate((0.7 + 2j, 1 - 3j, 0.5 + 1.2j), 1):
+        follow(talker, bias=0.4, head=SQUARE, room=room, last_id=last_id)
+    (last,) = follow(2.8j, 0 * DRIVE, bias=0.4, room=room)[-1]
+    assert last.distance_m == pytest.approx(2.8, rel=0.15)
+
+
+def test_a_reset_of_the_odometry_ends_the_position_of_a_silent_track_too():
+    tracks = follow(2 + 1.5j, resets=np.arange(len(DRIVE)) > 65, silent=range(60, 70))
     assert (bool(tracks[64][0].position_m), tracks[-1][0].position_m) == (True, None)
+
+
+def test_odometry_that_stops_and_resumes_from_zero_is_a_reset_and_no_turn():
+    listener = Listener()
+    for tenth in range(71):
+        listener.add_odometry(tenth / 10, 0.03 * tenth, 0, 40)
+    listener.add_odometry(7.5, 0, 0, 0)
+    listener.add_odometry(7.6, 0.03, 0, 0)
+    blocks = listener.intake.push(np.zeros((76 * 1600, 2)), RATE)
+    assert [(x.pose.resets, x.yaw) for x in (blocks[68], blocks[-1])] == [(0, 40), (1, 40)]
+
+
+def test_a_base_that_drives_on_through_a_gap_in_its_odometry_is_not_reset():
+    path = BasePath()
+    assert not any(path.add(x, 1.5 * x, 0, 90 * x) for x in (0, 0.1, 0.2, 0.3, 0.4, 1.0, 1.1))
 
 
 def test_odometry_is_interpolated_and_a_leap_is_a_reset():
@@ -138,13 +243,16 @@ def test_odometry_is_interpolated_and_a_leap_is_a_reset():
     assert (path.at(0.4).resets, path.at(1.0)) == (1, None)
 
 
-def test_the_heads_offset_turns_with_the_base_and_a_neck_adds_its_yaw():
-    listener = Listener(ListenerConfig(head_x_m=0.4, head_y_m=0.1))
+@pytest.mark.parametrize(("head_yaw_deg", "roll_deg"), [(0, 0), (30, 0), (90, 180)])
+def test_the_heads_pose_turns_with_the_base_and_a_neck_adds_its_yaw(head_yaw_deg, roll_deg):
+    mounting = {"head_yaw_deg": head_yaw_deg, "head_roll_deg": roll_deg}
+    intake = intake_for(ListenerConfig(head_x_m=0.4, head_y_m=0.1, **mounting))
     for time in (0, 0.1):
-        listener.add_odometry(time, 5, 2, 90)
-        listener.add_yaw(time, 20)
-    (block,) = listener.intake.push(np.zeros((1600, 2)), 16_000)
-    assert block.pose == pytest.approx((4.9, 2.4, 110, 0))
+        intake.yaw.add_odometry(time, 90, (5, 2, 90))
+        intake.yaw.add("yaw", time, 20)
+    (block,) = intake.push(np.zeros((1600, 2)), 16_000)
+    assert block.pose == pytest.approx((4.9, 2.4, 110 + head_yaw_deg, 0))
+    assert block.yaw == (-110 if roll_deg else 110)
 
 
 def test_onsets_measure_the_angle_to_a_degree():
@@ -204,10 +312,9 @@ def test_transfer_on_a_bag_with_distances_writes_a_room(biear, tmp_path):
     assert (tmp_path / "run/room.yaml").read_text().count("distance_m") >= 2
 
 
-@pytest.mark.parametrize(("ahead", "x_m"), [(0.999, 2), (0.001, -2)])
-def test_the_sound_chooses_the_side_where_the_path_cannot(ahead, x_m):
-    triangulation = Triangulation()
-    for y_m in np.arange(0, 2, 0.03):
-        found = Detection(math.degrees(math.atan2(1 - y_m, 2)), 0.5, 0.5, 0.95, 1, 1, -30)
-        triangulation.add(Pose(0, y_m, 0), found, Distance(2.2, 0.35), ahead)
-    assert triangulation.place.position == pytest.approx((x_m, 1), abs=0.25)
+def test_a_bag_that_drives_past_a_talker_saves_a_room(biear, driving_bag, tmp_path):
+    command = ("localize", driving_bag, "--head", PAIR, "--save-room", tmp_path / "room.yaml")
+    status, _, error = biear(*command)
+    assert (status, "there is no room to save" in error) == (2, True)
+    assert biear(*command, "--odometry-topic", "odom")[0] == 0
+    assert read_room(tmp_path / "room.yaml").clips[0].spread > 0

@@ -13,6 +13,7 @@ from biear_ros.config import StreamConfig
 from biear_ros.evaluation.rows import ROW
 from biear_ros.models.card import read_card
 from biear_ros.output_folder import OutputFolder
+from biear_ros.position.distance import Distance
 from biear_ros.position.distance_estimator import Measured
 from biear_ros.schema import build, read_yaml
 from biear_training.study import main as study
@@ -163,7 +164,9 @@ def test_transfer_refuses_a_users_file_before_it_listens(name, simulated, tmp_pa
 
 def test_transfer_leaves_no_room_whose_distances_are_swapped(simulated, tmp_path, monkeypatch):
     def calibrate(*distances):
-        cues = ([Measured(math.log(metres), -30, 0.4, 20)] for metres in (1, 3))
+        cues = (
+            [Measured(Distance(2, 0.5), math.log(metres), 0.3, -30, 0.4, 20)] for metres in (1, 3)
+        )
         clips = list(zip(distances, cues, strict=True))
         monkeypatch.setattr(room_calibration, "measure_recording", lambda *_: clips)
         arguments = Namespace(input=simulated, truth=None, truth_topic="")

@@ -17,10 +17,13 @@ from biear_ros.ingest.recordings import rechunk
 from biear_ros.ingest.stream import Stream
 from biear_ros.listener import Listener
 from biear_ros.position.distance_estimator import Measured
-from biear_ros.position.room import AGREEING, MAX_CLIPS, MISLABELLED, VERSION, RoomClip, RoomFile
+from biear_ros.position.room_file import MAX_CLIPS, VERSION, RoomClip, RoomFile
 from biear_ros.types import Update
 from biear_ros.units import UPDATE_SECONDS
 
+LEAST_RATIO = 1.3  # The farthest clip must be this many times as far as the nearest.
+AGREEING = 1.35  # Clips agree if each reads within this factor of its label.
+MISLABELLED = 2.0  # Past this factor, the labels or the recordings are wrong.
 LEAST_UPDATES = 8  # A clip needs this many updates of talk.
 LONGEST_SECONDS = 60.0  # The rest of a longer clip is not heard.
 SAME_DISTANCE = 1.15  # A recording's talk within this factor of one distance makes one clip.
@@ -82,14 +85,25 @@ def measure_recording(
 
 def calibrated_room(clips: list[tuple[float, list[Measured]]], head: str) -> RoomFile:
     """A room from the cues at each distance. Those that rest on more talk count for more."""
+    check_distances([metres for metres, _ in clips])
     rows, decays = [], []
     for metres, measured in clips:
-        relative, level_db, t60_s, _ = np.average(measured, 0, [x.updates for x in measured])
+        cues = [(x.relative, x.level_db, x.t60_s) for x in measured]
+        relative, level_db, t60_s = np.average(cues, 0, [x.updates for x in measured])
         rows.append(
             RoomClip(round(metres, 2), round(float(relative), 3), round(float(level_db), 1))
         )
         decays.append(t60_s)
     return RoomFile(VERSION, head, tuple(rows), round(float(np.median(decays or 0)), 2))
+
+
+def check_distances(metres: list[float]) -> None:
+    """Refuse distances that are too alike to check each other."""
+    if not metres or max(metres) < LEAST_RATIO * min(metres):
+        raise BiearError(
+            "A room needs talk at two or more distances, such as 1 m and 3 m. The farthest "
+            f"must be at least {LEAST_RATIO} times the nearest."
+        )
 
 
 def check_labels(room: RoomFile) -> None:

@@ -9,14 +9,7 @@ from biear_ros.cli.running import say
 from biear_ros.config import RecordingConfig
 from biear_ros.errors import BiearError
 from biear_ros.ingest.recordings import read_packets
-from biear_ros.position.room import (
-    MAX_CLIPS,
-    VERSION,
-    RoomClip,
-    RoomFile,
-    check_replaceable,
-    write_room,
-)
+from biear_ros.position.room_file import MAX_CLIPS, RoomClip, check_replaceable, write_room
 from biear_ros.tables import Row, read_table
 
 HEARING = ("head", "head_receivers", "channels", "model", "describer", "threshold")
@@ -44,7 +37,7 @@ def execute(arguments: argparse.Namespace) -> None:
     if len(rows) > MAX_CLIPS:
         raise BiearError(f"{arguments.clips} lists over {MAX_CLIPS} clips. A few are enough.")
     distances = [_distance(row) for row in rows]
-    RoomFile(VERSION, config.head, tuple(RoomClip(x, 0, 0) for x in distances))  # refuses too few
+    room_calibration.check_distances(distances)
     paths = [row.path(arguments.clips.parent) for row in rows]
     listener, clips = room_calibration.room_listener(config), []
     for row, path, metres in zip(rows, paths, distances, strict=True):

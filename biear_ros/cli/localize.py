@@ -4,12 +4,14 @@ import argparse
 import json
 import math
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from biear_ros.cli.listening import Listening
 from biear_ros.cli.options import add_input, add_listening
 from biear_ros.cli.running import say
 from biear_ros.ingest.recordings import open_recording
+from biear_ros.position.room_file import check_replaceable
 from biear_ros.types import Event, Track, Update
 from biear_ros.units import wrap
 
@@ -23,11 +25,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--jsonl", action="store_true", help="Print every update as a line of JSON."
     )
+    parser.add_argument(
+        "--save-room",
+        type=Path,
+        metavar="ROOM.yaml",
+        help="Write what driving past talkers has taught of the room, for the setting `room`.",
+    )
     add_listening(parser)
 
 
 def execute(arguments: argparse.Namespace) -> None:
     """Print what is heard: all of it as JSON, or two updates a second for a person."""
+    if arguments.save_room:
+        check_replaceable(arguments.save_room)
     listening = Listening(arguments)
     with open_recording(arguments.input, listening.config) as recording:
         updates = listening.updates(recording)
@@ -36,6 +46,8 @@ def execute(arguments: argparse.Namespace) -> None:
                 say(json.dumps(_record(update)))
         else:
             _show(updates, bool(listening.prompts))
+    if arguments.save_room:
+        listening.listener.save_room(arguments.save_room)
 
 
 def _show(updates: Iterator[Update], prompted: bool) -> None:

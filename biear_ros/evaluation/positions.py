@@ -7,7 +7,7 @@ import numpy as np
 from biear_ros.evaluation.metrics import ratio
 from biear_ros.evaluation.rows import PLACE
 from biear_ros.evaluation.scorecard import Scorecard
-from biear_ros.position.triangulation import ELLIPSE
+from biear_ros.position.place import ELLIPSE
 from biear_ros.units import Array
 
 

@@ -1,6 +1,6 @@
 """Face whoever speaks: a point on `look_at` for a neck, and a speed on `cmd_vel` for a base.
 
-It reads `speakers`, and uses only the public messages. Copy it, and change what you like.
+It reads only the public topics `speakers` and `positions`. Copy it, and change what you like.
 """
 
 import math
@@ -14,7 +14,7 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
-from biear_ros.msg import Speaker, SpeakerArray
+from biear_ros.msg import Position, PositionArray, Speaker, SpeakerArray
 
 GAIN = 5.0  # The speed is this many radians a second for each radian of azimuth.
 CLOSE = math.radians(3)
@@ -35,6 +35,17 @@ def seconds(stamp: Time) -> float:
 def apart(one: float, other: float) -> float:
     """The angle between two azimuths."""
     return abs(math.remainder(one - other, math.tau))
+
+
+def mouth(speaker: Speaker, position: Position | None) -> Point:
+    """Where a speaker is, in the frame of the head."""
+    elevation = 0.0 if math.isnan(speaker.elevation) else speaker.elevation
+    metres = METRES[speaker.distance_class]
+    if position and position.distance > 0:
+        metres = position.distance
+    along_the_floor = metres if position and position.has_position else metres * math.cos(elevation)
+    x, y = along_the_floor * math.cos(speaker.azimuth), along_the_floor * math.sin(speaker.azimuth)
+    return Point(x=x, y=y, z=along_the_floor * math.tan(elevation))
 
 
 class StallGuard:
@@ -71,7 +82,12 @@ class TurnToSpeaker(Node):
         self._established: set[int] = set()
         self._guard = StallGuard()
         self.create_subscription(SpeakerArray, "speakers", self._steer, 1)
+        self._positions: dict[int, Position] = {}
+        self.create_subscription(PositionArray, "positions", self._note, 1)
         self.create_timer(0.1, self._watch)
+
+    def _note(self, message: PositionArray) -> None:
+        self._positions = {x.id: x for x in message.positions}
 
     def _steer(self, heard: SpeakerArray) -> None:
         self._told, now = time.monotonic(), seconds(heard.header.stamp)
@@ -92,8 +108,7 @@ class TurnToSpeaker(Node):
             self._guard = StallGuard()
             self.turn(0.0)
             return
-        metres = METRES[speaker.distance_class]
-        point = Point(x=metres * math.cos(speaker.azimuth), y=metres * math.sin(speaker.azimuth))
+        point = mouth(speaker, self._positions.get(speaker.id))
         self._look_at.publish(PointStamped(header=heard.header, point=point))
         speed = self._speed_towards(speaker, heard.motion_compensated, bool(talking))
         if self._guard.stuck(speaker.azimuth, speed, now):

@@ -16,7 +16,7 @@ from biear_ros.ingest.yaw import Yaw
 from biear_ros.microphones.array import MicArray
 from biear_ros.microphones.array_loading import load_array
 from biear_ros.microphones.presets import PRESETS
-from biear_ros.types import Block
+from biear_ros.types import Block, Pose
 from biear_ros.units import RATE_LIMITS, SAMPLE_RATE, UPDATE_SAMPLES, UPDATE_SECONDS, Array
 
 LOUDEST = 1e6  # This is far past full scale, and its square is far from overflowing a float32.
@@ -24,6 +24,7 @@ FULL_SCALE = 0.99  # Eight bits reach only 127/128.
 WRAP_STEP = 1.5  # An overflow makes a step of nearly 2, where full scale is 1.
 MAX_SPARE_CHANNELS = 16  # Of a device's other channels, this many are watched.
 EVIDENCE_SECONDS = 0.06  # On average, a block's votes precede its end by this much.
+AT_THE_ORIGIN = Pose(0, 0, 0)
 
 
 class Intake:
@@ -37,10 +38,12 @@ class Intake:
         microphones: tuple[int, ...] | MicArray,
         yaw_parts: Iterable[str] = (),
         self_speech_tail: float = 0,
-        head_offset_m: tuple[float, float] = (0.0, 0.0),
+        on_base: Pose = AT_THE_ORIGIN,
+        upside_down: bool = False,
     ) -> None:
         """`microphones` are the setting `channels`, or an array."""
-        self._head_offset_m = head_offset_m
+        self._on_base = on_base
+        self._turn_sign = -1 if upside_down else 1  # A block's yaws are about the head's own axis.
         self.array: MicArray | None = None
         if isinstance(microphones, MicArray):
             self.array, ears = microphones, microphones.channels
@@ -189,6 +192,8 @@ class Intake:
         evidence_yaw, yaw = self.yaw.at(end - EVIDENCE_SECONDS), self.yaw.at(end)
         if evidence_yaw is None or yaw is None:
             evidence_yaw = yaw
+        if evidence_yaw is not None and yaw is not None:
+            evidence_yaw, yaw = self._turn_sign * evidence_yaw, self._turn_sign * yaw
         before, self._evidence_yaw = self._evidence_yaw, evidence_yaw
         turn = 0.0 if evidence_yaw is None or before is None else evidence_yaw - before
 
@@ -206,7 +211,7 @@ class Intake:
             evidence_yaw=evidence_yaw,
             turn=turn,
             yaw_problem=self.yaw.problem,
-            pose=None if yaw is None else self.yaw.pose(end, self._head_offset_m),
+            pose=None if yaw is None else self.yaw.pose(end, self._on_base),
             spare=spare,
             spare_channels=self._columns[self._ear_count :],
             past=self._past,
@@ -218,8 +223,10 @@ class Intake:
 def intake_for(config: ListenerConfig) -> Intake:
     """The intake that these settings describe."""
     yaw_parts = config.yaw_parts if isinstance(config, BodyConfig) else ()
-    offset_m = (config.head_x_m, config.head_y_m)
-    return Intake(_microphones(config), yaw_parts, config.self_speech_tail, offset_m)
+    on_base = Pose(config.head_x_m, config.head_y_m, config.head_yaw_deg)
+    return Intake(
+        _microphones(config), yaw_parts, config.self_speech_tail, on_base, config.upside_down
+    )
 
 
 def _microphones(config: ListenerConfig) -> tuple[int, ...] | MicArray:

@@ -9,9 +9,11 @@ from biear_ros.units import wrap
 
 STALE_SECONDS = 0.3  # A reading says nothing about moments that are further from it than this.
 CLOSEST_SECONDS = 0.004
-# A step beyond what the fastest base could do means that the odometry was reset.
-LEAP_M, FASTEST_M_PER_SECOND = 0.3, 5.0
-LEAP_DEG, FASTEST_DEG_PER_SECOND = 20.0, 720.0
+# The odometry was reset if the base leaps further from its course than it could in the time.
+LEAP_M, MAX_ACCELERATION_M_S2 = 0.3, 3.0
+LEAP_DEG, MAX_ACCELERATION_DEG_S2 = 20.0, 360.0
+SPEED_SECONDS = 0.2  # Its speed is measured over this long, since stamps jitter.
+UNKNOWN_SPEED_SECONDS = 0.4  # An unknown speed counts as this much more time to gain it.
 REWIND_SECONDS = 1.0
 MAX_READINGS = 100_000
 
@@ -23,22 +25,41 @@ class BasePath:
         self._readings: deque[tuple[float, Pose]] = deque(maxlen=MAX_READINGS)
         self.frame = ""
 
-    def add(self, seconds: float, x: float, y: float, yaw_deg: float) -> None:
-        """Add a reading. One that is out of order is ignored, unless the clock was set back."""
+    def add(self, seconds: float, x: float, y: float, yaw_deg: float) -> bool:
+        """Add a reading, and say whether it begins a new frame.
+
+        One that is out of order is ignored, unless the clock was set back.
+        """
         if not all(map(math.isfinite, (seconds, x, y, yaw_deg))):
-            return
-        resets = 0
+            return False
+        pose, was_reset = Pose(x, y, yaw_deg), False
         if self._readings:
             before_seconds, before = self._readings[-1]
             elapsed = seconds - before_seconds
             if -REWIND_SECONDS < elapsed < CLOSEST_SECONDS:
-                return
-            leapt = math.hypot(x - before.x, y - before.y) > LEAP_M + FASTEST_M_PER_SECOND * elapsed
-            spun = abs(wrap(yaw_deg - before.yaw_deg)) > LEAP_DEG + FASTEST_DEG_PER_SECOND * elapsed
-            resets = before.resets + (elapsed < 0 or leapt or spun)
+                return False
+            was_reset = elapsed < 0 or self._leaps(elapsed, pose)
+            pose = pose._replace(resets=before.resets + was_reset)
             if elapsed < 0:
                 self._readings.clear()
-        self._readings.append((seconds, Pose(x, y, yaw_deg, resets)))
+        self._readings.append((seconds, pose))
+        return was_reset
+
+    def _leaps(self, elapsed: float, pose: Pose) -> bool:
+        end, last = self._readings[-1]
+        earlier = (x for x in reversed(self._readings) if end - x[0] >= SPEED_SECONDS)
+        start, first = next(earlier, self._readings[0])
+        if start == end or first.resets != last.resets:  # Its speed is not known yet.
+            start, first, elapsed = end - 1, last, elapsed + UNKNOWN_SPEED_SECONDS
+        onward = elapsed / (end - start)
+        off_m = abs(pose.place - last.place - onward * (last.place - first.place))
+        off_deg = abs(
+            wrap(pose.yaw_deg - last.yaw_deg - onward * wrap(last.yaw_deg - first.yaw_deg))
+        )
+        return (
+            off_m > LEAP_M + MAX_ACCELERATION_M_S2 * elapsed**2 / 2
+            or off_deg > LEAP_DEG + MAX_ACCELERATION_DEG_S2 * elapsed**2 / 2
+        )
 
     def at(self, seconds: float) -> Pose | None:
         """The pose at a time of the readings' clock, or None if no reading is near enough."""

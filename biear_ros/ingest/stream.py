@@ -87,10 +87,12 @@ class Stream(Generic[T]):
 
     def _take_readings(self, packet: Packet) -> None:
         for reading in packet.yaws:
-            self._listener.yaw.add(reading.part, reading.stamp_ns / 1e9, reading.degrees)
+            yaw, seconds = self._listener.yaw, reading.stamp_ns / 1e9
             if reading.base:
-                self._listener.yaw.base.add(reading.stamp_ns / 1e9, *reading.base)
-                self._listener.yaw.base.frame = reading.frame
+                yaw.add_odometry(seconds, reading.degrees, reading.base)
+                yaw.base.frame = reading.frame
+            else:
+                yaw.add(reading.part, seconds, reading.degrees)
 
     def _jumps(self, previous: Packet, packet: Packet) -> bool:
         if packet.stamp_ns and previous.stamp_ns:

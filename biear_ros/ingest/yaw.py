@@ -35,6 +35,13 @@ class Yaw:
         """Add a reading of one part, positive to the left."""
         self.parts.setdefault(part, Angle()).add(seconds, degrees)
 
+    def add_odometry(
+        self, seconds: float, degrees: float, base: tuple[float, float, float]
+    ) -> None:
+        """Add the base's yaw from any zero, and its x, y and yaw in the odometry's frame."""
+        was_reset = self.base.add(seconds, *base)
+        self.parts.setdefault("odometry", Angle()).add(seconds, degrees, was_reset)
+
     def at(self, seconds: float) -> float | None:
         """The unwrapped yaw in degrees at a time of the listener. Older readings are dropped."""
         now, total, self.problem = self.origin + seconds, 0.0, ""
@@ -45,14 +52,14 @@ class Yaw:
             total += degrees
         return total if self.parts else None
 
-    def pose(self, seconds: float, offset_m: tuple[float, float]) -> Pose | None:
-        """The head's pose at a time of the listener, if its offset on the base is this."""
+    def pose(self, seconds: float, on_base: Pose) -> Pose | None:
+        """The head's pose at a time of the listener, if it has this pose on the base."""
         now = self.origin + seconds
         if not (base := self.base.at(now)):
             return None
         joints = sum(x.at(now) or 0.0 for name, x in self.parts.items() if name != "odometry")
-        shift = complex(*offset_m) * cmath.rect(1, math.radians(base.yaw_deg))
-        return Pose(base.x + shift.real, base.y + shift.imag, base.yaw_deg + joints, base.resets)
+        place = base.place + on_base.place * cmath.rect(1, math.radians(base.yaw_deg))
+        return Pose(place.real, place.imag, base.yaw_deg + on_base.yaw_deg + joints, base.resets)
 
 
 class Angle:
@@ -63,7 +70,7 @@ class Angle:
         self._offset = 0.0
         self._leaps: deque[float] = deque(maxlen=RESETS)
 
-    def add(self, seconds: float, degrees: float) -> None:
+    def add(self, seconds: float, degrees: float, was_reset: bool = False) -> None:
         """Add a reading. One that is out of order is ignored, unless the clock was set back."""
         if not (math.isfinite(seconds) and math.isfinite(degrees)):
             return
@@ -74,8 +81,10 @@ class Angle:
             if -REWIND_SECONDS < elapsed < CLOSEST_SECONDS:
                 return
             step = wrap(degrees - before)
-            if elapsed < 0 or abs(step) > LEAP_DEG + FASTEST_DEG_PER_SECOND * elapsed:
+            leapt = elapsed < 0 or abs(step) > LEAP_DEG + FASTEST_DEG_PER_SECOND * elapsed
+            if leapt or was_reset:
                 self._offset, step = self._offset - step, 0.0
+            if leapt:
                 self._leaps.append(seconds)
             if elapsed < 0:
                 self._readings.clear()

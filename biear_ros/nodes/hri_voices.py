@@ -7,7 +7,7 @@ import time
 
 import numpy as np
 from audio_common_msgs.msg import AudioData
-from geometry_msgs.msg import TransformStamped
+from geometry_msgs.msg import Point, TransformStamped, Vector3
 from rclpy.clock import Clock, ClockType
 from rclpy.duration import Duration
 from rclpy.node import Node
@@ -16,9 +16,9 @@ from std_msgs.msg import Bool, Header
 from tf2_msgs.msg import TFMessage
 
 from biear_ros.errors import BiearError
-from biear_ros.msg import Speaker, Voice, VoiceArray
+from biear_ros.msg import Position, PositionArray, Voice, VoiceArray
 from biear_ros.nodes.audio_output import mono_audio_data
-from biear_ros.nodes.markers import LENGTHS_M
+from biear_ros.nodes.markers import point_of
 from biear_ros.nodes.running import spin
 
 VOICES = "/humans/voices"  # The REP and libhri fix this name, whatever our namespace is.
@@ -69,6 +69,8 @@ class HriVoices(Node):
         self._voices: dict[int, VoiceTopics] = {}  # by the track's id
         self._prefix, self._received = _new_prefix(), -math.inf
         self.create_subscription(VoiceArray, "voices", self._on_voices, 100)
+        self._positions: dict[int, Position] = {}
+        self.create_subscription(PositionArray, "positions", self._on_positions, 1)
         self.create_timer(0.5, self._expire, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def destroy_node(self) -> None:
@@ -84,9 +86,13 @@ class HriVoices(Node):
         for voice in message.voices:
             topics = self._voices[voice.source.id]
             topics.publish(voice, message.sample_count)
-            transforms.append(_transform(voice.source, message.header, topics.id))
+            point = point_of(voice.source, self._positions.get(voice.source.id))
+            transforms.append(_transform(point, message.header, topics.id))
         if transforms:
             self._transforms.publish(TFMessage(transforms=transforms))
+
+    def _on_positions(self, message: PositionArray) -> None:
+        self._positions = {x.id: x for x in message.positions}
 
     def _expire(self) -> None:
         if time.monotonic() - self._received > STALE_SECONDS:
@@ -111,12 +117,10 @@ def _new_prefix() -> str:
     return "".join(random.choices(string.ascii_lowercase, k=5))
 
 
-def _transform(speaker: Speaker, header: Header, id_: str) -> TransformStamped:
-    """The voice's place, at the height of the ears. The REP gives its orientation no meaning."""
+def _transform(point: Point, header: Header, id_: str) -> TransformStamped:
+    """The voice's place. The REP gives its orientation no meaning."""
     transform = TransformStamped(header=header, child_frame_id=f"voice_{id_}")
-    distance = LENGTHS_M[speaker.distance_class]
-    transform.transform.translation.x = distance * math.cos(speaker.azimuth)
-    transform.transform.translation.y = distance * math.sin(speaker.azimuth)
+    transform.transform.translation = Vector3(x=point.x, y=point.y, z=point.z)
     return transform
 
 

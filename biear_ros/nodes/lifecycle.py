@@ -9,6 +9,8 @@ from rclpy.lifecycle import LifecycleNode
 
 Callback = Callable[[ChangeState.Request, ChangeState.Response], ChangeState.Response]
 
+NOT_CONFIGURED = "The localizer is not configured. Configure it first."
+
 
 def refuse_wrong_transitions(node: LifecycleNode) -> None:
     """rclpy lets its error end the process, as when a manager activates an active node."""

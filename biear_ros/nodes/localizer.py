@@ -11,6 +11,7 @@ from rclpy.qos import QoSProfile
 
 from biear_ros.config import TUNABLE, NodeConfig
 from biear_ros.errors import BiearError
+from biear_ros.listener import Listener
 from biear_ros.msg import PositionArray, SpeakerArray
 from biear_ros.nodes import parameters, prompt_service
 from biear_ros.nodes.audio_input import STALE_SECONDS, AudioInput
@@ -23,6 +24,7 @@ from biear_ros.nodes.localizer_diagnostics import DROPPING, LocalizerDiagnostics
 from biear_ros.nodes.localizer_log import LocalizerLog
 from biear_ros.nodes.messages import MAKER
 from biear_ros.nodes.pace import Pace
+from biear_ros.nodes.room_input import RoomInput
 from biear_ros.nodes.running import RosLog, spin
 from biear_ros.nodes.sound_outputs import SoundOutputs
 from biear_ros.nodes.speaker_outputs import SpeakerOutputs
@@ -57,6 +59,7 @@ class Localizer(LifecycleNode):
         self._speakers, self._sounds = SpeakerOutputs(self), SoundOutputs(self)
         requests = QoSProfile(depth=WAITING_REQUESTS)
         self.create_service(SetPrompt, "~/set_prompt", self._set_prompt, qos_profile=requests)
+        self._room = RoomInput(self, self._inbox, self._failures, self._listener)
         self._short_turns = 0
         self._listed_prompts: tuple[Prompt, ...] = ()  # These are the parameters'.
         self._kept_prompts: tuple[Prompt, ...] = ()  # What the service has set outlasts a cleanup.
@@ -169,7 +172,7 @@ class Localizer(LifecycleNode):
         # The inbox is read at least once, even if a busy computer has used up the turn.
         while True:
             left = max(start + seconds - time.monotonic(), 0)
-            received = self._inbox.take(left)
+            received = self._room.without_distances(self._inbox.take(left))
             hearing.follow_subscribers()
             audio.read(received, self._config.max_lag)
             if time.monotonic() >= start + seconds or self._published >= start + TURN_SECONDS / 2:
@@ -192,11 +195,13 @@ class Localizer(LifecycleNode):
             self.get_logger().error(reason)
         return TransitionCallbackReturn.FAILURE
 
+    def _listener(self) -> Listener | None:
+        return self._hearing.listener if self._hearing else None
+
     def _set_prompt(self, request: SetPrompt.Request, _: object) -> SetPrompt.Response:
         self._short_turns = SHORT_TURNS
-        listener = self._hearing.listener if self._hearing else None
         with self._failures.caught("setting a prompt"):
-            return prompt_service.answer(listener, request, self._listed_prompts)
+            return prompt_service.answer(self._listener(), request, self._listed_prompts)
         return SetPrompt.Response(success=False, message=self._failures.notice)
 
     def _check_parameters(self, changes: list[Parameter]) -> SetParametersResult:

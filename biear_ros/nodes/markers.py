@@ -8,10 +8,10 @@ from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
 from biear_ros.msg import Position, PositionArray, Speaker, SpeakerArray
-from biear_ros.position.triangulation import ELLIPSE, principal_axes
-from biear_ros.units import DISTANCE_CLASSES
+from biear_ros.position.place import ELLIPSE, principal_axes
+from biear_ros.units import DISTANCE_CLASSES, LEAST_FLATNESS
 
-LENGTHS_M = (1.0, 0.5, 1.0, 2.0, 3.0, 4.0)  # by distance_class
+LENGTHS_M = (1.5, 0.5, 1.0, 2.0, 3.0, 4.0)  # by distance_class
 
 
 def poses(heard: SpeakerArray) -> PoseArray:
@@ -28,16 +28,12 @@ def markers(heard: SpeakerArray, positions: PositionArray | None = None) -> Mark
     places = {x.id: x for x in positions.positions} if positions else {}
     for speaker, prompts in sources(heard):
         place, rise = places.get(speaker.id), _elevation(speaker)
-        length = (
-            place.distance if place and place.distance > 0 else LENGTHS_M[speaker.distance_class]
-        )
+        tip = point_of(speaker, place)
+        length = math.hypot(tip.x, tip.y, tip.z)
+        tip.z += 0.2
         shared = {"header": heard.header, "id": speaker.id % 2**31, "lifetime": Duration(sec=2)}
         # RViz then takes the latest transform. Else it hides a marker that is newer than that.
         shared["frame_locked"] = True
-        flat, height = length * math.cos(rise), length * math.sin(rise) + 0.2
-        tip = Point(
-            x=flat * math.cos(speaker.azimuth), y=flat * math.sin(speaker.azimuth), z=height
-        )
         if positions and place and place.has_position:
             colour = _colour(speaker, bool(prompts), 0.5)
             drawn.append(Marker(**shared | _ellipse(place), color=colour))
@@ -68,6 +64,17 @@ def markers(heard: SpeakerArray, positions: PositionArray | None = None) -> Mark
             )
         )
     return MarkerArray(markers=drawn)
+
+
+def point_of(speaker: Speaker, place: Position | None) -> Point:
+    """Where a speaker is in the head's frame. An unknown distance is taken to be a usual one."""
+    rise = _elevation(speaker)
+    metres = LENGTHS_M[speaker.distance_class]
+    if place and place.distance > 0:  # With a position, the distance is along the floor.
+        metres = place.distance / (max(math.cos(rise), LEAST_FLATNESS) if place.has_position else 1)
+    flat = metres * math.cos(rise)
+    x, y = flat * math.cos(speaker.azimuth), flat * math.sin(speaker.azimuth)
+    return Point(x=x, y=y, z=metres * math.sin(rise))
 
 
 def sources(heard: SpeakerArray) -> list[tuple[Speaker, list[str]]]:

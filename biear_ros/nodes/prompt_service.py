@@ -7,6 +7,7 @@ import numpy as np
 
 from biear_ros.errors import BiearError
 from biear_ros.listener import Listener
+from biear_ros.nodes.lifecycle import NOT_CONFIGURED
 from biear_ros.prompts.prompt import Prompt, tidy
 from biear_ros.srv import SetPrompt
 
@@ -21,7 +22,7 @@ def answer(
     A request has no threshold. It takes that of the `listed` prompt with its label, if any.
     """
     if listener is None:
-        return SetPrompt.Response(message="The localizer is not configured. Configure it first.")
+        return SetPrompt.Response(message=NOT_CONFIGURED)
     try:
         listener.set_prompts(_changed(listener.prompts, request, listed))
         status, detail = listener.prompt_status

@@ -8,8 +8,8 @@ from scipy.special import ndtr
 
 from biear_ros.units import DISTANCE_CLASSES, DISTANCE_EDGES_M, Array
 
-# A distance is given only if it is this likely to be in its class or in a neighbour of that.
-NEARLY_RIGHT = 0.8
+# A class is named only if it is this likely to be right, and to be right or next to right.
+RIGHT, NEARLY_RIGHT = 1 / 3, 0.85
 
 
 class Distance(NamedTuple):
@@ -23,11 +23,21 @@ class Distance(NamedTuple):
         below = ndtr(np.log(np.divide(DISTANCE_EDGES_M, self.metres)) / self.spread)
         return np.diff(below, prepend=0, append=1)
 
+    def without_prior(self) -> "Distance":
+        """The likelihood that turns the prior ANYWHERE into this belief."""
+        share = min(self.spread / ANYWHERE.spread, 0.95) ** 2
+        metres = ANYWHERE.metres * (self.metres / ANYWHERE.metres) ** (1 / (1 - share))
+        return Distance(metres, ANYWHERE.spread * math.sqrt(share / (1 - share)))
+
+
+ANYWHERE = Distance(2.0, 0.9)
+
 
 def likeliest_class(classes: Array) -> tuple[str, float]:
     """A class and its probability, or `unknown` and NaN. No class that may be far out is named."""
     nearly = np.convolve(classes, np.ones(3), "same")
-    if nearly.max() < NEARLY_RIGHT:
+    safe = classes * (nearly >= NEARLY_RIGHT)
+    if safe.max() < RIGHT:
         return "unknown", math.nan
-    index = int(np.argmax(classes * (nearly >= NEARLY_RIGHT)))
+    index = int(safe.argmax())
     return DISTANCE_CLASSES[index], float(classes[index])

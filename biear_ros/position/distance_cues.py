@@ -17,8 +17,8 @@ from biear_ros.position import decay
 from biear_ros.tracking.directional_features import HERTZ, DirectionalFeatures, pooling
 from biear_ros.units import Array
 
-SOURCE_MEMORY = 0.98  # in each update in which it is heard: about five seconds
-ROOM_MEMORY = 0.9992  # likewise, about two minutes
+SOURCE_MEMORY = 0.94  # in each update in which it is heard: under two seconds, as people walk
+ROOM_MEMORY = 0.9992  # about two minutes
 ECHO_KEEP = 0.8  # A cell is compared with the loudest before it, which fade so in each frame.
 _BANDS = pooling(np.geomspace(500, HERTZ[-1] + 300, DISTANCE_BANDS) - 300)
 _WIDE_BANDS = pooling(np.array([400.0, 1500, 3200, 6000]))

@@ -1,10 +1,8 @@
-"""The stage that gives each track the distance that its sound shows."""
+"""The stage that measures what each track's sound shows of its distance."""
 
-import logging
 import math
 from collections import deque
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 from biear_ros.config import ListenerConfig
@@ -12,10 +10,8 @@ from biear_ros.microphones.microphones import Microphones
 from biear_ros.models import io
 from biear_ros.models.card import DISTANCE_CHECKPOINT
 from biear_ros.models.onnx_twin import open_shipped
-from biear_ros.paths import user_path
 from biear_ros.position.distance import Distance
 from biear_ros.position.distance_cues import Heard, RoomCues, SourceCues
-from biear_ros.position.room import read_room
 from biear_ros.tracking.directional_features import STEP, DirectionalFeatures, block_cells
 from biear_ros.tracking.track_state import TrackState
 from biear_ros.types import Block
@@ -25,13 +21,14 @@ RENEWAL_UPDATES = 3  # A distance is renewed after this many updates of its sour
 SOUND_UPDATES = 30  # What is not speech is judged by its beginning, since a fan never ends.
 AFTER_A_PAUSE = 0.3  # A talker may have moved, so what was heard before counts this much.
 BRISK_DEG = 1.5  # A turn of this many degrees in an update sounds like reverberation.
-log = logging.getLogger("biear_ros")
 
 
 class Measured(NamedTuple):
-    """What a room's calibration needs of a source."""
+    """What the last seconds of a source's sound show."""
 
-    relative: float
+    unaided: Distance  # in a room of which nothing is known
+    relative: float  # the log of the distance in critical distances
+    relative_spread: float
     level_db: float
     t60_s: float
     updates: float  # of its sound, on which these rest
@@ -45,20 +42,13 @@ class _Source:
 
 
 class DistanceEstimator:
-    """`distances` holds each track's distance by id, and `measured` its latest cues."""
+    """`measured` holds each track's latest measurement, by its id."""
 
     def __init__(self, config: ListenerConfig, microphones: Microphones) -> None:
         self._ears = ears = microphones.listening_pairs[0]
         self._session = open_shipped(DISTANCE_CHECKPOINT, config.threads)
         self._head = DirectionalFeatures(ears.head, spatial=False)
-        self._calibration = read_room(user_path(config.room)) if config.room else None
-        if self._calibration and Path(self._calibration.head).name != Path(config.head).name:
-            log.warning(
-                "%s was calibrated with the head %s, so its distances may be wrong with %s.",
-                *(config.room, self._calibration.head, config.head),
-            )
         self._room = RoomCues()
-        self.distances: dict[int, Distance] = {}
         self.measured: dict[int, Measured] = {}
         self.reset()
 
@@ -75,23 +65,24 @@ class DistanceEstimator:
             self._ears, self._head = ears, DirectionalFeatures(ears.head, spatial=False)
             self.reset()
 
-    def estimate(self, block: Block, states: list[TrackState], speech_threshold: float) -> None:
-        """Take in a block, and renew the distances that are due."""
+    def estimate(
+        self, block: Block, states: list[TrackState], speech_threshold: float
+    ) -> dict[int, Measured]:
+        """Take in a block. The answer is the measurements that it has renewed."""
         audio, now = block.audio[list(self._ears.ears)], block.number
         # Digital silence, as while the robot speaks, is neither the room's decay nor its noise.
         if not (audio[:, :STEP].any() and audio[:, -STEP:].any()):
-            return
+            return {}
         self._unread.append(block)
         ids = {state.id for state in states}
         self._sources = {id_: x for id_, x in self._sources.items() if id_ in ids}
         self.measured = {id_: x for id_, x in self.measured.items() if id_ in ids}
-        for id_ in self.distances.keys() - ids:
-            del self.distances[id_]
         active = [x for x in states if x.id and x.active(now)]
         speakers = {x.id for x in active if x.speech_probability >= speech_threshold}
         wanted = [x for x in active if x.id in speakers or now - x.since < SOUND_UPDATES]
         if not wanted:
-            return
+            return {}
+        renewed = {}
         while self._unread:
             heard = self._hear(self._unread.popleft())
         azimuths = {x.id: self._ears.azimuth(*x.direction) for x in active if x.heard == now}
@@ -102,9 +93,9 @@ class DistanceEstimator:
                 source.cues.add(self._room, heard, azimuths[state.id], others)
                 source.count += 1
                 if source.count % RENEWAL_UPDATES == 0:
-                    self.distances[state.id] = self._distance(
-                        state, source.cues, state.id in speakers
-                    )
+                    renewed[state.id] = self._measure(source.cues)
+        self.measured |= renewed
+        return renewed
 
     def _hear(self, block: Block) -> Heard:
         """Blocks that were skipped are cut out, so that no frame begins in digital silence."""
@@ -122,16 +113,10 @@ class DistanceEstimator:
             source.since = state.since
         return source
 
-    def _distance(self, state: TrackState, cues: SourceCues, is_speech: bool) -> Distance:
+    def _measure(self, cues: SourceCues) -> Measured:
         features = cues.features(self._room.decays)
         outputs = self._session.run(None, {"cues": features[None]})[0][0].clip(-5, 5).tolist()
-        (metres, log_spread), (relative, log_relative_spread) = (
-            outputs[io.METRES],
-            outputs[io.RELATIVE],
-        )
+        unaided = Distance(*map(math.exp, outputs[io.METRES]))
+        relative, log_spread = outputs[io.RELATIVE]
         t60_s = math.exp(outputs[io.LOG_T60])
-        self.measured[state.id] = Measured(relative, cues.level_db, t60_s, cues.updates)
-        if self._calibration:
-            level_db = cues.level_db if is_speech else None
-            return self._calibration.distance(relative, math.exp(log_relative_spread), level_db)
-        return Distance(math.exp(metres), math.exp(log_spread))
+        return Measured(unaided, relative, math.exp(log_spread), cues.level_db, t60_s, cues.updates)

@@ -1,135 +1,108 @@
-"""A calibrated room: what talk sounds like at known distances, and so at any other."""
+"""The room's scale: how its reverberation and level follow the distance, by Bayesian regression.
 
+It learns from a room file, and from each talker whose distance becomes known while it listens.
+"""
+
+import logging
 import math
-import os
-from dataclasses import asdict
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
-import yaml
 
+from biear_ros.config import ListenerConfig
 from biear_ros.errors import BiearError
-from biear_ros.files import write_text
+from biear_ros.paths import user_path
+from biear_ros.position import room_file
 from biear_ros.position.distance import Distance
-from biear_ros.schema import build, checked, read_yaml
+from biear_ros.position.distance_estimator import Measured
+from biear_ros.position.room_file import LIMITS_M, RoomClip
 
-VERSION = 1
-LIMITS_M = (0.2, 20.0)
-LEAST_RATIO = 1.3  # The farthest clip must be this many times as far as the nearest.
-MAX_CLIPS = 200
-AGREEING = 1.35  # Clips agree if each reads within this factor of its label.
-MISLABELLED = 2.0  # Past this factor, the labels or the recordings are wrong.
-_HEADING = "# A room for biear_ros, from biear calibrate-room. Name it with the setting `room`.\n"
-
-
-class Cue(NamedTuple):
-    """A cue falls on a line over the log of the distance. These say how closely."""
-
-    slope: float  # the usual one
-    slope_stddev: float  # from room to room
-    clip_stddev: float  # of one clip about its room's line
+# The log distance's slope over the reverberation and over the level, and how rooms differ in that.
+RELATIVE_SLOPE, RELATIVE_SLOPE_STDDEV = 1.2, 0.25
+LEVEL_SLOPE, LEVEL_SLOPE_STDDEV = -0.02, 0.01
+CLIP_SPREAD = 0.15  # Talk at one distance sounds this much nearer or farther from place to place.
+WITHIN_A_ROOM = 0.55  # This share of the network's spread in reverberation is the source's own.
+SPREAD_PER_METRE = 0.05  # A lesson holds less as the base drives away, maybe into another room.
+SAME_DISTANCE = 1.4  # A track's lessons within this factor replace each other.
+MAX_LESSONS = 24
+log = logging.getLogger("biear_ros")
 
 
-# The network's log distance in critical distances rises a little less than the true one.
-RELATIVE = Cue(0.8, 0.25, 0.13)
-LEVEL_DB = Cue(-4.5, 2.5, 1.5)
-LOUDNESS_DB = 3.3  # One person talks this much louder than another, as a rule.
-WITHIN_A_ROOM = 0.6  # This share of the network's spread is left once the room is known.
-ANYWHERE = Distance(2.0, 0.8)
+class Room:
+    """`clips` are those of a room file, which hold wherever the base is."""
 
+    def __init__(self, clips: Sequence[RoomClip] = ()) -> None:
+        self._given = tuple(clips)
+        # By track and distance, each lesson has its clip and how far the base had driven by then.
+        self._lessons: dict[tuple[int, int], tuple[RoomClip, complex]] = {}
+        self.driven_m = 0j
 
-@checked
-class RoomClip:
-    """What was heard of talk at one known distance."""
-
-    distance_m: float
-    relative: float  # the log of the distance in critical distances, as the network has it
-    level_db: float
-
-    def __post_init__(self) -> None:
-        if not LIMITS_M[0] <= self.distance_m <= LIMITS_M[1]:
-            limits = "from {:g} to {:g}".format(*LIMITS_M)
-            raise BiearError(f"distance_m is {self.distance_m:g}. Give metres, {limits}.")
-        if abs(self.relative) > 10 or abs(self.level_db) > 300:
-            raise BiearError("A clip has values that no calibration gives. Calibrate again.")
-
-
-@checked
-class RoomFile:
-    """The content of a room file. `t60_s` is the decay that was heard, for people to read."""
-
-    version: int
-    head: str
-    clips: tuple[RoomClip, ...]
-    t60_s: float = 0.0
-
-    def __post_init__(self) -> None:
-        metres = [clip.distance_m for clip in self.clips]
-        if not metres or max(metres) < LEAST_RATIO * min(metres):
-            raise BiearError(
-                "A room needs talk at two or more distances, such as 1 m and 3 m. The farthest "
-                f"must be at least {LEAST_RATIO} times the nearest."
+    @classmethod
+    def of(cls, config: ListenerConfig) -> "Room":
+        """The room that the setting `room` names, or one of which nothing is known."""
+        if not config.room:
+            return cls()
+        stored = room_file.read_room(user_path(config.room))
+        if Path(stored.head).name != Path(config.head).name:
+            log.warning(
+                "%s was calibrated with the head %s, so its distances may be wrong with %s.",
+                *(config.room, stored.head, config.head),
             )
+        return cls(stored.clips)
 
-    def distance(self, relative: float, spread: float, level_db: float | None) -> Distance:
-        """The distance of a source with these cues. Only speech has a level that is known."""
-        readings = [(math.log(ANYWHERE.metres), ANYWHERE.spread)]
-        readings.append(self._read("relative", RELATIVE, relative, WITHIN_A_ROOM * spread))
-        if level_db is not None:
-            readings.append(self._read("level_db", LEVEL_DB, level_db, LOUDNESS_DB))
-        means, spreads = np.array(readings).T
-        precision = np.sum(spreads**-2.0)
-        return Distance(math.exp(means @ spreads**-2.0 / precision), precision**-0.5)
-
-    def readings_m(self) -> list[float]:
-        """What each clip's reverberation reads as, on a line of the usual slope through all."""
-        logs, cues = np.array([(math.log(x.distance_m), x.relative) for x in self.clips]).T
-        return np.exp(logs.mean() + (cues - cues.mean()) / RELATIVE.slope).tolist()
-
-    def misreading(self) -> float:
-        """The largest factor between a clip's reading and its label."""
-        ratios = np.divide(self.readings_m(), [clip.distance_m for clip in self.clips])
-        return float(np.exp(np.abs(np.log(ratios)).max()))
-
-    def _read(self, name: str, cue: Cue, value: float, stddev: float) -> tuple[float, float]:
-        """The log distance that one cue gives, and its spread, by Bayesian linear regression."""
-        logs = np.log([clip.distance_m for clip in self.clips])
-        cues = np.array([getattr(clip, name) for clip in self.clips])
-        centred = logs - logs.mean()
-        precision = cue.slope_stddev**-2 + centred @ centred / cue.clip_stddev**2
-        slope = (cue.slope / cue.slope_stddev**2 + centred @ cues / cue.clip_stddev**2) / precision
-        slope = cue.slope * max(slope / cue.slope, 0.3)  # A flat line would read any distance.
-        offset = (value - cues.mean()) / slope
-        variance = stddev**2 + cue.clip_stddev**2 / len(logs) + offset**2 / precision
-        return logs.mean() + offset, math.sqrt(variance) / abs(slope)
-
-
-def read_room(path: Path) -> RoomFile:
-    """The room in a file."""
-    values = read_yaml(path)
-    if "version" not in values or "clips" not in values:
-        raise BiearError(f"{path} is not a room file. Make one with `biear calibrate-room`.")
-    if type(values["version"]) is int and values["version"] > VERSION:
-        raise BiearError(f"{path} was written by a later release. Upgrade biear_ros.")
-    try:
-        return build(RoomFile, values)
-    except BiearError as error:
-        raise BiearError(f"{path}: {error}") from error
-
-
-def check_replaceable(path: Path) -> None:
-    """Refuse a path that holds anything but an earlier room file."""
-    if os.path.exists(path):
-        try:
-            read_room(path)
-        except BiearError as error:
+    def save(self, path: Path, head: str) -> int:
+        """Write all that it knows as a room file, and say how many clips that is."""
+        clips = (*self._given, *(clip for clip, _ in self._lessons.values()))
+        if not clips:
             raise BiearError(
-                f"{path} is not a room file. Move it, or choose another name."
-            ) from error
+                "No talker's distance has been known yet, so there is no room to save. Drive "
+                "past somebody who talks, with odometry, or give distances from a sensor."
+            )
+        room_file.check_replaceable(path)
+        kept = clips[-room_file.MAX_CLIPS :]
+        room_file.write_room(room_file.RoomFile(room_file.VERSION, head, kept), path)
+        return len(kept)
 
+    def teach(self, id_: int, measured: Measured, known: Distance) -> None:
+        """A track that sounds like this is at this distance."""
+        if not LIMITS_M[0] <= known.metres <= LIMITS_M[1]:
+            return
+        key = (id_, round(math.log(known.metres, SAME_DISTANCE)))
+        self._lessons.pop(key, None)
+        clip = RoomClip(known.metres, measured.relative, measured.level_db, known.spread)
+        self._lessons[key] = (clip, self.driven_m)
+        if len(self._lessons) > MAX_LESSONS:
+            del self._lessons[next(iter(self._lessons))]
 
-def write_room(room: RoomFile, path: Path) -> None:
-    """Write a room file."""
-    values = asdict(room) | {"clips": [asdict(clip) for clip in room.clips]}
-    write_text(path, _HEADING + yaml.safe_dump(values, sort_keys=False, default_flow_style=None))
+    def distance(self, id_: int, measured: Measured, is_speech: bool) -> Distance:
+        """The distance of a track. Its own lessons are left out, since its belief holds them."""
+        lessons = [x for (teacher, _), x in self._lessons.items() if teacher != id_]
+        lessons += [(clip, self.driven_m) for clip in self._given]
+        if not lessons:
+            return measured.unaided
+        # The cues are counted from this track's, so the intercept is its log distance.
+        rows = [
+            (
+                1,
+                x.relative - measured.relative,
+                x.level_db - measured.level_db,
+                abs(then - self.driven_m),
+            )
+            for x, then in lessons
+        ]
+        design = np.array(rows) * [1, 1, is_speech, 1]  # Only speech has a level that is known.
+        targets = np.log([clip.distance_m for clip, _ in lessons])
+        weights = 1 / (CLIP_SPREAD**2 + np.square([clip.spread for clip, _ in lessons]))
+        own = WITHIN_A_ROOM * measured.relative_spread
+        shared = math.sqrt(max(measured.unaided.spread**2 - own**2, own**2))
+        prior = [math.log(measured.unaided.metres), RELATIVE_SLOPE, LEVEL_SLOPE, 0]
+        precisions = np.power(
+            [shared, RELATIVE_SLOPE_STDDEV, LEVEL_SLOPE_STDDEV, SPREAD_PER_METRE], -2
+        )
+        covariance = np.linalg.inv(np.diag(precisions) + (design.T * weights) @ design)
+        fitted = covariance @ (precisions * prior + design.T @ (weights * targets))
+        # Lessons that disagree, as those of two rooms do, widen the spread.
+        misfit = max(np.mean(weights * (targets - design @ fitted) ** 2), 1)
+        spread = math.sqrt(misfit * (covariance[0, 0] + own**2))
+        return Distance(math.exp(np.clip(fitted[0], *np.log(LIMITS_M))), spread)

@@ -1,41 +1,46 @@
-"""The settings of triangulation. Angles are degrees."""
+"""What the belief about a source's place assumes. A spread is the stddev of a logarithm."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Parallax:
-    """How the bearings from a base that drives give a position."""
+class Bearings:
+    """How far a sighting is from the truth. The errors are those at a pair's broadside."""
 
-    lag_updates: int = 1  # A detection tells where the source was heard from this long ago.
-    step_m: float = 0.1  # The detections from within this distance,
-    step_degrees: float = 4.0  # and from within this turn,
-    sightings: int = 30  # make one sighting. This many are kept.
-    baseline_m: float = 1.0  # The sightings must lie this far apart.
-    # A sighting's error has a fixed part, and a share of the detections' own standard deviation.
-    error_degrees: float = 1.2
-    stddevs: float = 0.5
-    error_sine: float = 0.01  # Near a pair's axis, the error is one of the angle's sine.
-    weight: float = 0.2  # A detection's errors are much alike from one sighting to the next.
-    onset_weight: float = 100.0  # This is the log-likelihood of a perfect fit to many onsets,
-    enough_onsets: float = 40.0  # and onsets of this weight give half of it.
-    # A mouth may be this far above or below a pair, with these probabilities.
-    heights_m: tuple[float, ...] = (0.1, 0.55, 1.0)
-    height_shares: tuple[float, ...] = (0.6, 0.25, 0.15)
-    # All sightings share an error in range, from the odometry, and one in direction.
-    shared_range: float = 0.1
-    shared_degrees: float = 1.5
-    widest: float = 0.45  # No position is given whose stddev exceeds this share of its distance.
-    # A source has moved if it strays so far, in this many updates, while the head stands still,
-    stray_degrees: float = 2.5
-    strays: int = 3
-    misfit: float = 2.0  # or if no place fits the sightings better than this mean χ²,
-    onset_share: float = 0.95  # or has this share of the onsets' best response.
-    after_moving: int = 30  # It then needs this many sightings for a position.
-    # A walker's bearing mostly changes faster than parallax would make it, so they seem nearer than
-    # they sound. These bound how far a place may be from the distance that is heard.
-    max_stddevs_nearer: float = 1.5
-    max_stddevs_farther: float = 3.0
+    detection_deg: float = 1.0
+    detection_stddevs: float = 0.6  # A detection's own standard deviation also covers outliers.
+    onset_deg: float = 0.35  # for countless onsets
+    enough_onset_weight: float = 450.0  # Onsets of this weight have twice that variance.
+    # Early reflections bend the direction. That error changes only as the head or the source moves.
+    reflection_deg: float = 0.7
+    reflection_m: float = 0.2
 
 
-PARALLAX = Parallax()
+@dataclass(frozen=True)
+class People:
+    """How talkers move."""
+
+    shares: tuple[float, float, float] = (0.45, 0.2, 0.35)  # who stand, keep pace, and walk
+    setting_off_per_s: float = 0.01
+    stopping_per_s: float = 0.07
+    speed_m_s: float = 0.5  # the standard deviation along each axis
+    course_s: float = 30.0  # A walker keeps their speed and their course for about this long.
+    swaying_deg_per_root_s: float = 0.25
+    edging_per_root_s: float = 0.08  # In the log range, once the base stands: people come up to it.
+    keeping_up_m_s: float = 0.3  # Few keep pace through a greater change of the base's velocity.
+    pace_spread: float = 1.0  # of the factor by which one who keeps pace changes the parallax
+
+
+@dataclass(frozen=True)
+class Cues:
+    """How the sound of one source follows the logarithm of its distance."""
+
+    relative_slope: float = 0.7
+    relative_stddev: float = 0.12
+    level_slope_db: float = -5.0
+    level_stddev_db: float = 2.5
+    drift_per_root_s: float = 0.04  # Talkers turn away, and raise their voices.
+    drift_per_root_m: float = 0.25  # The room sounds different from each place.
+
+
+BEARINGS, PEOPLE, CUES = Bearings(), People(), Cues()

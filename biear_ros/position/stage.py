@@ -1,105 +1,104 @@
-"""The position stage: how far away each track is, by its sound and by the base's driving."""
+"""The position stage: it keeps a belief about each track's place, and teaches the room's scale."""
 
 import cmath
 import math
-from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from biear_ros.config import ListenerConfig
 from biear_ros.microphones.microphones import Microphones
 from biear_ros.position.distance import Distance, likeliest_class
+from biear_ros.position.distance_estimator import Measured
+from biear_ros.position.mounting import Mounting
 from biear_ros.position.onset_meter import OnsetMeter
-from biear_ros.position.settings import PARALLAX
-from biear_ros.position.triangulation import Triangulation
+from biear_ros.position.room import Room
+from biear_ros.position.source import Source
 from biear_ros.tracking.track_state import TrackState
 from biear_ros.types import Block, Observation, Pose, Step, Track
 
-SIDE_DOUBT = 0.02  # The sound alone never makes a side surer than this.
+NO_ODOMETRY = -1  # This stands for `Pose.resets` while the base is taken to stand.
 
 
 class PositionStage:
-    """`heard` holds the distance that each track's sound shows, by id. Its owner renews it."""
+    """Call `step`, `sight` and `placed` for each block, in this order."""
 
-    def __init__(
-        self, mounting_yaw_deg: float, microphones: Microphones, heard: Mapping[int, Distance]
-    ) -> None:
-        self._mounting_yaw_deg, self._heard = mounting_yaw_deg, heard
-        self._poses: deque[Pose] = deque(maxlen=PARALLAX.lag_updates + 2)  # facing as tracks count
-        self._triangulations: dict[int, Triangulation] = {}
-        self._odometry_resets = 0
-        self._facing_deg = microphones.facing_deg
+    def __init__(self, config: ListenerConfig, microphones: Microphones, room: Room) -> None:
+        self.config, self.room = config, room
+        self._sources: dict[int, Source] = {}
+        self._head = Pose(0, 0, 0, NO_ODOMETRY)
         self.use(microphones)
 
     def use(self, microphones: Microphones) -> None:
         """Listen with these from now on, as when an array has lost a microphone."""
-        if microphones.facing_deg != self._facing_deg:
-            self._poses.clear()
-        self._facing_deg = microphones.facing_deg
+        self._mounting = Mounting(self.config, microphones.facing_deg)
         self._onset_meter = OnsetMeter.of(microphones)
+        self._sources = {}
 
     def step(self, block: Block) -> Step | None:
         """The head's step since the block before, if odometry tells it."""
-        if block.pose is None:
-            self._poses.clear()
+        before = self._head
+        yaw_deg = before.yaw_deg if block.yaw is None else self._mounting.on_the_base(block.yaw)
+        self._head = head = block.pose or Pose(0, 0, yaw_deg, NO_ODOMETRY)
+        if head.resets != before.resets:  # Nothing tells how the new frame lies in the old one.
+            self._sources = {}
             return None
-        yaw_deg = block.pose.yaw_deg + self._mounting_yaw_deg + self._facing_deg
-        pose = block.pose._replace(yaw_deg=yaw_deg)
-        if pose.resets != self._odometry_resets:  # The odometry's frame is another one now.
-            self._odometry_resets = pose.resets
-            self._poses.clear()
-            self._triangulations = {id_: Triangulation() for id_ in self._triangulations}
-        self._poses.append(pose)
-        if len(self._poses) < 2:
+        if not block.pose:
             return None
-        before = self._poses[-2]
-        moved_m = complex(pose.x - before.x, pose.y - before.y)
-        distances = {id_: self._distance(id_, pose) for id_ in self._triangulations}
-        ranges_m = {id_: distance.metres for id_, distance in distances.items() if distance}
-        return Step(moved_m * cmath.rect(1, -math.radians(yaw_deg)), ranges_m)
+        moved_m = head.place - before.place
+        self.room.driven_m += moved_m
+        places = {id_: x.place for id_, x in self._sources.items() if x.place}
+        ranges_m = {id_: abs(place.point - head.place) for id_, place in places.items()}
+        return Step(self._mounting.from_room(moved_m, head.yaw_deg), ranges_m)
 
-    def sight(self, block: Block, states: Sequence[TrackState], turning: bool) -> list[Observation]:
-        """Take each track's latest detection as a bearing. A position shows a track's side."""
+    def sense(self, id_: int, distance: Distance) -> None:
+        """Take in another sensor's distance of a track. An id that is gone is ignored."""
+        if id_ in self._sources:
+            self._sources[id_].sensed = distance
+
+    def sight(
+        self,
+        block: Block,
+        states: Sequence[TrackState],
+        measured: Mapping[int, Measured],
+        turning: bool,
+    ) -> list[Observation]:
+        """Take in each track's detection and its sound. A position shows a track's side."""
         onsets = self._onset_meter.measure(block) if self._onset_meter and block.pose else None
-        known = self._triangulations
-        self._triangulations = {x.id: known.get(x.id) or Triangulation() for x in states if x.id}
-        if turning or not self._poses:
-            return []
-        observations = []
-        for state in states:
-            if state.id not in known or state.heard != block.number:
-                continue
-            triangulation, head = known[state.id], self._heard_from(block, PARALLAX.lag_updates)
-            ahead = min(max(state.heard_ahead, SIDE_DOUBT), 1 - SIDE_DOUBT)
-            triangulation.add(head, state.detection, self._heard.get(state.id), ahead)
-            if onsets:
-                triangulation.add_onsets(self._heard_from(block, 0), onsets)
-            if place := triangulation.place:
-                observations.append(Observation(state.id, side_azimuth=place.azimuth_from(head)))
+        known, head, observations = self._sources, self._head, []
+        self._sources = {
+            x.id: known.get(x.id) or Source(self._mounting, self.room) for x in states if x.id
+        }
+        # The detections belong to the yaw of a moment ago.
+        turned = self._mounting.on_the_base((block.yaw or 0.0) - (block.evidence_yaw or 0.0))
+        heard_from = head._replace(yaw_deg=head.yaw_deg - turned)
+        for state in (x for x in states if x.id):
+            source = self._sources[state.id]
+            if state.heard == block.number and not turning:
+                source.sightings.add(block.time, heard_from, state.detection, onsets)
+            is_speech = state.speech_probability >= self.config.speech_threshold
+            renewed = source.follow(state, is_speech, measured.get(state.id), block, head)
+            if renewed and block.pose and (point := source.proven_point) is not None:
+                towards = self._mounting.from_room(point - head.place, head.yaw_deg)
+                azimuth = math.degrees(cmath.phase(towards))
+                observations.append(Observation(state.id, side_azimuth=azimuth))
         return observations
 
-    def placed(self, track: Track, pose: Pose | None) -> Track:
+    def placed(self, track: Track) -> Track:
         """The track with its distance and its position, as far as they are known."""
-        if distance := self._distance(track.id, pose):
-            name, confidence = likeliest_class(distance.classes())
-            if name != "unknown":
-                track = replace(track, distance_m=distance.metres, distance_spread=distance.spread)
-            if track.distance_class == "unknown":  # The paper's model gives its own.
-                track = replace(track, distance_class=name, distance_confidence=confidence)
-        if pose and (place := self._triangulations[track.id].place):
-            (x, y), (xx, xy, yx, yy) = place.position.tolist(), place.covariance.ravel().tolist()
-            track = replace(track, position_m=(x, y), position_covariance=(xx, xy, yx, yy))
+        source = self._sources[track.id]
+        if not (place := source.place):
+            return track
+        metres = abs(place.point - self._head.place)
+        if self._head.resets != NO_ODOMETRY and place.covariance is not None:
+            xx, xy, yx, yy = place.covariance.ravel().tolist()
+            position = (place.point.real, place.point.imag)
+            track = replace(track, position_m=position, position_covariance=(xx, xy, yx, yy))
+        else:
+            metres /= source.flatness
+        distance = Distance(max(metres, 0.1), place.spread)
+        name, confidence = likeliest_class(distance.classes())
+        if name != "unknown" or track.position_m:
+            track = replace(track, distance_m=distance.metres, distance_spread=distance.spread)
+        if track.distance_class == "unknown":  # The paper's model gives its own.
+            track = replace(track, distance_class=name, distance_confidence=confidence)
         return track
-
-    def _distance(self, id_: int, pose: Pose | None) -> Distance | None:
-        place = self._triangulations[id_].place
-        return place.distance_from(pose) if place and pose else self._heard.get(id_)
-
-    def _heard_from(self, block: Block, lag_updates: int) -> Pose:
-        """Where the head was in the middle of an earlier block, facing as it does now.
-
-        The model's memory is turned with the head, but is not moved with it.
-        """
-        last = len(self._poses) - 1
-        end, start = (self._poses[max(last - x, 0)] for x in (lag_updates, lag_updates + 1))
-        yaw = self._poses[-1].yaw_deg - (block.yaw or 0.0) + (block.evidence_yaw or 0.0)
-        return Pose((start.x + end.x) / 2, (start.y + end.y) / 2, yaw)

@@ -1,4 +1,6 @@
-# The network that gives each track its distance, with a spread.
+# The network that gives each track its distance, with a spread. It learns on from the one of
+# release afd4a65, whose rooms kept closer to the theory.
+#   biear-train distance.yaml --start biear_ros/weights/distance.safetensors
 backend: distance
 scenes:
   seconds: 4.0
@@ -16,20 +18,22 @@ scenes:
   facing_away_share: 0.22
   furnished_share: 0.3
   mounted_share: 0.3
+  measured_bodies: [arrays/microcone.npz]
   cheap_share: 0.4
+  rumble_share: 0.1
   head_variants: 2
-  pool: 32000
-seed: 8
-steps: 1000
+  pool: 12000
+seed: 9
+steps: 500
 batch: 256
 optimiser: muon
-learning_rate: [0.002, 0.0]
+learning_rate: [0.001, 0.0]
 warmup_steps: 50
 weight_decay: 1.0
-validate_every: 250
+validate_every: 125
 validation_scenes: 4096
 licence: CC BY-SA 4.0, with the notices in biear_ros/weights/NOTICE
 data: >-
   Training splits of LibriSpeech, speechocean762, EmoDB, FLEURS, ESC-10, ambiences, the sounds of
-  sounds.csv, and the KEMAR (3 m), KU100, CIPIC and ARI heads, in simulated rooms.
-  No non-commercial data.
+  sounds.csv, and the KEMAR (3 m), KU100, CIPIC and ARI heads, in simulated rooms. The measured
+  responses of HARK's Microcone. No non-commercial data.

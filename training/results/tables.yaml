@@ -101,28 +101,40 @@ turning:
 distances:
   title: Room
   columns:
-    Talks: "{size:.0f}"
     Given: "{given:.0%}"
     Exact: "{exact:.0%} ({constant_exact:.0%})"
-    Within one class: "{within_one:.0%} ({constant_within_one:.0%})"
-    Mean confidence: "{confidence:.2f}"
+    Within one class: "{within_one:.0%}"
+    Median factor: "{median_factor:.2f}"
+    Within two spreads: "{within_two_spreads:.0%}"
   rows:
-    Simulated: distances/simulated
-    … calibrated: distances/simulated_calibrated
+    Simulated, with a pair: distances/simulated
+    … after `calibrate-room`: distances/simulated_calibrated
+    … after three distances from a sensor: distances/simulated_taught
+    Simulated, with a low array: distances/array
+    … whose height is known: distances/array_height
     Aachen's stairway, at 1 to 3 m: distances/aachen_stairway
-    … calibrated too: distances/aachen_stairway_calibrated
+    … after `calibrate-room` too: distances/aachen_stairway_calibrated
+    … after a sensor's distances too: distances/aachen_stairway_taught
     The real room, at 1.5 m, where two classes meet: distances/surrey_c
+    Pairs in a measured office, within 1 m: distances/office
+    A real ReSpeaker, at 1.5 m: distances/respeaker
+    A real 60 cm cross, at 1 to 2.1 m: distances/walker
 positions:
   title: Case
   columns:
     Trials: "{size:.0f}"
-    Given: "{given:.0%}"
+    Given at the end: "{given:.0%}"
     Their median error: "{median_of_given_m:.2f} m"
-    Confidently wrong: "{confidently_wrong:.0%}"
+    Confidently wrong: "{confidently_wrong:.1%}"
   rows:
-    A 15 cm pair: driving/driving
-    … while the talker walks: driving/walker
-    The square: driving/driving_array
+    A talker stands, and a 15 cm pair drives past: driving/driving
+    … the square does: driving/driving_array
+    A talker walks in any direction, with the pair: driving/walker_pair
+    … with the square: driving/walker_array
+    A talker keeps pace with the pair: driving/in_step_pair
+    … with the square too: driving/in_step_array
+    A talker walks up or off once the pair has stopped: driving/after_a_stop_pair
+    … once the square has: driving/after_a_stop_array
 voices:
   title: Case
   columns:

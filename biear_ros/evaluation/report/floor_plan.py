@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse
 
 from biear_ros.evaluation.report.plots import MOST_IDS, MOST_POINTS, SOUND, TRACKS, figure
-from biear_ros.position.triangulation import ELLIPSE, principal_axes
+from biear_ros.position.place import ELLIPSE, principal_axes
 from biear_ros.units import Array
 
 

@@ -1,149 +1,136 @@
-"""Distance from sound alone, with and without a calibrated room, beside the best constant guess."""
+"""Distance from sound: unaided, with a known height, and in a room that has been calibrated."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from biear_ros import Listener, ListenerConfig
+from biear_ros import Listener, ListenerConfig, Update
 from biear_ros.audio.pcm import Packet
 from biear_ros.calibration import room_calibration
-from biear_ros.dsp.filters import convolve
 from biear_ros.evaluation.metrics import Truth, ratio
-from biear_ros.position.room import write_room
-from biear_ros.simulation.scenes import active_rms
-from biear_ros.units import DISTANCE_CLASSES, Array, distance_index, rays
+from biear_ros.position.room_file import write_room
+from biear_ros.tables import Row, read_table
+from biear_ros.units import DISTANCE_CLASSES, SAMPLE_RATE, Array, distance_index
+from biear_training.benchmark import recordings, venues
 from biear_training.benchmark.protocol import Case, Figures, Settings, Suite
-from biear_training.benchmark.scenes import (
-    UPDATES,
-    Generator,
-    Kit,
-    draw,
-    measurements,
-    random_gain,
-    standing,
-)
-from biear_training.benchmark.scoring import talking
-from biear_training.benchmark.shoeboxes import Shoebox, bare_pair, turned
+from biear_training.benchmark.scenes import Generator, draw
+from biear_training.benchmark.scoring import hear, talking
 from biear_training.benchmark.speed import FLOATS
+from biear_training.benchmark.venues import LESSONS, TALKS, Talk, Venue, Venues
 
 AACHEN = {"val": ("aachen_office", "aachen_booth"), "test": ("aachen_stairway",)}
-TALKS = 6  # in each room, which a listener hears one after the other
-LOUDNESS_DB = 4.0
-SPACINGS_M = (0.07, 0.15, 0.3)
-ORDER = 35
-
-
-@dataclass(frozen=True)
-class Venue:
-    """A room, as responses [2, taps] at true distances. Calibration takes the first two."""
-
-    head: str
-    places: list[tuple[float, Array]]
-
-
-Venues = Callable[[Generator, int], Venue]
-Talk = tuple[float, Array, Truth]  # its distance in metres, and its audio [samples, 2]
+SENSOR_SAMPLES = SAMPLE_RATE // 2  # A sensor gives a distance twice a second.
+Report = tuple[float, ...]  # the true metres, and the class, confidence, metres and spread said
 
 
 def suite(settings: Settings) -> Suite:
-    """The size is a number of talks."""
-    venues: dict[str, Venues] = {"simulated": _shoebox}
+    """The size is a number of talks. The real devices always hear all their recordings."""
+    rooms: dict[str, Venues] = {"simulated": venues.pair_in_a_shoebox}
     for name in (*AACHEN[settings.split], settings.kit.room):
-        venues[name] = partial(_measured, settings.data / f"rooms/{name}.sofa")
-    suite = {name: Case(partial(_measure, settings, x, False)) for name, x in venues.items()}
-    del venues[settings.kit.room]  # It was measured at one distance only.
-    for name, own in venues.items():
-        suite[f"{name}_calibrated"] = Case(partial(_measure, settings, own, True))
+        rooms[name] = partial(venues.head_in_a_room, settings.data / f"rooms/{name}.sofa")
+    rooms["array"] = venues.array_in_a_shoebox
+    rooms["office"] = partial(venues.pair_of_an_array, settings.data / "arrays/office_line32.npz")
+    suite = {name: Case(partial(_measure, settings, x, "")) for name, x in rooms.items()}
+    suite["array_height"] = Case(partial(_measure, settings, rooms["array"], "height"))
+    for name in ("simulated", *AACHEN[settings.split]):
+        for aid in ("calibrated", "taught"):
+            suite[f"{name}_{aid}"] = Case(partial(_measure, settings, rooms[name], aid))
+    for device, rows in _recordings(settings.data).items():
+        suite[device] = Case(partial(_real_device, settings, rows))
     return suite
 
 
-def _shoebox(rng: Generator, number: int) -> Venue:
-    """A pair in anything from a small office to a lecture room, with talkers 0.5 to 5 m away."""
-    width = 3.5 * 3 ** rng.random()
-    size = np.array([width * rng.uniform(1.1, 1.6), width, 2.4 + width / 8])
-    centre = np.append(rng.uniform(0.8, size[:2] / 2), rng.uniform(0.9, 1.4))
-    room = Shoebox(size, centre, rng.uniform(0.25, 0.55) * (width / 3.5) ** 0.5)
-    spacing = SPACINGS_M[number % len(SPACINGS_M)]
-    microphones = turned(bare_pair(spacing), rng.uniform(0, 360))
-    places: list[tuple[float, Array]] = []
-    while len(places) < 2 + TALKS:
-        distance = (1.0, 2.5)[len(places)] if len(places) < 2 else 0.5 * 10 ** rng.random()
-        rise = np.degrees(np.arcsin(rng.uniform(0, 0.3) / distance))
-        fitting = [x for x in distance * rays(rng.uniform(0, 360, 20), rise) if room.holds(x)]
-        places += [(distance, room.responses(x, microphones, ORDER)) for x in fitting[:1]]
-    return Venue(f"pair:{spacing}", places)
+def _measure(settings: Settings, make: Venues, aid: str, count: int) -> Figures:
+    def visit(rng: Generator, number: int) -> tuple[Venue, list[Talk]]:
+        venue = make(rng, number)
+        return venue, list(venues.talks(settings.kit, venue, rng))
 
-
-def _measured(path: Path, rng: Generator, _: int) -> Venue:
-    """Calibration has the nearest and the farthest distance, and the rest is heard elsewhere.
-
-    A room that was measured in only three places has no elsewhere, so all three are heard.
-    """
-    measured = measurements(path)
-    distances = measured.distances.round(2)
-    first = [rng.choice(np.flatnonzero(distances == x)) for x in (distances.min(), distances.max())]
-    others = np.setdiff1d(np.arange(len(distances)), first if len(distances) > 3 else [])
-    rows = [*first, *np.resize(rng.permutation(others), TALKS)]
-    # The files do not keep the level of each distance, so the direct sound is given its own.
-    responses = measured.responses[rows]
-    peaks = np.abs(responses).max(axis=1).argmax(axis=1)
-    direct = [
-        np.linalg.norm(x[:, max(peak - 16, 0) : peak + 32])
-        for x, peak in zip(responses, peaks, strict=True)
-    ]
-    scaled = responses / (np.array(direct) * distances[rows])[:, None, None]
-    return Venue("generic", list(zip(distances[rows].tolist(), scaled, strict=True)))
-
-
-def _talks(kit: Kit, venue: Venue, rng: Generator) -> Iterator[Talk]:
-    """Each place with another voice, at one gain. People's own loudness differs."""
-    gain = 0.03 / np.linalg.norm(venue.places[0][1])
-    for distance, response in venue.places:
-        signal = kit.speech(rng, UPDATES, int(rng.integers(3, 8)))
-        truth, loudness = standing(0.0, signal), random_gain(rng, -LOUDNESS_DB, LOUDNESS_DB)
-        signal = signal * gain * loudness / active_rms(signal, truth.sounding)
-        audio = convolve(signal, response) + rng.normal(0, 1e-4, (2, len(signal)))
-        yield distance, audio.T.astype(np.float32), truth
+    by_room = []
+    for venue, talks in draw(visit, max(count // TALKS, 1), stream=10):
+        config = replace(settings.listener, head=venue.head)
+        if aid == "height":
+            config = replace(config, head_height_m=venue.height_m)
+        if aid == "calibrated":
+            room = _calibrated_room(talks[:LESSONS], config, settings.scratch / "room.yaml")
+            config = replace(config, room=room)
+        listener = Listener(config)
+        reports: list[Report] = []
+        if aid == "taught":
+            _teach(listener, talks[:LESSONS])
+        for distance_m, audio, truth in talks[LESSONS:]:
+            listener.reset()
+            reports += _reports(listener.push(audio), truth, distance_m)
+        by_room.append(np.array(reports).T)
+    rooms = [figures(*x) for x in by_room]
+    covered = [x["within_two_spreads"] >= 0.9 for x in rooms if x["given"]]
+    return figures(*np.hstack(by_room)) | {"rooms_covered": ratio(sum(covered), len(covered))}
 
 
 def _calibrated_room(talks: list[Talk], config: ListenerConfig, path: Path) -> str:
     listener, clips = room_calibration.room_listener(config), []
     for distance_m, audio, _ in talks:
-        measured = room_calibration.measure_clip([Packet(audio.tobytes(), FLOATS)], listener)
-        clips.append((distance_m, measured))
+        packet = Packet(audio.tobytes(), replace(FLOATS, channels=audio.shape[1]))
+        clips.append((distance_m, room_calibration.measure_clip([packet], listener)))
     write_room(room_calibration.calibrated_room(clips, config.head), path)
     return str(path)
 
 
-def _measure(settings: Settings, venues: Venues, calibrated: bool, count: int) -> Figures:
-    def visit(rng: Generator, number: int) -> tuple[str, list[Talk]]:
-        venue = venues(rng, number)
-        return venue.head, list(_talks(settings.kit, venue, rng))
-
-    rows: list[tuple[float, ...]] = []
-    for head, talks in draw(visit, max(count // TALKS, 1), stream=10):
-        config = replace(settings.listener, head=head)
-        if calibrated:
-            room = _calibrated_room(talks[:2], config, settings.scratch / "room.yaml")
-            config = replace(config, room=room)
-        listener = Listener(config)
-        for distance, audio, truth in talks[2:]:
-            listener.reset()
-            updates = listener.push(audio)
-            for index in np.flatnonzero(truth.masks()[0]):
-                track = max(talking(updates[index]), key=lambda x: x.confidence, default=None)
-                if track and track.distance_class != "unknown":
-                    said = DISTANCE_CLASSES.index(track.distance_class)
-                    rows.append((distance, said, track.distance_confidence, track.distance_m))
-                else:
-                    rows.append((distance, np.nan, np.nan, np.nan))
-    return figures(*np.array(rows).T)
+def _teach(listener: Listener, talks: list[Talk]) -> None:
+    """A sensor gives the distance of whoever talks."""
+    for distance_m, audio, _ in talks:
+        listener.reset()
+        for start in range(0, len(audio), SENSOR_SAMPLES):
+            for track in talking(listener.push(audio[start : start + SENSOR_SAMPLES])[-1])[:1]:
+                listener.add_distance(track.id, distance_m)
 
 
-def figures(true_m: Array, said: Array, confidence: Array, said_m: Array) -> Figures:
+def _recordings(data: Path) -> dict[str, list[Row]]:
+    """The real recordings that have a distance, by their device."""
+    devices = defaultdict(list)
+    for table in filter(Path.exists, (data / "recordings.csv", data / "recordings_more.csv")):
+        for row in read_table(table, ("path", "microphones"), optional=("distance_m",)):
+            if row.cells.get("distance_m"):
+                devices[Path(row.text("microphones")).stem].append(row)
+    return devices
+
+
+def _real_device(settings: Settings, rows: list[Row], _: int) -> Figures:
+    """Each recording is heard through all microphones, and through each pair of them."""
+    reports: list[Report] = []
+    for row in rows:
+        audio, array = recordings.read_recording(row, settings.data)
+        truth = recordings.truth_of(row, audio)
+        pairs = recordings.pairs_of(array, recordings.MIN_SPACING_M)
+        takes = [(audio, array.name), *((audio[x], f"pair:{spacing}") for x, spacing, _ in pairs)]
+        for channels, head in takes:
+            updates = hear(channels, head, settings.listener)
+            reports += _reports(updates, truth, row.number("distance_m"))
+    return figures(*np.array(reports).T)
+
+
+def _reports(updates: list[Update], truth: Truth, distance_m: float) -> Iterator[Report]:
+    for index in np.flatnonzero(truth.masks()[0]):
+        track = max(talking(updates[index]), key=lambda x: x.confidence, default=None)
+        if track and track.distance_class != "unknown":
+            said = DISTANCE_CLASSES.index(track.distance_class)
+            yield (
+                distance_m,
+                said,
+                track.distance_confidence,
+                track.distance_m,
+                track.distance_spread,
+            )
+        else:
+            yield distance_m, *[np.nan] * 4
+
+
+def figures(
+    true_m: Array, said: Array, confidence: Array, said_m: Array, spreads: Array
+) -> Figures:
     """Of the updates in which a report is required. All but `given` count those with a class."""
     given = np.isfinite(said)
     true = distance_index(true_m[given])
@@ -157,6 +144,7 @@ def figures(true_m: Array, said: Array, confidence: Array, said_m: Array) -> Fig
         "within_one": ratio(int((apart <= 1).sum()), count),
         "constant_within_one": ratio(int((constants <= 1).sum(axis=1).max()), count),
         "confidence": ratio(float(confidence[given].sum()), count),
+        "within_two_spreads": ratio(int((np.abs(errors) <= 2 * spreads[given]).sum()), count),
         "median_factor": float(np.exp(np.median(np.abs(errors)))),
         "constant_factor": float(np.exp(np.median(np.abs(np.log(true_m / np.median(true_m)))))),
         "bias_factor": float(np.exp(np.median(errors))),

@@ -151,5 +151,10 @@ def _sounding(row: Row, audio: Array) -> Array:
     return (row.number("start") <= middles) & (middles < row.number("end"))
 
 
+def truth_of(row: Row, audio: Array) -> Truth:
+    """That of a row's first talker."""
+    return _truths(np.array(_talkers(row))[:, 0], _sounding(row, audio))[0]
+
+
 def _truths(azimuths_deg: Array, sounding: Array) -> list[Truth]:
     return [Truth(np.full(len(sounding), azimuth), sounding) for azimuth in azimuths_deg]

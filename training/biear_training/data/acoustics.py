@@ -48,7 +48,9 @@ class SimulatedRoom:
     yaws: Array  # of the head, in each update
     raised: dict[int, Head]
     furnished: bool = False
-    reverberation_db: float = 0.0  # Real rooms depart from the theory by about this much.
+    # Real rooms depart from the theory: at a metre, and by more with each doubling of the distance.
+    reverberation_db: float = 0.0
+    doubling_db: float = 0.0
 
     def place(self, rng: Generator, others: Sequence[Place], wanted: float | None) -> Place:
         """See Acoustics."""
@@ -69,11 +71,15 @@ class SimulatedRoom:
         direct = scenes.direct_sound(source, raised or head, azimuths[0])
         if not len(changing):
             steady[:, :TAPS] -= direct
-            steady *= 10 ** (self.reverberation_db / 20)
+            steady *= 10 ** (self.departure_db(source.distance) / 20)
             steady[:, :TAPS] += direct
             if self.furnished:
                 surroundings.add_echoes(rng, steady, head, azimuths[0], source.elevation)
         return Place(azimuths, source.elevation, source.distance, steady, changing, direct)
+
+    def departure_db(self, distance_m: float) -> float:
+        """How much more reverberation than in theory a source at this distance gives."""
+        return float(self.reverberation_db + self.doubling_db * np.log2(distance_m))
 
     def reverberation(self, rng: Generator) -> Place:
         """See Acoustics."""

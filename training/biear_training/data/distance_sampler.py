@@ -18,7 +18,10 @@ from biear_training.data.voting_sampler import PairScene, PairScenes
 
 SCENES = 4  # in each room
 MOMENTS = 5  # Each source of a scene gives this many examples.
-ROOM_DB, PLACE_DB = 1.5, 1.0  # Real reverberation is this far from the theory's, as a rule.
+ROOM_DB, PLACE_DB = 2.0, 1.0  # the standard deviations of real reverberation about the theory's
+DOUBLING_DB = (-2.5, 0.0)  # Furniture absorbs and screens, so less of it arrives from far away.
+# In the measured rooms, dummy heads hear less reverberation than bare microphones do.
+HEAD_DB, BARE_DB = -1.5, 3.0
 Generator = np.random.Generator
 Moment = tuple[SourceCues, Array, float]  # a source's cues, the room's decays so far, the distance
 
@@ -43,30 +46,34 @@ class DistanceSampler:
 
     def _make(self, number: int) -> list[Plan]:
         rng = np.random.default_rng((0, 8 + (not self._training), number))
-        rig, room, room_db = self._scenes.heads.draw(rng), any_room(rng), rng.normal(0, ROOM_DB)
+        rig, room = self._scenes.heads.draw(rng), any_room(rng)
+        room_db = rng.normal(BARE_DB if rig.described.symmetric else HEAD_DB, ROOM_DB)
         # Outdoors there is next to no reverberation, and so nothing to judge a distance by.
         room_db -= rng.uniform(20, 40) * (rng.random() < self._config.anechoic_share)
-        scenes = [self._scene(rng, rig, room, room_db) for _ in range(SCENES)]
-        critical = critical_distance(room) * 10 ** (-max(room_db, -10) / 20)
+        doubling_db = rng.uniform(*DOUBLING_DB)
+        scenes = [self._scene(rng, rig, room, room_db, doubling_db) for _ in range(SCENES)]
         examples: list[Plan] = []
         for own, (moments, _) in enumerate(scenes):
             others = [decays for index, (_, decays) in enumerate(scenes) if index != own]
             for cues, decays, distance in moments:
                 earlier = sum(others[: rng.integers(SCENES)]) * rng.choice([1, rng.uniform(1, 8)])
+                departure_db = max(room_db + doubling_db * np.log2(distance), -10)
+                critical = critical_distance(room) * 10 ** (-departure_db / 20)
                 labels = np.log([distance, critical, room.t60]).astype(np.float32)
                 features = cues.features(decays + earlier).astype(np.float16)
                 examples.append({"cues": features, "labels": labels})
         return examples
 
     def _scene(
-        self, rng: Generator, rig: Rig, room: Room, room_db: float
+        self, rng: Generator, rig: Rig, room: Room, room_db: float, doubling_db: float
     ) -> tuple[list[Moment], Array]:
         """Some moments of each source, and the room's decays at the end."""
         planner, margin = self._scenes.planner, np.minimum(0.5, room.size[:2] / 4)
         listener = np.append(rng.uniform(margin, room.size[:2] - margin), rng.uniform(0.5, 1.75))
         room = replace(room, listener=listener, facing=rng.uniform(0, 360))
         acoustics = planner.simulated_room(rng, rig.head, rig.raised, room)
-        acoustics = replace(acoustics, reverberation_db=room_db + rng.normal(0, PLACE_DB))
+        here_db = room_db + rng.normal(0, PLACE_DB)
+        acoustics = replace(acoustics, reverberation_db=here_db, doubling_db=doubling_db)
         return self._listened(rng, rig, self._scenes.scene(rig, planner.plan(rng, acoustics)))
 
     def _listened(self, rng: Generator, rig: Rig, scene: PairScene) -> tuple[list[Moment], Array]:

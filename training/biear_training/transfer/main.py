@@ -18,7 +18,7 @@ from biear_ros.files import json_bytes, json_keys
 from biear_ros.ingest.recordings import open_recording
 from biear_ros.localization.engines import checkpoint_path, open_engine
 from biear_ros.output_folder import OutputFolder, read_manifest
-from biear_ros.position.room import RoomFile, write_room
+from biear_ros.position.room_file import RoomFile, write_room
 from biear_ros.scratch import scratch_folder
 from biear_ros.simulation.stages import Measured
 from biear_ros.units import UPDATE_SECONDS
