@@ -15,6 +15,7 @@ find_package(std_msgs REQUIRED)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
   msg/Event.msg
+  msg/Interruption.msg
   msg/Position.msg
   msg/PositionArray.msg
   msg/QTrajectory.msg

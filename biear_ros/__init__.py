@@ -10,6 +10,7 @@ __version__ = "0.1.0"
 __all__ = [
     "BiearError",
     "Event",
+    "Interruption",
     "Listener",
     "ListenerConfig",
     "Prompt",
@@ -25,11 +26,12 @@ if TYPE_CHECKING:
     from biear_ros.errors import BiearError
     from biear_ros.listener import Listener
     from biear_ros.prompts.prompt import Prompt
-    from biear_ros.types import Event, Target, Track, Update, Utterance, Voice
+    from biear_ros.types import Event, Interruption, Target, Track, Update, Utterance, Voice
 
 _HOMES = {
     "BiearError": "errors",
     "Event": "types",
+    "Interruption": "types",
     "Listener": "listener",
     "ListenerConfig": "config",
     "Prompt": "prompts.prompt",

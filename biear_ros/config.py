@@ -17,6 +17,7 @@ from biear_ros.units import MAX_MICROPHONES
 CLAP_HUB_NAME = "laion/clap-htsat-fused"
 PromptEngine = Literal["open_vocabulary", "selecttsl"]
 ENGINES = get_args(PromptEngine)
+PRESETS_REFERENCE = -1
 CURRENT_TALKER = "talker"
 MAX_FOCUS_CHARACTERS = 400
 PROMPT_EXAMPLE = "a doorbell | cue=~/bell.wav | label=door | threshold=0.7"
@@ -112,6 +113,12 @@ class ListenerConfig(Settings):
     head_pitch_deg: float = setting(0.0, "Its pitch there, positive downwards.", (-360, 360))
     head_roll_deg: float = setting(0.0, "Its roll there: 180 is upside down.", (-360, 360))
     room: str = setting("", "A file from biear calibrate-room, for better distances in that room.")
+    reference_channel: int = setting(
+        PRESETS_REFERENCE,
+        "The channel that has what the robot's loudspeaker is given, so that its sound is "
+        "cancelled. -1 is the preset's own, if it has one, and -2 is none.",
+        (-2, 254),
+    )
     threshold: float = setting(
         0.55,
         "Confidence that starts a track. Lower finds fainter talkers, and more echoes.",
@@ -167,7 +174,7 @@ class ListenerConfig(Settings):
 
 @checked
 class BodyConfig(Settings):
-    """Where the robot tells how it moves, and when it speaks."""
+    """Where the robot tells how it moves, and when and what it speaks."""
 
     joint: str = setting("", "The joint that turns the head, by its name in JointState.")
     joint_topic: str = setting("joint_states", "The JointState topic of that joint.")
@@ -180,6 +187,10 @@ class BodyConfig(Settings):
     robot_speaking_topic: str = setting(
         "robot_speaking", "A Bool topic that is true while the robot speaks; empty for none."
     )
+    reference_topic: str = setting(
+        "", "An audio topic that has what the loudspeaker is given, in place of reference_channel."
+    )
+    reference_format: str = setting("", "Such as S16LE,22050,1, if that topic has no audio_info.")
 
     def __post_init__(self) -> None:
         if self.joint_sign not in (1, -1):

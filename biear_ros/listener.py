@@ -4,11 +4,16 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from biear_ros.config import ListenerConfig
+import numpy as np
+
+from biear_ros.config import BodyConfig, ListenerConfig
 from biear_ros.diagnostics.monitor import Monitor
 from biear_ros.diagnostics.motion import YawWatch
+from biear_ros.echo.interruptions import Interruptions
+from biear_ros.echo.stage import EchoStage
+from biear_ros.echo.watch import ReferenceWatch
 from biear_ros.errors import BiearError
-from biear_ros.ingest.intake import intake_for
+from biear_ros.ingest.intake import check_samples, intake_for
 from biear_ros.localization.array_localizer import ArrayLocalizer
 from biear_ros.localization.pair_localizer import PairLocalizer
 from biear_ros.microphones.microphones import Microphones
@@ -39,8 +44,7 @@ class Listener:
 
     A `live` listener works on prompts in a process of its own, and never waits for it.
     Track ids begin after `last_id`.
-    `config`, `intake`, `yaw`, `microphones`, `monitor`, `distances`, `selector` and `retune` are
-    for our own programs.
+    Members that docs/interfaces.md does not list are for our own programs.
     """
 
     def __init__(
@@ -48,7 +52,11 @@ class Listener:
     ) -> None:
         self._config = config = config or ListenerConfig()
         self.intake = intake_for(config)
-        self.yaw = self.intake.yaw
+        self.yaw, self.reference = self.intake.yaw, self.intake.reference
+        self.echo = EchoStage(self.reference, self.intake.reference_channel, config.threads)
+        has_topic = isinstance(config, BodyConfig) and bool(config.reference_topic)
+        self.echo_watch = ReferenceWatch(self.echo, config.reference_channel >= 0 or has_topic)
+        self._interruptions = Interruptions()
         array = self.intake.array
         self._localizer = ArrayLocalizer(config, array) if array else PairLocalizer(config)
         known = self._localizer.head  # A sector model has learned its head by heart, and has none.
@@ -134,6 +142,16 @@ class Listener:
         """
         self.yaw.add_odometry(time, yaw_deg, (x_m, y_m, yaw_deg))
 
+    def add_reference(self, samples: Array, sample_rate: int = SAMPLE_RATE) -> None:
+        """What the loudspeaker is given: [frames] or [frames, channels], as `push` takes samples.
+
+        Add it as you play it, and before its echo is pushed. Up to two minutes wait their turn.
+        """
+        samples = np.asarray(samples)
+        check_samples(samples, sample_rate)
+        self.echo.channel = None
+        self.reference.add(samples, sample_rate, self.time)
+
     def add_distance(self, track_id: int, metres: float, spread: float = SENSOR_SPREAD) -> None:
         """How far a track is from the microphones right now, as a camera or a lidar has it.
 
@@ -165,6 +183,8 @@ class Listener:
         """Forget all tracks and audio, as after a gap. Time goes on, and no id is reused."""
         self._separation.reset(self.intake.remainder)
         self._last_block = None
+        if self.echo.channel is None:
+            self.reference.clear(self.time)
         stages = (self.intake, self.monitor, self._localizer, self._tracker, self._classifier)
         for stage in (*stages, self.selector):
             stage.reset()
@@ -204,6 +224,9 @@ class Listener:
     def _update(self, block: Block) -> Update:
         """The pipeline. docs/architecture.md describes each of its stages."""
         config, selector = self._config, self.selector
+        block = self.echo.cancel(block)
+        if self.echo.has_just_found:
+            self._localizer.reset()  # What it remembers has turned out to be the robot.
         block, warnings = self.monitor.check(block)
         self._follow_monitor()
         problem = self.monitor.problem
@@ -227,11 +250,13 @@ class Listener:
             targets=() if problem else selector.targets,
             q=q,
             problem="" if block.self_speech else problem,
-            warnings=warnings + self._yaw_watch.check(block),
-            lasting_warnings=tuple(self.monitor.warnings),
+            warnings=warnings + self._yaw_watch.check(block) + self.echo_watch.check(block),
+            lasting_warnings=tuple(filter(None, [*self.monitor.warnings, self.echo_watch.fault])),
             motion_compensated=block.yaw is not None,
             self_speech=block.self_speech,
+            robot_sounding=block.robot_sounding,
             events=events,
+            interruptions=self._interruptions.update(block, speakers),
             utterances=separated.utterances,
             focus=separated.focus,
             voices=separated.voices,

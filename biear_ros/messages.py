@@ -10,7 +10,7 @@ import numpy as np
 
 from biear_ros.audio.pcm import PcmFormat, nanoseconds
 from biear_ros.dsp.erb import BANDS, BASELINE_Q, CENTRES_HZ
-from biear_ros.types import Event, Target, Track, Update, Utterance
+from biear_ros.types import Event, Interruption, Target, Track, Update, Utterance
 from biear_ros.units import (
     DISTANCE_CLASSES,
     FRAMES_PER_UPDATE,
@@ -134,6 +134,14 @@ class Maker:
             start=self.time(clock(event.start)),
             has_source=event.source is not None,
             source=source,
+        )
+
+    def interruption(self, raised: Interruption, time: float, clock: Clock, frame_id: str) -> Any:
+        """The message for an interruption that the update of this time has raised."""
+        return self.kind("Interruption")(
+            header=self.header(clock(time), frame_id),
+            start=self.time(clock(raised.start)),
+            source=self._speaker(raised.source, clock),
         )
 
     def voice_array(self, update: Update, start: float, clock: Clock, frame_id: str) -> Any:

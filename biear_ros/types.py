@@ -44,6 +44,10 @@ class Block:
     wrapped_share: float = 0.0  # of the samples, which overflowed to the other sign
     damaged: int = 0  # samples that were NaN or infinite, and are now zero
     self_speech: bool = False  # the robot spoke, or had just done so, and `audio` is silenced
+    unsilenced: Array | None = None  # what `audio` was before that
+    robot_sounding: bool = False  # its loudspeaker sounds, and has been cancelled in `audio`
+    for_directions: "Block | None" = None  # the same, with that cancelled more strictly
+    may_be_echo: bool = False  # whatever is new in it may be the robot's own sound
     yaw: float | None = None  # of the head at the block's end, in degrees; None if it is not known
     evidence_yaw: float | None = None  # the same a little earlier, where the detections belong
     turn: float = 0.0  # the change of `evidence_yaw` since the block before
@@ -175,6 +179,14 @@ class Event:
     source: Track | None  # None if no track explains the sound, as from round a corner
 
 
+@dataclass(frozen=True, kw_only=True)
+class Interruption:
+    """Somebody has begun to talk over the robot. It is raised once, however long they go on."""
+
+    start: float  # when they were first heard, in seconds of audio
+    source: Track
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Utterance:
     """What one speaker said between two pauses, separated from all other sound."""
@@ -211,7 +223,9 @@ class Update:
     lasting_warnings: tuple[str, ...] = ()  # those about the microphones that hold right now
     motion_compensated: bool = False  # the head's yaw was known, and all turned with it
     self_speech: bool = False  # the robot was speaking, so nothing was heard
+    robot_sounding: bool = False  # its loudspeaker sounded, and was cancelled by the reference
     events: tuple[Event, ...] = ()  # those that this update raises
+    interruptions: tuple[Interruption, ...] = ()  # likewise
     # These are filled only as `Listener.separate` has asked.
     utterances: tuple[Utterance, ...] = ()  # those that have just ended
     focus: Voice | None = None  # the track that the setting `focus` names

@@ -49,6 +49,10 @@
     # A file from biear calibrate-room, for better distances in that room.
     room: ""
 
+    # The channel that has what the robot's loudspeaker is given, so that its sound is
+    # cancelled. -1 is the preset's own, if it has one, and -2 is none. From -2 to 254.
+    reference_channel: -1
+
     # Confidence that starts a track. Lower finds fainter talkers, and more echoes. From 0.05 to
     # 0.99.
     threshold: 0.55
@@ -109,6 +113,12 @@
 
     # A Bool topic that is true while the robot speaks; empty for none.
     robot_speaking_topic: "robot_speaking"
+
+    # An audio topic that has what the loudspeaker is given, in place of reference_channel.
+    reference_topic: ""
+
+    # Such as S16LE,22050,1, if that topic has no audio_info.
+    reference_format: ""
 
     # A topic of audio_common_msgs. When empty, the node takes audio/audio_stamped, audio/audio
     # or audio, and a bag gives its own.

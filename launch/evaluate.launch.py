@@ -34,7 +34,7 @@ def _nodes(launch: Launch) -> list[Node]:
             for name, default in vars(StreamConfig()).items()
             if (value := getattr(launch.config, name)) != default
         },
-        **launch.texts,
+        **launch.listening,
         **{name: given[name] for name in ("output", "truth", "truth_topic", "speed")},
         "path": given["bag"],
         "truth_prompts": launch.flag("prompts"),
@@ -42,7 +42,7 @@ def _nodes(launch: Launch) -> list[Node]:
     }
     clock = [("/clock", "clock")]
     return [
-        launch.node("localizer", {**launch.texts, **fed}, *launch.files, remappings=clock),
+        launch.node("localizer", {**launch.listening, **fed}, *launch.files, remappings=clock),
         launch.node("evaluator", settings),
     ]
 

@@ -9,6 +9,7 @@ from launch_ros.actions import Node
 
 import biear_ros.nodes.launch_environment  # noqa: F401
 from biear_ros.errors import BiearError
+from biear_ros.microphones.array_loading import picked_settings
 from biear_ros.nodes.body_output import followers_settings
 from biear_ros.nodes.launching import FILE, LISTENING, Arguments, Launch, describe
 from biear_ros.paths import user_path
@@ -54,7 +55,7 @@ def _hearing(launch: Launch, frame: str, clock: dict[str, bool]) -> list[Node]:
     given, config = launch.given, launch.config
     channels = launch.numbers("channels", int) or config.channels
     shared = {**clock, "frame_id": frame, **({"channels": channels} if channels else {})}
-    settings: dict[str, object] = {**launch.texts, **shared}
+    settings: dict[str, object] = {**launch.listening, **shared}
     settings |= _mounting(launch)
     prompts = launch.prompts()
     if given["prompts"]:
@@ -71,8 +72,8 @@ def _hearing(launch: Launch, frame: str, clock: dict[str, bool]) -> list[Node]:
         head: dict[str, object] = {"head": given["head"] or config.head}
         head |= {"head_receivers": config.head_receivers} if config.head_receivers else {}
         chosen: dict[str, object] = {"audio_topic": topic}
-        if channels:  # The microphone has picked these.
-            chosen["channels"] = tuple(range(len(channels)))
+        chosen |= picked_settings(channels, launch.reference_channel)
+        head["reference_channel"] = launch.reference_channel
         return [
             launch.node("localizer", {**settings, **chosen}, *launch.files),
             launch.node("microphone", {**shared, **device, **head, "topic": topic}, *launch.files),

@@ -310,3 +310,7 @@ def test_only_what_counts_as_a_speaker_is_judged_beyond_its_beginning(speech_thr
     before = dict(listener.distances.measured)
     listener.push(second)
     assert (listener.distances.measured != before) == goes_on
+
+
+def test_a_distance_that_says_next_to_nothing_gives_a_likelihood_near_it():
+    assert Distance(1.0, 0.88).without_prior().metres > 0.3

@@ -26,6 +26,7 @@ RELEASED = {
         float32 azimuth bool continues uint32 sample_rate float32[] samples""",
     "msg/Event.msg": f"""std_msgs/Header header string prompt float32 score {TIME} start
         bool has_source Speaker source""",
+    "msg/Interruption.msg": f"std_msgs/Header header {TIME} start Speaker source",
     "msg/Position.msg": """uint32 id float32 distance float32 distance_spread bool has_position
         float64 x float64 y float64[4] covariance""",
     "msg/PositionArray.msg": "std_msgs/Header header Position[] positions",

@@ -121,6 +121,7 @@ class Packet:
     arrival_ns: int = 0  # the time of the last sample; in a file, it counts from the start
     robot_speaking: bool = False
     yaws: tuple[Reading, ...] = ()  # the readings that arrived with it, whatever their stamps
+    reference: tuple["Packet", ...] = ()  # likewise, the stamped chunks of a reference topic
 
     @property
     def start_ns(self) -> int:

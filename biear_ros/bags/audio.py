@@ -14,20 +14,22 @@ from biear_ros.audio.channel_topics import (
     too_few_channels,
 )
 from biear_ros.audio.pcm import Packet, PcmFormat, info_topic, payload, unknown_format
+from biear_ros.audio.reference_chunks import ReferenceChunks
 from biear_ros.audio.sample_width import wrong_width
 from biear_ros.bags.reading import Bag
 from biear_ros.bags.types import INFO, PLAIN, STAMPED, WITH_STAMPS, WITHOUT_STAMPS
 from biear_ros.config import RecordingConfig
 from biear_ros.errors import BiearError
 
-LOOKAHEAD_NS = 500_000_000  # A yaw may be recorded this long after its audio.
+LOOKAHEAD_NS = 500_000_000  # A yaw or a reference may be recorded this long after its audio.
 SPEECH_TOPIC = "speech_audio"  # Beside its audio, respeaker_ros2 repeats each utterance here.
 log = logging.getLogger("biear_ros")
 
 
 def bag_packets(bag: Bag, config: RecordingConfig) -> Iterator[Packet]:
     """The chunks of a bag's audio topic, in the order of recording."""
-    topic = audio_topic(bag, config.audio_topic)
+    reference = reference_topic(bag, config)
+    topic = audio_topic(bag, config.audio_topic, reference)
     infos = [x for x in bag.topics(INFO) if x == info_topic(topic)]
     first_info = _first_info(bag, topic)
     pcm = PcmFormat.from_info(first_info) if first_info else PcmFormat.from_config(config)
@@ -36,10 +38,19 @@ def bag_packets(bag: Bag, config: RecordingConfig) -> Iterator[Packet]:
     if joiner and not pcm:
         log.warning("%s", ASSUMED_FORMAT)
     roles, robot = body_topics(bag, config, topic), body.Body(config)
+    played, now_ns = ReferenceChunks(config), 0
+    if reference and (played_info := _first_info(bag, reference)):
+        played.describe(played_info)
     held: deque[tuple[int, Packet]] = deque()
-    for name, arrival, message in bag.messages([*(channels or [topic, *infos]), *roles]):
-        while held and (held[0][0] < arrival or not config.yaw_parts):
-            yield robot.with_readings(held.popleft()[1])
+    names = [*(channels or [topic, *infos]), *roles, *filter(None, [reference])]
+    for name, arrival, message in bag.messages(names):
+        while held and (held[0][0] < arrival or not (config.yaw_parts or reference)):
+            yield played.with_reference(robot.with_readings(held.popleft()[1]))
+        if name == reference:
+            played.note(message, now_ns)
+            if played.problem:
+                raise BiearError(played.problem)
+            continue
         if name in roles:
             robot.note(roles[name], message, arrival)
             continue
@@ -61,15 +72,32 @@ def bag_packets(bag: Bag, config: RecordingConfig) -> Iterator[Packet]:
             raise BiearError(problem)
         due = arrival + pcm.duration_ns(len(data)) + LOOKAHEAD_NS
         held.append((due, Packet(data, pcm, stamp, arrival, robot.spoke())))
-    yield from (robot.with_readings(packet) for _, packet in held)
+        now_ns = held[-1][1].start_ns + pcm.duration_ns(len(data))
+    yield from (played.with_reference(robot.with_readings(packet)) for _, packet in held)
 
 
-def may_be_audio_capture(bag: Bag, wanted: str) -> bool:
+def reference_topic(bag: Bag, config: RecordingConfig) -> str:
+    """The bag's topic that `reference_topic` names. A relative name may be in any namespace."""
+    if not (wanted := config.reference_topic):
+        return ""
+    topics = sorted(bag.topics(*WITH_STAMPS, *WITHOUT_STAMPS))
+    found = [x for x in topics if x.lstrip("/") == wanted.lstrip("/")]
+    found = found or [x for x in topics if x.endswith(f"/{wanted}")]
+    if len(found) == 1:
+        return found[0]
+    log.warning(
+        "%s has %s audio topic %s, so the robot's own sound is not cancelled. It has %s.",
+        *(bag.path, "more than one" if found else "no", wanted, ", ".join(topics)),
+    )
+    return ""
+
+
+def may_be_audio_capture(bag: Bag, config: RecordingConfig) -> bool:
     """Whether the audio is in audio_capture's messages, and is not from our own nodes.
 
     Ours publish it once, and their audio_info has its true bitrate.
     """
-    topic = audio_topic(bag, wanted)
+    topic = audio_topic(bag, config.audio_topic, reference_topic(bag, config))
     stamped, plain = (
         {x for x in bag.topics(kind) if info_topic(x) == info_topic(topic)}
         for kind in (STAMPED, PLAIN)
@@ -137,9 +165,12 @@ def _check_joint(bag: Bag, config: RecordingConfig, topics: list[str]) -> None:
     raise BiearError(robot.missing_joint() or f"No joint in {bag.path} has a position.")
 
 
-def audio_topic(bag: Bag, wanted: str) -> str:
-    """The audio topic that the user chose, or else the bag's only one."""
-    stamped, plain = bag.topics(*WITH_STAMPS), bag.topics(*WITHOUT_STAMPS)
+def audio_topic(bag: Bag, wanted: str, reference: str = "") -> str:
+    """The audio topic that the user chose, or else the bag's only one but the reference."""
+    stamped, plain = (
+        bag.topics(*WITH_STAMPS) - {reference},
+        bag.topics(*WITHOUT_STAMPS) - {reference},
+    )
     # The topics of single channels go by their parent's name, unless they state their own format.
     channels = {x for x in bag.topics(PLAIN) if info_topic(x) not in bag.topics(INFO)}
     parents = {x: parent_topic(x) if x in channels else x for x in stamped | plain}
@@ -159,5 +190,6 @@ def audio_topic(bag: Bag, wanted: str) -> str:
         )
     raise BiearError(
         f"{bag.path} has audio on {', '.join(sorted(stamped | plain))}. "
-        "Choose one of these with audio_topic (--audio-topic)."
+        "Choose one of these with audio_topic (--audio-topic). If one has what the loudspeaker was "
+        "given, name that with reference_topic (--reference-topic)."
     )

@@ -19,7 +19,7 @@ from biear_ros.doctor.orientation import orientation
 from biear_ros.errors import BiearError, printable
 from biear_ros.ingest.recordings import read_packets, rechunk
 from biear_ros.listener import Listener
-from biear_ros.microphones.array_loading import device_channels, load_array
+from biear_ros.microphones.array_loading import device_channels, load_array, picked_settings
 from biear_ros.units import UPDATE_SECONDS
 
 
@@ -119,8 +119,9 @@ def _audio(arguments: argparse.Namespace, config: StreamConfig) -> Iterator[Find
     elif arguments.device is None:
         yield Finding("note", "None was judged. Add --device NAME, or a file.")
     else:
-        channels = device_channels(config.head, config.head_receivers, config.channels)
-        picked = replace(config, channels=tuple(range(len(config.channels))))
+        wanted = (config.channels, config.reference_channel)
+        channels = device_channels(config.head, config.head_receivers, *wanted)
+        picked = replace(config, **picked_settings(*wanted))
         with closing(Capture(arguments.device, channels, config.sample_rate)) as capture:
             packets = _recorded(capture)
             next(packets)

@@ -58,6 +58,7 @@ def _show(updates: Iterator[Update], prompted: bool) -> None:
         sounds |= {(x.id, x.active_since): x for x in update.sounds if x.active}
         lines = [_announce(event) for event in update.events]
         found = found or bool(lines)
+        lines += [f"interruption: {describe(x.source)}" for x in update.interruptions]
         if count % UPDATES_PER_LINE == 0:
             active = _active(update, prompted)
             found = found or bool(active)
@@ -129,6 +130,8 @@ def _record(update: Update) -> dict[str, Any]:
         "time": update.time,
         "motion_compensated": update.motion_compensated,
         "self_speech": update.self_speech,
+        "robot_sounding": update.robot_sounding,
+        "interruptions": [{"id": x.source.id, "start": x.start} for x in update.interruptions],
         "speakers": [entry(track) for track in update.speakers],
         "sounds": [entry(track) for track in update.sounds],
         "targets": [

@@ -20,6 +20,7 @@ LIMITS: dict[str, tuple[float, float]] = {
 LIMITS |= {"turn_speed": (0, 360), "servo_db": (-80, 20), "self_speech_db": (-20, 40)}
 LIMITS |= {"t60": (0, 1.5), "drive_speed": (0, 2), "odometry_error": (-0.2, 0.2)}
 MAX_TALKERS = 6
+USUAL_VOICE_DB = 15.0
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -74,6 +75,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="Of its odometry. [0.02]",
     )
     add("--self-speech-db", type=float, metavar="DB", help="The robot speaks, this much louder.")
+    add(
+        "--reference",
+        action="store_true",
+        help="Talkers interrupt the robot, and a channel has what its loudspeaker is given.",
+    )
     add("--split", choices=("train", "val", "test"), default="test", help="Of the data. [test]")
     add("--seed", type=int, default=0, help="The same seed gives the same bag. [0]")
     add("--head-receivers", type=indices, default=(), metavar="N,N", help="Of a SOFA file.")
@@ -83,7 +89,7 @@ def execute(arguments: argparse.Namespace) -> None:
     """Write the bag."""
     from biear_ros.bags.writing import new_bag
     from biear_ros.simulation.episodes import EPISODE, Cast, Robot, calibration, episodes
-    from biear_ros.simulation.recording import JOINT, ODOMETRY, record
+    from biear_ros.simulation.recording import JOINT, ODOMETRY, record, reference_channel
     from biear_ros.simulation.stages import Measured, open_stage
 
     for name, (low, high) in LIMITS.items():
@@ -105,9 +111,12 @@ def execute(arguments: argparse.Namespace) -> None:
         )
     cast = Cast.read(arguments.data, arguments.split, prompted, rng)
     updates = round(arguments.seconds / UPDATE_SECONDS)
+    voice_db = arguments.self_speech_db
+    if voice_db is None and arguments.reference:
+        voice_db = USUAL_VOICE_DB
     robot = Robot(
-        *(arguments.turn_speed, arguments.servo_db, arguments.self_speech_db),
-        *(arguments.drive_speed, arguments.odometry_error),
+        *(arguments.turn_speed, arguments.servo_db, voice_db),
+        *(arguments.drive_speed, arguments.odometry_error, arguments.reference),
     )
     scenes = episodes(stage, cast, updates, talkers, moving, arguments.snr_db, rng, robot)
     if arguments.scene == "calibration":
@@ -115,11 +124,15 @@ def execute(arguments: argparse.Namespace) -> None:
     count = -(-updates // EPISODE)
     with new_bag(arguments.output, "simulate") as bag:
         progress = tqdm(scenes, total=count, unit="scene", leave=False, disable=None)
-        record(bag, progress, list(cast.events)[:count], stage)
+        record(bag, progress, list(cast.events)[:count], stage, robot.has_reference)
     say(f"Wrote {updates * UPDATE_SECONDS:g} s to {arguments.output}.")
     if arguments.scene == "calibration":
         print(f"Its head turns in steps: give it to `biear calibrate` with --joint {JOINT}.")
     elif robot.speed:
         print(f"Its head turns, so read it with --joint {JOINT}.")
+    if robot.has_reference:
+        print(
+            f"It has a reference, so read it with --reference-channel {reference_channel(stage)}."
+        )
     if robot.drive_speed:
         print(f"Its base drives, so read it with --odometry-topic {ODOMETRY}.")

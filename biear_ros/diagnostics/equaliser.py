@@ -35,6 +35,10 @@ class Equaliser:
         past, self._past = self._past, block.audio[:, 1 - TAPS :]
         if not self.filters:
             return block
+        strict = block.for_directions and self._filtered(block.for_directions, past)
+        return replace(self._filtered(block, past), for_directions=strict)
+
+    def _filtered(self, block: Block, past: Array) -> Block:
         samples = np.hstack([past, block.audio])
         audio = samples[:, TAPS // 2 : -(TAPS // 2)].copy()
         for microphone, taps in self.filters.items():

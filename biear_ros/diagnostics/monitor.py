@@ -52,6 +52,9 @@ class Monitor:
         """The block with its microphones equalised, and the warnings that are new."""
         if block.self_speech:  # Its audio is silenced, and the robot's own voice may well clip.
             self._waiting = []
+        elif block.robot_sounding:  # The suppressor's noise says nothing of the microphones.
+            self.levels.add(block, self._useless(WINDOW_RULES))
+            self._waiting = []
         else:
             self.levels.add(block, self._useless(WINDOW_RULES))
             self._judge_block()

@@ -18,6 +18,7 @@ from biear_ros.units import UPDATE_SECONDS, Array
 
 QUIET_DB = -65.0  # If the loudest second is under this, the talker has only five of 16 bits.
 LEAST_SECONDS = 1.0
+ENOUGH_REMOVED_DB = 12.0
 
 
 def check_sound(
@@ -28,11 +29,16 @@ def check_sound(
     stream, monitor = Stream(listener), listener.monitor
     updates: list[Update] = []
     loudest = np.full(1, -np.inf)
+    echo: dict[str, float] = {}  # Most is removed while nobody else talks, so that counts.
     for packet in packets:
         meter.add(packet, packet.arrival_ns)
         if new := stream.push(packet):
             updates += new
             loudest = np.maximum(loudest, monitor.levels.recent_db)
+            if figures := listener.echo_watch.figures:
+                echo = figures | {
+                    "removed_db": max(figures["removed_db"], echo.get("removed_db", 0))
+                }
         if listener.time >= seconds:
             break
     if listener.time < LEAST_SECONDS:
@@ -42,8 +48,10 @@ def check_sound(
     kind = f"{pcm.channels} channels at {pcm.sample_rate} Hz"
     yield Finding("ok", f"Judged the first {listener.time:.0f} s, of {kind}.")
 
+    if echo:
+        yield _echo(echo)
     problems, levels = _faults(updates), _levels(loudest, listener.microphones)
-    if loudest.max() < QUIET_DB and not problems:
+    if loudest.max() < QUIET_DB and not (problems or echo):
         quiet = f"{levels} That is very quiet. Talk while it records, or raise the gain."
         problems.append(MUTED if loudest.max() < MUTED_DB else quiet)
     clipped = intake.clipped_seconds / listener.time
@@ -63,6 +71,17 @@ def check_sound(
         yield Finding("ok", levels)
         yield Finding("ok", "No clipping, and no sign of faulty wiring or of a wrong head.")
         yield _heard(updates, bool(intake.array))
+
+
+def _echo(figures: dict[str, float]) -> Finding:
+    text = (
+        "The robot's own sound comes {delay_ms:.0f} ms after its reference, with a drift of "
+        "{drift_ppm:+.0f} ppm. The linear filter removes up to {removed_db:.0f} dB of it."
+    ).format(**figures)
+    if figures["removed_db"] < ENOUGH_REMOVED_DB:
+        remedy = "That is little: lower the volume, and turn off automatic gain and sound effects."
+        return Finding("note", f"{text} {remedy}")
+    return Finding("ok", text)
 
 
 def _faults(updates: list[Update]) -> list[str]:

@@ -13,6 +13,7 @@ from biear_ros.bags.reading import Bag, open_bag
 from biear_ros.config import ListenerConfig
 from biear_ros.errors import BiearError
 from biear_ros.evaluation.clips import Clip
+from biear_ros.evaluation.interruptions import score_interruptions
 from biear_ros.evaluation.log import Log
 from biear_ros.evaluation.positions import score_places
 from biear_ros.evaluation.prompt_scores import PromptScore, left_out, score_prompts
@@ -170,6 +171,9 @@ def conclude(
         **(score_places(speakers, heard.places, places) if speakers else {}),
         "targets": {label: x.targets.figures() for label, x in prompts.items() if x.targets},
         "events": {label: x.event_figures() for label, x in prompts.items()},
+        "interruptions": score_interruptions(
+            heard, speakers.true if speakers else None, about["mounting_yaw_deg"]
+        ),
         "prompts_left_out": left_out(heard, truth.prompts if truth else []),
         "seconds": float(heard.seconds[-1]),
         "motion_compensated_seconds": round(heard.motion_compensated * UPDATE_SECONDS, 1),
@@ -183,6 +187,9 @@ def conclude(
     lines = [summary("Speakers", metrics) if speakers else "There is no truth to score against."]
     if metrics["positions"]:
         lines.append(_positions_summary(metrics["positions"]))
+    if metrics["interruptions"]:
+        figures = {"occurrences": None, "repeats": 0, **metrics["interruptions"]}
+        lines.append(f"Interruptions: {_events_summary(figures)}.")
     for label, events in metrics["events"].items():
         if label in metrics["targets"]:
             lines.append(summary(f"Prompt {label!r}", metrics["targets"][label]))

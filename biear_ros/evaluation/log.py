@@ -42,6 +42,8 @@ class Log:
         self._places, self._poses = Rows(PLACE), array("d")
         self._stamped_places, self._place_stamps = Rows(PLACE), array("q")
         self.events: list[Raised] | None = []  # None if they were not recorded
+        self.robot_sounding = array("b")  # in each update
+        self.interruptions: list[tuple[int, float]] = []  # each one's update and azimuth
         self.targets = {label: Rows(REPORT) for label in prompts}
         self.problems: Counter[str] = Counter()
         self.unanswered = self.motion_compensated = self.self_speech = 0
@@ -109,6 +111,7 @@ class Log:
         self._message_stamps.append(moment.stamp_ns)
         self._yaws.append(math.nan if moment.yaw is None else moment.yaw)
         self._poses.extend(moment.pose[:3] if moment.pose else [math.nan] * 3)
+        self.robot_sounding.append(bool(update and update.robot_sounding))
         if update is None:
             self.unanswered += 1
             self._recent.clear()
@@ -123,6 +126,8 @@ class Log:
         for event in update.events:
             track = (event.source.id, event.source.azimuth_deg) if event.source else ()
             self._raise(Raised(event.prompt, moment.seconds, event.score, *track))
+        now = len(self._stamps) - 1
+        self.interruptions += [(now, x.source.azimuth_deg) for x in update.interruptions]
         for warning in update.warnings:
             log.warning("%s", warning)
         if update.problem:

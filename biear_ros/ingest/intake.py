@@ -10,8 +10,9 @@ import soxr
 
 from biear_ros.audio.ears import MAX_CHANNELS, choose_ears
 from biear_ros.audio.pcm import as_floats
-from biear_ros.config import BodyConfig, ListenerConfig
+from biear_ros.config import PRESETS_REFERENCE, BodyConfig, ListenerConfig
 from biear_ros.errors import BiearError
+from biear_ros.ingest.reference import Reference
 from biear_ros.ingest.yaw import Yaw
 from biear_ros.microphones.array import MicArray
 from biear_ros.microphones.array_loading import load_array
@@ -40,6 +41,7 @@ class Intake:
         self_speech_tail: float = 0,
         on_base: Pose = AT_THE_ORIGIN,
         upside_down: bool = False,
+        reference_channel: int | None = None,
     ) -> None:
         """`microphones` are the setting `channels`, or an array."""
         self._on_base = on_base
@@ -50,11 +52,12 @@ class Intake:
             self._choose = partial(_array_channels, microphones)
         else:
             ears = microphones or (0, 1)
-            self._choose = partial(choose_ears, channels=microphones)
+            self._choose = partial(_ears_beside, reference_channel, microphones)
         self.channels = ears  # of the microphones
         self._ear_count = self._width = len(ears)
         self._columns = ears  # The channels that are taken: the microphones, and then any others.
-        self.yaw = Yaw(yaw_parts)
+        self.yaw, self.reference = Yaw(yaw_parts), Reference()
+        self.reference_channel = reference_channel
         self.self_speech_tail = self_speech_tail
         self._spoke_from, self._spoke_until = 0.0, -math.inf
         self._rate = SAMPLE_RATE
@@ -72,12 +75,8 @@ class Intake:
     ) -> list[Block]:
         """The blocks that these samples complete."""
         samples = np.asarray(samples)
+        check_samples(samples, sample_rate)
         columns = self._columns_of(samples)
-        if not RATE_LIMITS[0] <= sample_rate <= RATE_LIMITS[1]:
-            raise BiearError(
-                f"A sample rate of {sample_rate} Hz is outside 8 to 384 kHz. "
-                "Record at 16 or 48 kHz."
-            )
         blocks = []
         if (sample_rate, columns) != (self._rate, self._columns):
             blocks = self.flush()
@@ -121,19 +120,11 @@ class Intake:
         self._count = len(self._waiting[0])
 
     def _columns_of(self, samples: Array) -> tuple[int, ...]:
-        if (
-            samples.ndim not in (1, 2)
-            or samples.dtype.kind not in "fi"
-            or (samples.dtype.kind == "i" and samples.itemsize > 4)
-        ):
-            raise BiearError(
-                "Samples must be floats, or signed integers of up to 32 bits, "
-                "shaped [frames, channels]."
-            )
         count = samples.shape[1] if samples.ndim == 2 else 1
         ears = self._choose(count)
         spare = [x for x in range(count) if x not in ears]
-        return (*ears, *spare[:MAX_SPARE_CHANNELS])
+        beyond = [x for x in spare[MAX_SPARE_CHANNELS:] if x == self.reference_channel]
+        return (*ears, *spare[:MAX_SPARE_CHANNELS], *beyond)
 
     def _take(self, columns: tuple[int, ...]) -> None:
         """Take these channels from now on. What waits of the microphones stays."""
@@ -207,6 +198,7 @@ class Intake:
             wrapped_share=wrapped_seconds / UPDATE_SECONDS,
             damaged=damaged,
             self_speech=self_speech,
+            unsilenced=ears if self_speech else None,
             yaw=yaw,
             evidence_yaw=evidence_yaw,
             turn=turn,
@@ -220,13 +212,62 @@ class Intake:
         return block
 
 
+def check_samples(samples: Array, sample_rate: int) -> None:
+    """Refuse what is no audio."""
+    kind = samples.dtype.kind
+    if samples.ndim not in (1, 2) or kind not in "fi" or (kind == "i" and samples.itemsize > 4):
+        raise BiearError(
+            "Samples must be floats, or signed integers of up to 32 bits, "
+            "shaped [frames, channels]."
+        )
+    if not RATE_LIMITS[0] <= sample_rate <= RATE_LIMITS[1]:
+        raise BiearError(
+            f"A sample rate of {sample_rate} Hz is outside 8 to 384 kHz. Record at 16 or 48 kHz."
+        )
+
+
 def intake_for(config: ListenerConfig) -> Intake:
     """The intake that these settings describe."""
     yaw_parts = config.yaw_parts if isinstance(config, BodyConfig) else ()
     on_base = Pose(config.head_x_m, config.head_y_m, config.head_yaw_deg)
+    microphones = _microphones(config)
+    reference = _reference_channel(config, microphones)
     return Intake(
-        _microphones(config), yaw_parts, config.self_speech_tail, on_base, config.upside_down
+        microphones, yaw_parts, config.self_speech_tail, on_base, config.upside_down, reference
     )
+
+
+def _reference_channel(
+    config: ListenerConfig, microphones: tuple[int, ...] | MicArray
+) -> int | None:
+    """A preset's own counts only while its channels are in their usual order."""
+    channel, has_topic = (
+        config.reference_channel,
+        isinstance(config, BodyConfig) and config.reference_topic,
+    )
+    if channel >= 0 and has_topic:
+        raise BiearError("Set reference_channel or reference_topic, and not both.")
+    if channel in (microphones.channels if isinstance(microphones, MicArray) else microphones):
+        raise BiearError(
+            f"reference_channel is {channel}, which is one of the microphones. Name the channel "
+            "that has what the loudspeaker is given, counted from 0."
+        )
+    is_a_preset = isinstance(microphones, MicArray) and microphones.channel_count
+    if channel == PRESETS_REFERENCE and is_a_preset and not has_topic:
+        assert isinstance(microphones, MicArray)
+        return PRESETS[microphones.name.removeprefix("array:")].reference_channel
+    return channel if channel >= 0 else None
+
+
+def _ears_beside(reference: int | None, channels: tuple[int, ...], count: int) -> tuple[int, ...]:
+    """Of three channels, the two that are not the reference need no naming."""
+    others = tuple(x for x in range(min(count, MAX_CHANNELS)) if x != reference)
+    if not channels and len(others) < count == 2:
+        raise BiearError(
+            f"Beside the reference in channel {reference}, the audio has only one microphone, "
+            "and a direction needs two."
+        )
+    return others if len(others) == 2 and not channels else choose_ears(count, channels)
 
 
 def _microphones(config: ListenerConfig) -> tuple[int, ...] | MicArray:

@@ -75,7 +75,7 @@ class Recording:
             from biear_ros.bags.audio import may_be_audio_capture
 
             warning = order_warning(self.config, channel_count)
-            if warning and may_be_audio_capture(self.bag, self.config.audio_topic):
+            if warning and may_be_audio_capture(self.bag, self.config):
                 log.warning("%s", warning)
 
 
@@ -133,4 +133,5 @@ def rechunk(packets: Iterable[Packet], seconds: float) -> Iterator[Packet]:
                 stamp_ns=packet.stamp_ns and packet.stamp_ns + pcm.duration_ns(start),
                 arrival_ns=max(packet.arrival_ns - pcm.duration_ns(left), 0),
                 yaws=() if start else packet.yaws,
+                reference=() if start else packet.reference,
             )

@@ -5,12 +5,14 @@ from typing import Generic, Protocol, TypeVar
 
 from biear_ros.audio.clock import Origin
 from biear_ros.audio.pcm import Packet
+from biear_ros.ingest.reference import MAX_AHEAD, Reference
 from biear_ros.ingest.yaw import Yaw
-from biear_ros.units import Array
+from biear_ros.units import SAMPLE_RATE, Array
 
 JUMP_NS = 1_000_000_000  # Stamps that are further out than this begin a new scene.
 UNSTAMPED_JUMP_NS = 5 * JUMP_NS  # A network may hold chunks up for longer.
 GAP_NS = 5_000_000  # A smaller step in time is drift, and a larger one is lost audio.
+REFERENCE_GAP_NS = 80_000_000  # A smaller one may be jitter, and the echo's canceller follows it.
 USUAL_CHUNKS = 8  # After this many chunks of one size, a chunk of another is taken to be damaged.
 T = TypeVar("T")
 
@@ -19,6 +21,7 @@ class Receiver(Protocol[T]):
     """A listener, or just its intake."""
 
     yaw: Yaw
+    reference: Reference
 
     @property
     def time(self) -> float:
@@ -60,6 +63,11 @@ class Stream(Generic[T]):
         carried = self._previous and (stuck or not stamp)
         origin = self._origin_ns if carried else packet.start_ns - self._listener.time * 1e9
         self._listener.yaw.origin = origin / 1e9
+        if self._previous and stamp and origin - self._origin_ns > REFERENCE_GAP_NS:
+            self._listener.reference.missing += round(
+                (origin - self._origin_ns) * SAMPLE_RATE / 1e9
+            )
+        self._take_reference(packet, origin)
         data = self._whole_frames(packet)
         samples, speaking = pcm.decode(data), packet.robot_speaking
         updates = self._listener.push(samples, pcm.sample_rate, robot_speaking=speaking)
@@ -70,7 +78,10 @@ class Stream(Generic[T]):
     def skip(self, packet: Packet) -> None:
         """Leave a packet unheard. It may end in the middle of a sample."""
         self._take_readings(packet)
-        self._origin_ns += packet.format.duration_ns(len(self._whole_frames(packet)))
+        self._take_reference(packet, self._origin_ns)
+        duration_ns = packet.format.duration_ns(len(self._whole_frames(packet)))
+        self._origin_ns += duration_ns
+        self._listener.reference.missing += duration_ns * SAMPLE_RATE // 10**9
         self._steady, self._steady_ns = Origin(), 0
 
     def restart(self) -> None:
@@ -93,6 +104,14 @@ class Stream(Generic[T]):
                 yaw.base.frame = reading.frame
             else:
                 yaw.add(reading.part, seconds, reading.degrees)
+
+    def _take_reference(self, packet: Packet, origin_ns: float) -> None:
+        now = self._listener.time
+        for chunk in packet.reference:
+            due = (chunk.stamp_ns - origin_ns) / 1e9
+            is_possible = -JUMP_NS / 1e9 < due - now < MAX_AHEAD / SAMPLE_RATE
+            samples, rate = chunk.format.decode(chunk.data), chunk.format.sample_rate
+            self._listener.reference.add(samples, rate, due if is_possible else now)
 
     def _jumps(self, previous: Packet, packet: Packet) -> bool:
         if packet.stamp_ns and previous.stamp_ns:

@@ -127,7 +127,8 @@ class ArrayLocalizer:
     ) -> tuple[Block, list[Detection], Array]:
         """The block, its detections, and the Q of the first pair's filters."""
         self._turn(block.turn)
-        evidence = self._evidence.of(block, [x + self.head.facing_deg for x in known], usable)
+        in_the_array = [x + self.head.facing_deg for x in known]
+        evidence = self._evidence.of(block.for_directions or block, in_the_array, usable)
         if evidence.maps is not None:
             inputs = {"maps": evidence.maps[None, None], "traits": self._evidence.traits[None]}
             fields, *state = self._session.run(None, inputs | self._state)

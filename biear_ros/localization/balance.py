@@ -65,7 +65,9 @@ class ChannelBalance:
         if not self.correction_db:
             return block
         gain = 10 ** (self.correction_db / 40)
-        return replace(block, audio=block.audio * np.array([[1 / gain], [gain]], np.float32))
+        audio = block.audio * np.array([[1 / gain], [gain]], np.float32)
+        strict = block.for_directions and self.corrected(block.for_directions)
+        return replace(block, audio=audio, for_directions=strict)
 
     def _imbalance_db(self) -> float:
         means_db = np.sort(self._means_db[self._counts >= LEAST_CELLS])

@@ -67,7 +67,7 @@ def open_engine(config: ListenerConfig, head: Head | None = None) -> Engine:
         raise BiearError(
             f"{path} is a {backend} model, and finds no speakers. Give it as `{backend}`."
         )
-    if backend in ("separator", "fusion", "distance"):
+    if backend in ("separator", "fusion", "distance", "suppressor"):
         raise BiearError(f"{path} is a {backend} model, and finds no speakers. {REMEDY}")
     if backend in BASELINES:
         raise BiearError(f"{path} is a baseline, which only biear-study runs. {REMEDY}")

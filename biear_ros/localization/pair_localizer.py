@@ -54,16 +54,18 @@ class PairLocalizer:
             self._engine.turn(block.turn, known)
         if not usable or not self.balance:
             self._idle_gate = IdleGate()
-            detections, q = self._engine.step(block.audio if usable else 0 * block.audio)
+            audio = (block.for_directions or block).audio
+            detections, q = self._engine.step(audio if usable else 0 * audio)
             return block, detections if usable else [], q
-        spectra = stft(block.audio, _WINDOW, HOP)
+        spectra = stft((block.for_directions or block).audio, _WINDOW, HOP)
         block = self.balance.corrected(block)
+        audio = (block.for_directions or block).audio
         if self._idle_gate.idles(spectra, block.turn):
             self.idled = True
-            self._engine.skip(block.audio)
+            self._engine.skip(audio)
             detections, q = self._last
             return block, detections, np.repeat(q[:, -1:], q.shape[1], axis=1)
-        detections, q = self._engine.step(block.audio)
+        detections, q = self._engine.step(audio)
         # Speech has onsets in every bin, and it is no wind or rattle at a single microphone.
         if any(x.sounds and x.speech > 0.5 for x in detections):
             self.balance.learn(spectra)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -59,12 +60,24 @@ def load_array(
 
 
 def device_channels(
-    name: str, receivers: tuple[int, ...], channels: tuple[int, ...]
+    name: str, receivers: tuple[int, ...], channels: tuple[int, ...], reference_channel: int = -1
 ) -> tuple[int, ...]:
-    """What to record of a sound card: the chosen `channels`, or else all that an array has."""
-    if channels or not (array := load_array(name, receivers)):
-        return channels
-    return tuple(range(array.channel_count or max(array.channels) + 1))
+    """What to record of a sound card: the chosen `channels` and then any reference, or else all."""
+    if channels:
+        return (*channels, reference_channel) if reference_channel >= 0 else channels
+    array = load_array(name, receivers)
+    count = (
+        (array.channel_count or max(array.channels) + 1) if array else 3 * (reference_channel >= 0)
+    )
+    return tuple(range(max(count, reference_channel + 1)))
+
+
+def picked_settings(channels: tuple[int, ...], reference_channel: int) -> dict[str, Any]:
+    """The listener's settings for a recording of just the `device_channels`."""
+    if not channels:
+        return {}
+    reference = {"reference_channel": len(channels)} if reference_channel >= 0 else {}
+    return {"channels": tuple(range(len(channels))), **reference}
 
 
 def read_array_table(path: Path) -> MicArray:

@@ -16,6 +16,7 @@ class Preset:
     first_channel: int
     channel_count: int
     remedy: str = "Record all its channels."  # if there are too few
+    reference_channel: int | None = None  # It has what the device plays.
 
 
 def _ring(radius: float, first_deg: float, step_deg: float, centre: bool = False) -> Array:
@@ -31,14 +32,18 @@ _FLASH = "Flash its firmware with six channels, and record them all."
 _FLASH_RAW = "Flash its firmware for raw audio, and record all eight channels."
 PRESETS = {
     "respeaker_usb": Preset(
-        "ReSpeaker USB Mic Array, or Mic Array v2.0", _ring(0.032, 180, 90), 1, 6, _FLASH
+        "ReSpeaker USB Mic Array, or Mic Array v2.0", _ring(0.032, 180, 90), 1, 6, _FLASH, 5
     ),
     "respeaker_xvf3800": Preset("reSpeaker XVF3800", _ring(0.033 * 2**0.5, -45, 90), 2, 6, _FLASH),
     "respeaker_4mic_hat": Preset(
         "ReSpeaker 4-Mic Array for Raspberry Pi", _ring(0.0405, 180, -90), 0, 4
     ),
     "respeaker_6mic_hat": Preset(
-        "ReSpeaker 6-Mic Circular Array, or Core v2.0", _ring(0.0463, 120, 60), 0, 8
+        "ReSpeaker 6-Mic Circular Array, or Core v2.0",
+        _ring(0.0463, 120, 60),
+        0,
+        8,
+        reference_channel=6,
     ),
     "respeaker_v1": Preset(
         "ReSpeaker Mic Array v1.0", _ring(0.032, 120, 60, centre=True), 0, 8, _FLASH_RAW

@@ -4,7 +4,7 @@ A checkpoint is a safetensors file whose metadata has one entry, `biear`, holdin
 A card of version 1 has no layer sizes. The defaults below are what it means, so they cannot change.
 Version 3 adds the back-ends `fusion` and `distance`, and SelectTSL's recogniser and baselines.
 Version 4 drops the distance outputs of `voting` and `describer`: see checkpoint.migrated.
-It adds `voting.cell_frames`.
+It adds `voting.cell_frames`. Version 5 adds the back-end `suppressor`.
 """
 
 import json
@@ -21,7 +21,7 @@ from biear_ros.models.selecttsl.config import SelectConfig
 from biear_ros.schema import build, checked, within
 from biear_ros.units import FRAMES_PER_UPDATE
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 MAX_BYTES = 500_000_000
 MAX_SIZE = 2048  # No layer may be wider.
 DEFAULT_CHECKPOINT = Path(__file__).parent.parent / "weights" / "default.safetensors"
@@ -29,6 +29,7 @@ DESCRIBER_CHECKPOINT = DEFAULT_CHECKPOINT.with_stem("describer")
 SEPARATOR_CHECKPOINT = DEFAULT_CHECKPOINT.with_stem("separator")
 FUSION_CHECKPOINT = DEFAULT_CHECKPOINT.with_stem("fusion")
 DISTANCE_CHECKPOINT = DEFAULT_CHECKPOINT.with_stem("distance")
+SUPPRESSOR_CHECKPOINT = DEFAULT_CHECKPOINT.with_stem("suppressor")
 SELECTTSL_CHECKPOINT = DEFAULT_CHECKPOINT.with_stem("selecttsl")
 REMEDY = "Use a .safetensors file written by biear-train, or the model `default`."
 
@@ -41,6 +42,7 @@ BackEnd = Literal[
     "separator",
     "fusion",
     "distance",
+    "suppressor",
     "selecttsl",
     "deepear",
     "auralnet",
@@ -126,6 +128,13 @@ class DistanceConfig:
 
 
 @checked
+class SuppressorConfig:
+    """The echo suppressor's size."""
+
+    width: Size = 32
+
+
+@checked
 class Card:
     """All that rebuilds a model, and where its weights came from."""
 
@@ -142,6 +151,7 @@ class Card:
     fusion: FusionConfig = field(default_factory=FusionConfig)
     distance: DistanceConfig = field(default_factory=DistanceConfig)
     sectors: SectorConfig = field(default_factory=SectorConfig)
+    suppressor: SuppressorConfig = field(default_factory=SuppressorConfig)
 
 
 def read_card(path: Path) -> Card:

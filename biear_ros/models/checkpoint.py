@@ -17,9 +17,19 @@ from biear_ros.models.fusion import Fusion
 from biear_ros.models.sectors import SectorBackEnd, SectorModel
 from biear_ros.models.selecttsl.model import Selecting, SelectTSL
 from biear_ros.models.separator import Separator
+from biear_ros.models.suppressor import SuppressorNet
 from biear_ros.models.voting import VotingModel
 
-Model = VotingModel | SectorBackEnd | Describer | Separator | DistanceNet | Fusion | Selecting
+Model = (
+    VotingModel
+    | SectorBackEnd
+    | Describer
+    | Separator
+    | DistanceNet
+    | Fusion
+    | Selecting
+    | SuppressorNet
+)
 
 
 def new_model(card: Card) -> Model:
@@ -30,6 +40,8 @@ def new_model(card: Card) -> Model:
         return Separator(card.separator)
     if card.backend == "distance":
         return DistanceNet(card.distance)
+    if card.backend == "suppressor":
+        return SuppressorNet(card.suppressor)
     if card.backend == "fusion":
         return Fusion(card.fusion)
     if card.backend == "selecttsl":

@@ -45,6 +45,9 @@ DISTANCE_BANDS = 12
 DISTANCE_FEATURES = 711
 METRES, RELATIVE, LOG_T60, DISTANCE_OUTPUTS = slice(0, 2), slice(2, 4), 4, 5
 
+# The suppressor reads echo.cues: [ECHO_FRAMES, ECHO_BANDS, ECHO_FEATURES] in each update.
+ECHO_FRAMES, ECHO_BANDS, ECHO_FEATURES = 6, 32, 15
+
 # In a step of the separator, too, the state follows the inputs and the next state the output.
 SEPARATOR_INPUTS = ("covariance", "steering", "traits")
 INTERFERERS = 3  # It is told of this many at most.

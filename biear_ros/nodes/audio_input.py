@@ -15,6 +15,7 @@ from biear_ros.nodes.audio_topics import OTHER_FLAVOUR, AudioTopics
 from biear_ros.nodes.body_input import BodyTopics
 from biear_ros.nodes.hearing import Hearing
 from biear_ros.nodes.inbox import Inbox, ReceivedMessage
+from biear_ros.nodes.reference_input import INFO_ROLE, ROLE, ReferenceInput
 from biear_ros.nodes.senders import ChunkLabel, Sender, Senders
 
 HELD_BYTES = 2_000_000  # This much audio is kept while its format is not known, and for this long.
@@ -22,6 +23,7 @@ HELD_NS = 2_000_000_000
 STALE_SECONDS = 1.0
 KEPT_SHARE = 0.1  # This share of max_lag is still heard when the rest is dropped.
 GAP_NS = 500_000_000  # This much lost audio ends an utterance, as a pause of this length does.
+REFERENCE_WAIT_SECONDS = 0.15
 EMPTY_CHUNKS = 10  # This many in a row are a fault.
 
 
@@ -32,6 +34,8 @@ class _Held(NamedTuple):
     robot_speaking: bool
     sent_ns: int
     sequence: int | None
+    end_ns: int
+    due: float  # It waits for its reference until this time of the monotonic clock.
 
 
 class AudioInput:
@@ -42,7 +46,9 @@ class AudioInput:
         self._hearing, self._stream = hearing, hearing.stream
         self._next_stamp_ns = 0  # of a chunk that follows on from the last one heard; 0 if unknown
         self._overdue = math.inf  # From this time of the monotonic clock, the audio has stopped.
-        self.topics = AudioTopics(node, inbox, config.audio_topic)
+        self.reference = ReferenceInput(node, inbox, config)
+        self._latest_ns = 0  # the end of the latest chunk that has come, on its own clock
+        self.topics = AudioTopics(node, inbox, config.audio_topic, self.reference.topic)
         self.body = Body(config)
         self.body_topics = BodyTopics(node, inbox, config, self.body)
         self.format = AudioFormat(config)
@@ -67,12 +73,13 @@ class AudioInput:
         crowding = self._senders.warning(self.topics.topic, self.topics.publishers)
         order = self.format.order_warning() if self.topics.from_audio_capture else ""
         of_audio = (crowding, order, self.topics.warning, self.format.warning)
-        return [x for x in (*of_audio, self.body_topics.warning) if x]
+        return [x for x in (*of_audio, self.body_topics.warning, self.reference.warning) if x]
 
     def discover(self) -> None:
         """Follow the graph."""
         before, channels_before = self.topics.topic, self.topics.channels
         self.body_topics.discover()
+        self.reference.discover()
         self.topics.discover(self.flowing)
         if self.topics.topic != before:
             self.format = AudioFormat(self._config)
@@ -87,11 +94,14 @@ class AudioInput:
         """Stop receiving."""
         self.topics.close()
         self.body_topics.close()
+        self.reference.close()
 
     def read(self, received: list[ReceivedMessage], max_lag: float) -> None:
         """Hear all that has waited. Its lag is by the publisher's clock, which need not be ours."""
         if received := self.topics.joined(received, self.format.stand_in):
             self._read(received, max_lag)
+        elif self._held:
+            self._release(time.time_ns(), drop=False)
         if time.monotonic() > self._overdue:
             self._break_off()
 
@@ -108,6 +118,8 @@ class AudioInput:
                 self._describe(item.message)
             elif item.role == "audio":
                 self._hold(item, now)
+            elif item.role in (ROLE, INFO_ROLE):
+                self.reference.note(item, self._latest_ns)
             else:
                 arrival = now if self._clock.ros_time_is_active else item.received_ns
                 self.body_topics.note(item.role, item.message, arrival)
@@ -156,13 +168,22 @@ class AudioInput:
         # The pace at which a bag or a simulation sends says nothing of its sample rate.
         real_time = not (self._clock.ros_time_is_active or self.topics.played_from_bag)
         sent_ns = item.sent_ns if real_time else 0
-        self._held.append(_Held(data, stamp, now, self.body.spoke(), sent_ns, item.sequence))
+        duration_ns = self.format.pcm.duration_ns(len(data)) if self.format.pcm else 0
+        self._latest_ns = stamp + duration_ns if stamp else now
+        due = time.monotonic() + REFERENCE_WAIT_SECONDS
+        self._held.append(
+            _Held(data, stamp, now, self.body.spoke(), sent_ns, item.sequence, self._latest_ns, due)
+        )
         self._held_bytes += len(data) + 100
 
     def _release(self, received_ns: int, drop: bool) -> None:
         while (pcm := self.format.pcm) and self._held:
-            data, stamp, arrival, spoke, sent_ns, sequence = self._take()
+            first = self._held[0]
+            if self.reference.trails(first.end_ns) and time.monotonic() < first.due:
+                break
+            data, stamp, arrival, spoke, sent_ns, sequence, *_ = self._take()
             packet = self.body.with_readings(Packet(data, pcm, stamp, arrival, spoke))
+            packet = self.reference.chunks.with_reference(packet)
             self.format.measure(packet, sent_ns, sequence)
             if self.format.wrong_rate:
                 if self.problem != self.format.wrong_rate:

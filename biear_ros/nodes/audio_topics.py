@@ -64,15 +64,56 @@ def offered(node: Node, topic: str, types: set[str]) -> Offer | None:
     )
 
 
+class AudioSubscriptions:
+    """Subscribes to audio topics with their publishers' type and QoS, again when those change."""
+
+    def __init__(self, node: Node, inbox: Inbox) -> None:
+        self._node, self._inbox = node, inbox
+        self._followed: dict[str, tuple[str, Offer]] = {}
+
+    def follow_audio(self, role: str, topic: str, types: set[str] = _TYPES["audio"]) -> bool:
+        """Say whether the topic has a publisher."""
+        return self._follow(role, topic, types, may_be_latched=False)
+
+    def follow_info(self, role: str, topic: str) -> None:
+        """The same for an AudioInfo."""
+        self._follow(role, topic, _TYPES["info"], may_be_latched=True)
+
+    def drop(self, role: str) -> None:
+        """Stop receiving in one role."""
+        self._inbox.unsubscribe(role)
+        self._followed.pop(role, None)
+
+    def close(self) -> None:
+        """Stop receiving."""
+        for role in list(self._followed):
+            self.drop(role)
+
+    def _follow(self, role: str, topic: str, types: set[str], may_be_latched: bool) -> bool:
+        offer = offered(self._node, topic, types)
+        if offer and (topic, offer) != self._followed.get(role):
+            kind, reliable, latched = offer
+            qos = QoSProfile(depth=QUEUE_DEPTH)
+            if not reliable:
+                qos.reliability = ReliabilityPolicy.BEST_EFFORT
+            elif latched and may_be_latched:
+                qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
+            self._followed[role] = (topic, offer)
+            self._inbox.subscribe(role, _INSTALLED[kind], topic, qos)
+        return offer is not None
+
+
 class AudioTopics:
     """Keeps the inbox's roles `audio` and `info` subscribed, and any topics of single channels."""
 
-    def __init__(self, node: Node, inbox: Inbox, wanted: str) -> None:
-        self._node, self._inbox = node, inbox
+    def __init__(self, node: Node, inbox: Inbox, wanted: str, reference: str = "") -> None:
+        self._node, self._subscriptions = node, AudioSubscriptions(node, inbox)
         self._candidates = [resolve(node, x) for x in ([wanted] if wanted else DEFAULT_TOPICS)]
+        if self._candidates == [reference]:
+            raise BiearError("reference_topic is the microphones' own. Name the loudspeaker's.")
+        self._candidates = [x for x in self._candidates if x != reference]
         self.topic = self._candidates[0]
         self.publishers: list[str] = []  # the node of each publisher on that topic
-        self._followed: dict[str, tuple[str, Offer]] = {}
         self._info: Any = None  # the latest AudioInfo
         self.channels: dict[str, int] = {}  # the channel topics' numbers; each is its own role
         self._joiner: ChannelJoiner | None = None
@@ -100,8 +141,8 @@ class AudioTopics:
             live = (x for x in self._candidates if offered(self._node, x, _TYPES["audio"]))
             if (topic := next(live, self.topic)) != self.topic:
                 self.topic, self._info = topic, None
-            self._follow("audio", self.topic, _TYPES["audio"])
-        self._follow("info", info_topic(self.topic), _TYPES["info"])
+            self._subscriptions.follow_audio("audio", self.topic)
+        self._subscriptions.follow_info("info", info_topic(self.topic))
         self._follow_channels()
         found = self._node.get_publishers_info_by_topic(self.topic)
         self.publishers = [f"{x.node_namespace.rstrip('/')}/{x.node_name}" for x in found]
@@ -134,8 +175,7 @@ class AudioTopics:
 
     def close(self) -> None:
         """Stop receiving."""
-        for role in self._followed:
-            self._inbox.unsubscribe(role)
+        self._subscriptions.close()
 
     def silence(self) -> str:
         """Why nothing may be arriving."""
@@ -176,21 +216,7 @@ class AudioTopics:
             }
         if channels != self.channels:
             for topic in self.channels.keys() - channels.keys():
-                self._inbox.unsubscribe(topic)
-                self._followed.pop(topic, None)
+                self._subscriptions.drop(topic)
             self.channels, self._joiner, self.warning = channels, None, ""
         for topic in channels:
-            self._follow(topic, topic, _PLAIN)
-
-    def _follow(self, role: str, topic: str, types: set[str]) -> None:
-        offer = offered(self._node, topic, types)
-        if offer is None or (topic, offer) == self._followed.get(role):
-            return
-        kind, reliable, latched = offer
-        qos = QoSProfile(depth=QUEUE_DEPTH)
-        if not reliable:
-            qos.reliability = ReliabilityPolicy.BEST_EFFORT
-        elif latched and role == "info":
-            qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
-        self._followed[role] = (topic, offer)
-        self._inbox.subscribe(role, _INSTALLED[kind], topic, qos)
+            self._subscriptions.follow_audio(topic, topic, _PLAIN)

@@ -15,7 +15,7 @@ from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 
-ROLES = 24  # There can be this many subscriptions.
+ROLES = 32  # There can be this many subscriptions.
 PASSES = 4
 
 

@@ -25,6 +25,8 @@ LISTENING: Arguments = {
     "clap": ("", "The folder that biear save-clap wrote, for prompts"),
     "joint": ("", "The joint that turns the head, by its name on joint_states"),
     "odometry_topic": ("", "An Odometry topic, such as odom, if the base turns or drives"),
+    "reference_topic": ("", "An audio topic that has what the robot's loudspeaker is given"),
+    "reference_channel": ("", "The channel of the input that has that; a preset knows its own"),
 }
 FILE: Arguments = {
     "params_file": ("", "A copy of config/localizer.yaml; the arguments above win over it")
@@ -39,12 +41,15 @@ class Launch:
         self.files = [user_path(given["params_file"])] if given["params_file"] else []
         # launch_ros would only warn about a file that is missing, and go on with the defaults.
         self.config = read_parameter_file(self.files[0]) if self.files else NodeConfig()
-        self.texts = {name: given[name] for name in LISTENING if given[name]}
+        self.listening: dict[str, Any] = {name: given[name] for name in LISTENING if given[name]}
+        self.reference_channel = self.config.reference_channel
+        for channel in self.numbers("reference_channel", int)[:1]:
+            self.reference_channel = self.listening["reference_channel"] = channel
 
     @property
     def recording(self) -> RecordingConfig:
         """What to read in a bag."""
-        values: dict[str, Any] = vars(self.config) | self.texts
+        values: dict[str, Any] = vars(self.config) | self.listening
         return RecordingConfig(**{name: values[name] for name in vars(RecordingConfig())})
 
     def flag(self, name: str) -> bool:

@@ -52,11 +52,21 @@ class LocalizerDiagnostics:
     def statuses(self) -> dict[str, Status]:
         """The statuses by name. Their load is that since the last call."""
         statuses = {"input": self._input(), "timing": self._timing(), "filters": self._filters()}
+        if self._listener.echo.channel is not None or self._audio.reference.topic:
+            statuses["echo"] = self._echo()
         return statuses | ({"motion": self._motion()} if self._listener.yaw.parts else {})
 
     def missing_yaw(self) -> str:
         """The topics and the joint that are not there, in words."""
         return f"{self._audio.body_topics.silence()} {self._audio.body.missing_joint()}".strip()
+
+    def _echo(self) -> Status:
+        watch = self._listener.echo_watch
+        if fault := self._audio.reference.warning or watch.fault:
+            return Status("WARN", fault, watch.figures)
+        if not watch.has_sounded:
+            return Status("OK", "The reference has been silent so far.", {})
+        return Status("OK", "The robot's own sound is cancelled.", watch.figures)
 
     def _motion(self) -> Status:
         audio, known = self._audio, [x.motion_compensated for x in self._updates]

@@ -31,6 +31,7 @@ class MicrophoneConfig(Settings):
     channels: tuple[int, ...] = setting((), "Those to publish, from 0: left first.", (0, 254))
     head: str = setting("generic", "Without `channels`, all of an array's are published.")
     head_receivers: tuple[int, ...] = setting((), "As the localizer has them.", (0, 1023))
+    reference_channel: int = setting(-1, "It is published after `channels`.", (-2, 254))
     sample_rate: int = setting(0, "0 is the best that the device takes.", (0, 384_000))
     topic: str = setting(DEFAULT_TOPICS[0], "Where to publish; audio_info goes beside it.")
     frame_id: str = setting("head_link", "For the messages' headers.")
@@ -44,7 +45,9 @@ class Microphone(Node):
         parameters.declare(self, MicrophoneConfig, read_only=True)
         self._config = parameters.read(self, MicrophoneConfig)
         config = self._config
-        self._channels = device_channels(config.head, config.head_receivers, config.channels)
+        self._channels = device_channels(
+            config.head, config.head_receivers, config.channels, config.reference_channel
+        )
         portaudio()
         self._output = AudioOutput(self, self._config.topic)
         self._diagnostics = Diagnostics(self)

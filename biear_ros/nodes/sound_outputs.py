@@ -1,4 +1,4 @@
-"""The localizer's topics `utterances`, `focus/…`, `voices` and `events`."""
+"""The localizer's topics `utterances`, `focus/…`, `voices`, `events` and `interruptions`."""
 
 from collections.abc import Iterable
 
@@ -26,6 +26,7 @@ class SoundOutputs:
         self._utterances = node.create_publisher(msg.Utterance, "utterances", WAITING_UTTERANCES)
         self._voices = node.create_publisher(msg.VoiceArray, "voices", 100)
         self._events = node.create_publisher(msg.Event, "events", 100)
+        self._interruptions = node.create_publisher(msg.Interruption, "interruptions", 100)
         self._focus = FocusOutput(node)
         self._voices_wanted = False
         self._clock, self._frame_id = PastClock(), ""
@@ -58,6 +59,9 @@ class SoundOutputs:
             message = MAKER.event(event, update.time, clock, frame_id)
             message.start = MAKER.time(clock.start(event.start))
             self._events.publish(message)
+        for interruption in update.interruptions:
+            message = MAKER.interruption(interruption, update.time, clock, frame_id)
+            self._interruptions.publish(message)
         if update.focus:
             self._focus.publish(update.focus, clock, frame_id)
         else:

@@ -10,6 +10,7 @@ from biear_ros.units import DISTANCE_CLASSES, DISTANCE_EDGES_M, Array
 
 # A class is named only if it is this likely to be right, and to be right or next to right.
 RIGHT, NEARLY_RIGHT = 1 / 3, 0.85
+MAX_STRETCH = 2.5
 
 
 class Distance(NamedTuple):
@@ -26,7 +27,9 @@ class Distance(NamedTuple):
     def without_prior(self) -> "Distance":
         """The likelihood that turns the prior ANYWHERE into this belief."""
         share = min(self.spread / ANYWHERE.spread, 0.95) ** 2
-        metres = ANYWHERE.metres * (self.metres / ANYWHERE.metres) ** (1 / (1 - share))
+        # A belief that is hardly narrower than the prior must not be stretched without limit.
+        stretch = min(1 / (1 - share), MAX_STRETCH)
+        metres = ANYWHERE.metres * (self.metres / ANYWHERE.metres) ** stretch
         return Distance(metres, ANYWHERE.spread * math.sqrt(share / (1 - share)))
 
 

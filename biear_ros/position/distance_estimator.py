@@ -71,7 +71,8 @@ class DistanceEstimator:
         """Take in a block. The answer is the measurements that it has renewed."""
         audio, now = block.audio[list(self._ears.ears)], block.number
         # Digital silence, as while the robot speaks, is neither the room's decay nor its noise.
-        if not (audio[:, :STEP].any() and audio[:, -STEP:].any()):
+        # Nor is what the echo's suppressor leaves.
+        if block.robot_sounding or not (audio[:, :STEP].any() and audio[:, -STEP:].any()):
             return {}
         self._unread.append(block)
         ids = {state.id for state in states}

@@ -49,7 +49,8 @@ class UntrackedAudio(KeptAudio):
         frames = fft.irfft(gains * spectra[ear])
         self.keep(self._overlap_add(frames), end - cells.STEP)
         # While the robot speaks the audio is silenced, and that is not the room's background.
-        if not block.self_speech and self._sounds(gains**2 * powers[ear], powers[ear].sum()):
+        is_robot = block.self_speech or block.may_be_echo
+        if not is_robot and self._sounds(gains**2 * powers[ear], powers[ear].sum()):
             paused = block.number - self.heard > ACTIVE_UPDATES
             if paused or (block.number - self.since > ATTACK_UPDATES and self._jumped()):
                 self.since = block.number

@@ -10,7 +10,7 @@ import numpy as np
 from biear_ros.dsp import machines
 from biear_ros.errors import BiearError
 from biear_ros.evaluation.metrics import Truth
-from biear_ros.simulation import body, data
+from biear_ros.simulation import body, data, loudspeaker
 from biear_ros.simulation.driving import Drive, back_and_forth, render_driving, with_odometry
 from biear_ros.simulation.rooms import diffuse
 from biear_ros.simulation.scenes import Source, active_rms, activity
@@ -21,6 +21,8 @@ EPISODE, REST = 120, 15  # in updates: an episode's length, and the silence that
 LEVEL = 0.03  # RMS of a source at the ears
 MAX_LABELS = 4  # kinds of sound in one recording
 SPEAKS = slice(55, 80)  # The robot speaks in these updates of each episode.
+SPEAKS_ON, INTERRUPTED = slice(3, 100), 40  # With a reference: its updates, and the talkers' first.
+LOUDSPEAKER_DELAY_S, LOUDSPEAKER_DRIVE = 0.06, 2.0
 TURNS = (20, 45, 90)  # The head begins to turn in these updates.
 STEP_UPDATES, STEP_DEG, STEP_METRES = 24, 15.0, 1.2  # These describe a calibration's steps.
 
@@ -34,6 +36,7 @@ class Robot:
     voice_db: float | None = None
     drive_speed: float = 0.0  # of its base, in metres a second
     odometry_error: float = 0.0
+    has_reference: bool = False  # It then speaks for longer, and talkers interrupt it.
 
 
 STILL = Robot()
@@ -63,6 +66,7 @@ class Episode:
     yaws: Array | None
     speaking: Array | None
     drive: Drive | None = None
+    reference: Array | None = None  # what the loudspeaker is given
 
 
 @dataclass(frozen=True)
@@ -104,10 +108,11 @@ def episodes(
 ) -> Iterator[Episode]:
     """Make episodes that last `updates` in all.
 
-    `talkers` gives the number of talkers in each, in turn. They are silent while the robot speaks.
+    `talkers` gives the number of talkers in each, in turn. They are silent while the robot speaks,
+    unless it has a reference.
     """
     ids, yaws, speaking = count(1), np.zeros(EPISODE), np.zeros(EPISODE, bool)
-    speaking[SPEAKS] = robot.voice_db is not None
+    speaking[SPEAKS_ON if robot.has_reference else SPEAKS] = robot.voice_db is not None
     drive = None
     own = np.repeat(speaking, UPDATE_SAMPLES)
     for number, start in enumerate(range(0, updates, EPISODE)):
@@ -127,7 +132,12 @@ def episodes(
         noise = diffuse(stage.head, _noise(stage, rng))
         audio, actors = noise * 10 ** (-snr_db / 20) / noise.std(), []
         for prompt, route in zip(prompts, paths, strict=True):
-            signal = _signal(cast.events[prompt] if prompt else cast.speech, rng) * ~own
+            signal = _signal(cast.events[prompt] if prompt else cast.speech, rng)
+            if robot.has_reference:
+                signal = np.roll(signal, INTERRUPTED * UPDATE_SAMPLES)
+                signal[: INTERRUPTED * UPDATE_SAMPLES] = signal[-REST * UPDATE_SAMPLES :] = 0
+            else:
+                signal = signal * ~own
             sounding = activity(signal)
             if drive:
                 source, places = Source(signal, *route), places_of(route)
@@ -141,13 +151,18 @@ def episodes(
             actors.append(_actor(next(ids), prompt, route, yaws, active, drive))
         if robot.speed:
             audio += body.servo(stage.head, yaws, rng) * 10 ** (robot.servo_db / 20)
+        reference = None
         if robot.voice_db is not None:
-            signal = np.resize(_clip(cast.speech, rng), len(own)) * own
-            ears = body.own_voice(signal, stage.head, stage.room, yaws, rng)
+            signal, mounting = np.resize(_clip(cast.speech, rng), len(own)) * own, rng
+            if robot.has_reference:
+                reference = 0.5 * signal / np.abs(signal).max()
+                signal = loudspeaker.played(reference, LOUDSPEAKER_DELAY_S, 0, LOUDSPEAKER_DRIVE)
+                mounting = np.random.default_rng(0)  # The echo's path lasts through all episodes.
+            ears = body.own_voice(signal, stage.head, stage.room, yaws, mounting)
             audio += ears * 10 ** (robot.voice_db / 20) / active_rms(ears, activity(signal))
         audio = LEVEL * audio[:, : (updates - start) * UPDATE_SAMPLES]
         spoken = speaking if own.any() else None
-        yield Episode(audio, actors, yaws if robot.speed else None, spoken, drive)
+        yield Episode(audio, actors, yaws if robot.speed else None, spoken, drive, reference)
 
 
 def _actor(

@@ -12,6 +12,7 @@ from biear_ros.bags.types import typestore
 from biear_ros.bags.writing import MAKER, BagWriter
 from biear_ros.config import NodeConfig
 from biear_ros.messages import NO_Q
+from biear_ros.microphones.presets import PRESETS
 from biear_ros.simulation.driving import Drive
 from biear_ros.simulation.episodes import Actor, Episode
 from biear_ros.simulation.stages import Stage
@@ -32,17 +33,35 @@ JOINT = "head_yaw"
 FRAME = NodeConfig().frame_id
 
 
+def reference_channel(stage: Stage) -> int:
+    """The preset's own channel for a reference, or else one after all others."""
+    preset = PRESETS.get(stage.head.name.removeprefix("array:"))
+    return (preset and preset.reference_channel) or stage.channel_count
+
+
 def record(
-    bag: BagWriter, episodes: Iterable[Episode], prompts: Sequence[str], stage: Stage
+    bag: BagWriter,
+    episodes: Iterable[Episode],
+    prompts: Sequence[str],
+    stage: Stage,
+    has_reference: bool = False,
 ) -> None:
     """Write the audio as audio_capture would, the robot's motion and speech, and the truth."""
-    pcm = PcmFormat("S16LE", SAMPLE_RATE, stage.channel_count)
+    pcm = PcmFormat(
+        "S16LE",
+        SAMPLE_RATE,
+        max(stage.channel_count, has_reference * (reference_channel(stage) + 1)),
+    )
     bag.write("/audio/audio_info", START_NS, MAKER.audio_info(pcm), latched=True)
     done, speaking, types = 0, None, typestore().types
     for episode in episodes:
         audio, actors = episode.audio, episode.actors
         samples = np.zeros((audio.shape[1], pcm.channels), "<i2")
         samples[:, stage.channels] = (audio.T * 32767 / max(np.abs(audio).max(), 1)).round()
+        if episode.reference is not None:
+            samples[:, reference_channel(stage)] = (
+                episode.reference[: len(samples)] * 32767
+            ).round()
         for index, block in enumerate(samples.reshape(-1, UPDATE_SAMPLES * pcm.channels)):
             if episode.speaking is not None and episode.speaking[index] != speaking:
                 speaking = bool(episode.speaking[index])

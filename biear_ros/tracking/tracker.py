@@ -85,7 +85,7 @@ class Tracker:
             self.states[row].correct(detections[column], now)
         taken = {column for _, column in pairs}
         for column, detection in enumerate(detections):
-            if column not in taken and detection.starts(threshold):
+            if column not in taken and detection.starts(threshold) and not block.may_be_echo:
                 self.states.append(
                     TrackState(detection, now, self._side_margin, turning, self._facing_deg)
                 )

@@ -174,45 +174,98 @@ cases:
     method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c9dce1e2e182}
     figures: {SRP/f1: 0.5265, SRP/folded_f1: 0.5643, NormMUSIC/f1: 0.6419, NormMUSIC/folded_f1: 0.6694}
   distances/aachen_stairway:
-    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: f05b4f0cbba9}
-    figures: {given: 0.782, exact: 0.785, constant_exact: 0.46, within_one: 0.9976, constant_within_one: 1.0, confidence: 0.3968,
-      median_factor: 1.1565, constant_factor: 1.5, bias_factor: 0.9337}
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
+    figures: {given: 0.0641, exact: 1.0, constant_exact: 1.0, within_one: 1.0, constant_within_one: 1.0, confidence: 0.3966,
+      within_two_spreads: 1.0, median_factor: 1.2148, constant_factor: 1.5, bias_factor: 1.2148, rooms_covered: 1.0}
   distances/aachen_stairway_calibrated:
-    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: f05b4f0cbba9}
-    figures: {given: 0.9984, exact: 0.6754, constant_exact: 0.3608, within_one: 0.977, constant_within_one: 1.0,
-      confidence: 0.6293, median_factor: 1.1883, constant_factor: 1.5, bias_factor: 1.0494}
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
+    figures: {given: 0.9877, exact: 0.7025, constant_exact: 0.3787, within_one: 1.0, constant_within_one: 1.0, confidence: 0.6873,
+      within_two_spreads: 0.9855, median_factor: 1.1638, constant_factor: 1.5, bias_factor: 1.0406, rooms_covered: 0.9}
+  distances/aachen_stairway_taught:
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
+    figures: {given: 0.9881, exact: 0.7081, constant_exact: 0.3785, within_one: 1.0, constant_within_one: 1.0, confidence: 0.6797,
+      within_two_spreads: 0.9834, median_factor: 1.1563, constant_factor: 1.5, bias_factor: 1.0409, rooms_covered: 0.9}
+  distances/array:
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
+    figures: {given: 0.0442, exact: 0.9923, constant_exact: 0.9923, within_one: 0.9923, constant_within_one: 0.9923,
+      confidence: 0.3548, within_two_spreads: 1.0, median_factor: 1.1427, constant_factor: 1.5206, bias_factor: 0.8831,
+      rooms_covered: 1.0}
+  distances/array_height:
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
+    figures: {given: 0.7571, exact: 0.6923, constant_exact: 0.4349, within_one: 0.9591, constant_within_one: 0.9178,
+      confidence: 0.524, within_two_spreads: 0.9987, median_factor: 1.2087, constant_factor: 1.5206, bias_factor: 0.8915,
+      rooms_covered: 1.0}
+  distances/office:
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
+    figures: {given: 0.2971, exact: 0.1082, constant_exact: 0.9333, within_one: 1.0, constant_within_one: 1.0, confidence: 0.377,
+      within_two_spreads: 1.0, median_factor: 2.3541, constant_factor: 1.3554, bias_factor: 2.3541, rooms_covered: 1.0}
+  distances/respeaker:
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
+    figures: {given: 0.0062, exact: 0.0, constant_exact: 1.0, within_one: 0.0, constant_within_one: 1.0, confidence: 0.8113,
+      within_two_spreads: 1.0, median_factor: 4.0517, constant_factor: 1.0, bias_factor: 0.2468}
   distances/simulated:
-    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: f05b4f0cbba9}
-    figures: {given: 0.9534, exact: 0.4709, constant_exact: 0.3071, within_one: 0.8705, constant_within_one: 0.6789,
-      confidence: 0.4336, median_factor: 1.3729, constant_factor: 1.7546, bias_factor: 0.9399}
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
+    figures: {given: 0.3789, exact: 0.3932, constant_exact: 0.4126, within_one: 0.9963, constant_within_one: 0.9907,
+      confidence: 0.3795, within_two_spreads: 1.0, median_factor: 1.4626, constant_factor: 1.6549, bias_factor: 1.3144,
+      rooms_covered: 1.0}
   distances/simulated_calibrated:
-    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: f05b4f0cbba9}
-    figures: {given: 0.9879, exact: 0.5909, constant_exact: 0.2985, within_one: 0.9443, constant_within_one: 0.6644,
-      confidence: 0.6311, median_factor: 1.1811, constant_factor: 1.7546, bias_factor: 0.9858}
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
+    figures: {given: 0.9278, exact: 0.5259, constant_exact: 0.3411, within_one: 0.9346, constant_within_one: 0.8304,
+      confidence: 0.6144, within_two_spreads: 0.9271, median_factor: 1.2204, constant_factor: 1.6549, bias_factor: 0.9482,
+      rooms_covered: 0.7}
+  distances/simulated_taught:
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
+    figures: {given: 0.9383, exact: 0.5245, constant_exact: 0.3384, within_one: 0.9357, constant_within_one: 0.8222,
+      confidence: 0.6068, within_two_spreads: 0.9141, median_factor: 1.2506, constant_factor: 1.6549, bias_factor: 0.9483,
+      rooms_covered: 0.5}
   distances/surrey_c:
-    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: f05b4f0cbba9}
-    figures: {given: 0.9924, exact: 0.008, constant_exact: 1.0, within_one: 0.9643, constant_within_one: 1.0, confidence: 0.483,
-      median_factor: 1.5217, constant_factor: 1.0, bias_factor: 0.6572}
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
+    figures: {given: 0.4131, exact: 0.0, constant_exact: 1.0, within_one: 1.0, constant_within_one: 1.0, confidence: 0.4031,
+      within_two_spreads: 1.0, median_factor: 1.2864, constant_factor: 1.0, bias_factor: 0.7774, rooms_covered: 1.0}
+  distances/walker:
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
+    figures: {given: 0.0371, exact: 1.0, constant_exact: 1.0, within_one: 1.0, constant_within_one: 1.0, confidence: 0.3906,
+      within_two_spreads: 1.0, median_factor: 1.2141, constant_factor: 1.05, bias_factor: 1.2141}
+  driving/after_a_stop_array:
+    method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
+    figures: {given: 0.9333, median_error_m: 0.8324, median_of_given_m: 0.806, constant_error_m: 2.4, within_ellipse: 1.0,
+      id_held: 1.0, side_settled: 1.0, confidently_wrong: 0.0092, wrong_of_given: 0.0109}
+  driving/after_a_stop_pair:
+    method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
+    figures: {given: 0.1333, median_error_m: .inf, median_of_given_m: 1.7961, constant_error_m: 2.4, within_ellipse: 1.0,
+      id_held: 1.0, side_settled: 0.9, confidently_wrong: 0.0003, wrong_of_given: 0.0005}
   driving/driving:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
-    figures: {given: 0.825, median_error_m: 0.4456, median_of_given_m: 0.3819, constant_error_m: 0.5961, within_ellipse: 1.0,
-      id_held: 0.975, side_settled: 0.975, confidently_wrong: 0.025}
+    method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
+    figures: {given: 0.8333, median_error_m: 0.3531, median_of_given_m: 0.2889, constant_error_m: 0.5372, within_ellipse: 1.0,
+      id_held: 0.9667, side_settled: 0.9, confidently_wrong: 0.0, wrong_of_given: 0.0}
   driving/driving_array:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
-    figures: {given: 0.975, median_error_m: 0.1651, median_of_given_m: 0.1581, constant_error_m: 0.5961, within_ellipse: 1.0,
-      id_held: 1.0, side_settled: 1.0, confidently_wrong: 0.0}
+    method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
+    figures: {given: 1.0, median_error_m: 0.1812, median_of_given_m: 0.1812, constant_error_m: 0.5372, within_ellipse: 1.0,
+      id_held: 1.0, side_settled: 1.0, confidently_wrong: 0.0, wrong_of_given: 0.0}
   driving/driving_sideways:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
-    figures: {given: 0.0, median_error_m: .inf, median_of_given_m: .nan, constant_error_m: 0.5961, within_ellipse: .nan,
-      id_held: 1.0, side_settled: 0.225, confidently_wrong: 0.0}
+    method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
+    figures: {given: 0.0, median_error_m: .inf, median_of_given_m: .nan, constant_error_m: 0.5372, within_ellipse: .nan,
+      id_held: 1.0, side_settled: 0.3, confidently_wrong: 0.0, wrong_of_given: .nan}
+  driving/in_step_array:
+    method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
+    figures: {given: 0.9667, median_error_m: 1.8335, median_of_given_m: 1.8235, constant_error_m: 0.6558, within_ellipse: 0.9655,
+      id_held: 1.0, side_settled: 1.0, confidently_wrong: 0.0075, wrong_of_given: 0.0096}
+  driving/in_step_pair:
+    method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
+    figures: {given: 0.8333, median_error_m: 1.8849, median_of_given_m: 1.7933, constant_error_m: 0.6558, within_ellipse: 0.92,
+      id_held: 0.9667, side_settled: 0.9, confidently_wrong: 0.0391, wrong_of_given: 0.0761}
   driving/only_turning:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
+    method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
     figures: {given: 0.0, median_error_m: .inf, median_of_given_m: .nan, constant_error_m: 0.6086, within_ellipse: .nan,
-      id_held: 0.975, side_settled: 0.925, confidently_wrong: 0.0}
-  driving/walker:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
-    figures: {given: 0.225, median_error_m: .inf, median_of_given_m: 1.2719, constant_error_m: 1.521, within_ellipse: 0.0,
-      id_held: 1.0, side_settled: 0.725, confidently_wrong: 0.275}
+      id_held: 1.0, side_settled: 0.9667, confidently_wrong: 0.0, wrong_of_given: .nan}
+  driving/walker_array:
+    method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
+    figures: {given: 0.3333, median_error_m: .inf, median_of_given_m: 2.8086, constant_error_m: 1.2325, within_ellipse: 0.9,
+      id_held: 1.0, side_settled: 1.0, confidently_wrong: 0.0188, wrong_of_given: 0.0743}
+  driving/walker_pair:
+    method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
+    figures: {given: 0.2667, median_error_m: .inf, median_of_given_m: 0.8653, constant_error_m: 1.2325, within_ellipse: 0.875,
+      id_held: 1.0, side_settled: 0.7, confidently_wrong: 0.0151, wrong_of_given: 0.1393}
   events/everyday:
     method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
     figures: {minutes: 30.0, false_events: 7.0, an_hour: 14.0}

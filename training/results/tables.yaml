@@ -157,6 +157,33 @@ turns:
     Utterances with the right id: [voices/turns, "{utterances_with_the_right_id:.0%}"]
     First words kept: [voices/turns, "{first_words_kept:.0%}"]
     From a turn's end to its utterance: [voices/turns, "{median_delay_s:.2f} s as a median, and at most {longest_delay_s:.1f} s"]
+interruptions:
+  title: Microphones
+  columns:
+    Scenes: "{size:.0f}"
+    Interruptions found: "{found:.0%}"
+    Time with a false speaker: "{false_speaker:.1%}"
+    False interruptions: "{false_interruptions:.0f} in {minutes_alone:.0f} minutes"
+  rows:
+    A 15 cm pair: echo/pair
+    The square: echo/square
+echo:
+  title: Case
+  columns:
+    Result: "{over_word_error_rate:.0%}, and {alone_word_error_rate:.0%} with a silent robot, in {size:.0f} scenes"
+  rows:
+    Word errors on the pair: echo/pair_words
+    … on the square: echo/square_words
+    The canceller's load on the square: [echo/cost, "{stage_load:.1%} of a core, beside the listener's {listener_load:.1%}"]
+real_echo:
+  title: Canceller
+  columns:
+    Median removed, of a loudspeaker alone: "{far_db:.1f} dB"
+    Greatest change of a person alone: "{near_db:.1f} dB"
+  rows:
+    Ours: echo/real/ours
+    Speex's linear filter: echo/real/Speex
+    WebRTC's AEC3: echo/real/AEC3
 events:
   title: Case
   columns: {Scenes: "{size:.0f}", Result: "The right event in {one_right_event:.0%}"}

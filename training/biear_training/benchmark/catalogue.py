@@ -36,6 +36,12 @@ BENCHMARKS = {
     "voices": Benchmark(
         "separated speech", "scenes", 50, (*DATA, *MODELS, "--no-peers", "--whisper", "--bfloat16")
     ),
+    "echo": Benchmark(
+        "hearing while the robot sounds",
+        "scenes",
+        40,
+        (*DATA, *MODELS, "--no-peers", "--whisper", "--bfloat16"),
+    ),
     "events": Benchmark(
         "several prompts at once", "scenes", 120, (*DATA, *MODELS, "--clap", "--event-threshold")
     ),

@@ -48,12 +48,12 @@ class Renderer:
         """The scene's audio [microphones, samples], and its sources."""
         samples = plan.updates * UPDATE_SAMPLES
         images = [self._image(source, samples) for source in plan.sources]
-        parts = [x.heard for x in images] + [self._noise(x, samples) for x in plan.noises]
+        parts = [x.heard for x in images] + [self.noise(x, samples) for x in plan.noises]
         parts += [self._image(source, samples).heard for source in plan.crowd]
         audio = sound = torch.stack(parts).sum(dim=0)
         if electronics := plan.electronics:
             audio = self.filtered(sound, electronics.colours)
-            audio = sum((self._noise(x, samples) for x in electronics.noises), audio)
+            audio = sum((self.noise(x, samples) for x in electronics.noises), audio)
             audio = with_faults(audio, electronics)
         return Rendered(audio, sound, images)
 
@@ -67,20 +67,25 @@ class Renderer:
         spectra = torch.fft.rfft(audio)
         return torch.fft.irfft(spectra * _stretched(self.tensor(gains), spectra.shape[-1]))
 
-    def _image(self, source: Source, samples: int) -> Image:
-        sound, place = source.sound, source.place
+    def dry(self, sound: Sound, samples: int) -> tuple[Tensor, Tensor]:
+        """A sound before any room, and whether it sounds in each update."""
         excerpt = self._excerpt(sound)
         dry = _played(excerpt, samples, None if sound.colour is None else self.tensor(sound.colour))
         active = activity(dry) & (excerpt.std() > MIN_LEVEL)
         if sound.envelope is not None:
             envelope = self.tensor(sound.envelope)
             dry, active = dry * _ramped(envelope), active & (envelope > 0)
+        return dry, active
+
+    def _image(self, source: Source, samples: int) -> Image:
+        (dry, active), place = self.dry(source.sound, samples), source.place
         ears = heard(dry, self.tensor(place.steady), self.tensor(place.changing))
         powers = ears.unflatten(1, (-1, UPDATE_SAMPLES)).square().mean(dim=(0, 2))
         gain = source.level * (active.sum() / (powers * active).sum().clamp(min=1e-20)).sqrt()
         return Image(gain * ears, gain * dry, active)
 
-    def _noise(self, noise: Noise, samples: int) -> Tensor:
+    def noise(self, noise: Noise, samples: int) -> Tensor:
+        """A noise [microphones, samples]."""
         audio = torch.stack([self._excerpt(sound) for sound in noise.sounds])
         if (colour := noise.sounds[0].colour) is not None:
             audio = self.filtered(audio, colour)

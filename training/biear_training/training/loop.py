@@ -97,6 +97,7 @@ class Trainer:
             recipes=(json.dumps(asdict(recipe)),),
             selecttsl=recipe.selecttsl,
             voting=recipe.voting,
+            suppressor=recipe.suppressor,
             describer=recipe.describer,
             separator=recipe.separator,
             fusion=recipe.fusion,
@@ -168,7 +169,14 @@ class Trainer:
     def conclude(self) -> Path:
         """Give a finished run's checkpoints their ONNX twins, and name the better one."""
         latest, best = self.output / LATEST, self.output / BEST
-        if self.recipe.backend in ("voting", "describer", "separator", "fusion", "distance"):
+        if self.recipe.backend in (
+            "voting",
+            "describer",
+            "separator",
+            "fusion",
+            "distance",
+            "suppressor",
+        ):
             print("Exporting the model to ONNX.")
             of_latest = twin(latest)
             of_best = twin(best) if self.journal.since_best else of_latest

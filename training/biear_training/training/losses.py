@@ -14,6 +14,7 @@ from biear_training.data.feed import Batch
 bce = functional.binary_cross_entropy_with_logits
 
 DELAY_ERROR = 0.1  # Cheap microphones get the ITD wrong by this many samples.
+SUPPRESSOR_WEIGHTS = {"levels": 1.0, "others": 2.0}
 SECTOR_WEIGHTS = {"detection": 0.25, "azimuth": 0.45, "distance": 0.35}  # λ1, λ2, λ3
 FUSION_WEIGHTS = {"present": 8.0, "offset": 0.6, "spread": 0.05, "sounding": 0.4, "elevation": 0.4}
 DISTANCE_WEIGHTS = {"metres": 1.0, "relative": 1.0, "t60": 1.0}
@@ -115,6 +116,21 @@ def distance_losses(outputs: Tensor, labels: Tensor) -> dict[str, Tensor]:
         "metres": surprise(outputs[:, io.METRES], distance),
         "relative": surprise(outputs[:, io.RELATIVE], distance - critical),
         "t60": (outputs[:, io.LOG_T60] - t60).abs().mean(),
+    }
+
+
+def suppressor_losses(logits: Tensor, levels: Tensor) -> dict[str, Tensor]:
+    """The terms of SUPPRESSOR_WEIGHTS. `levels` are the logs of powers over the noise's."""
+    error, wanted, others = levels.exp().unbind(-1)
+    gains = logits[:, :-1].sigmoid().square()
+    output = gains * error + 1 - gains  # Comfort noise fills what is taken away.
+    misfit = (output + 1).log() - (torch.minimum(wanted, error) + 1).log()
+    # Others sound if they are well above the noise in a few bands. Fainter ones count neither way.
+    strength = others.topk(4).values.log().mean(dim=-1)
+    clear = (strength > 3.5) | (strength < 0)
+    return {
+        "levels": misfit.square().mean(),
+        "others": bce(logits[clear, -1], (strength[clear] > 0).float()),
     }
 
 

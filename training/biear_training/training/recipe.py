@@ -16,6 +16,7 @@ from biear_ros.models.card import (
     FusionConfig,
     SectorConfig,
     SeparatorConfig,
+    SuppressorConfig,
     VotingConfig,
 )
 from biear_ros.models.selecttsl.config import SelectConfig
@@ -93,6 +94,7 @@ class Recipe:
     licence: str = ""
     data: str = ""
     sectors: SectorConfig = field(default_factory=SectorConfig)
+    suppressor: SuppressorConfig = field(default_factory=SuppressorConfig)
 
     def __post_init__(self) -> None:
         scenes = self.scenes

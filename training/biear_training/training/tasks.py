@@ -17,11 +17,13 @@ from biear_ros.models.layers import Memory
 from biear_ros.models.sectors import SectorBackEnd, SectorModel
 from biear_ros.models.selecttsl.model import Selecting
 from biear_ros.models.separator import Separator
+from biear_ros.models.suppressor import SuppressorNet
 from biear_ros.models.voting import VotingModel
 from biear_training.data.augmentation import augmented
 from biear_training.data.corpus import Corpus
 from biear_training.data.describer_sampler import DescriberSampler
 from biear_training.data.distance_sampler import DistanceSampler
+from biear_training.data.echo_sampler import EchoSampler
 from biear_training.data.feed import Batch, Scenes
 from biear_training.data.fusion_sampler import FusionSampler
 from biear_training.data.heads import HeadBank, generic_head
@@ -34,10 +36,12 @@ from biear_training.training.losses import (
     DISTANCE_WEIGHTS,
     FUSION_WEIGHTS,
     SECTOR_WEIGHTS,
+    SUPPRESSOR_WEIGHTS,
     bce,
     distance_losses,
     fusion_losses,
     sector_losses,
+    suppressor_losses,
     voting_losses,
 )
 from biear_training.training.prompted_tasks import RecognitionTask, SelectTask
@@ -161,6 +165,25 @@ class DistanceTask:
         yield distance_losses(self.model(cues), batch["labels"])
 
 
+class SuppressorTask:
+    """The suppressor learns from whole scenes of a robot that sounds."""
+
+    weights = SUPPRESSOR_WEIGHTS
+
+    def __init__(self, model: SuppressorNet, recipe: Recipe) -> None:
+        self.model, self.recipe = model, recipe
+
+    def scenes(self, corpus: Corpus) -> Scenes:
+        """A source of scenes from one split."""
+        planner = ScenePlanner(self.recipe.scenes, corpus)
+        return EchoSampler(planner, _pool_size(self.recipe, corpus, 2))
+
+    def losses(self, batch: Batch) -> Iterator[dict[str, Tensor]]:
+        """The losses of the one step that a batch gives."""
+        logits = self.model(batch["cues"].float(), self.model.initial_state(len(batch["cues"])))
+        yield suppressor_losses(logits[batch["counts"]], batch["levels"][batch["counts"]].float())
+
+
 class FusionTask:
     """The fusion network learns from whole scenes on many arrays."""
 
@@ -232,6 +255,8 @@ def task_for(model: Model, recipe: Recipe, train: Corpus) -> Task:
         return VotingTask(model, recipe, train)
     if isinstance(model, Describer):
         return DescriberTask(model, recipe, train)
+    if isinstance(model, SuppressorNet):
+        return SuppressorTask(model, recipe)
     if isinstance(model, DistanceNet):
         return DistanceTask(model, recipe, train)
     if isinstance(model, Fusion):
