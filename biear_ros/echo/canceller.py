@@ -17,6 +17,7 @@ PEAK_MARGIN = 1.3  # Later sound is mostly louder than the first.
 CONVERGED = 8.0  # The curve learns only where the estimate has this many times the error's power.
 PAUSE = 0.1  # of the estimate's usual power
 MEMORY = 0.8  # in each update
+HARMFUL = 2.0  # The error has this many times the power of the audio.
 LEAST_JUMP = 1.0  # samples. The PLL follows smaller changes.
 PRIMING_UPDATES = 4  # This is longer than the filter.
 _RADIANS = np.linspace(0, np.pi, BINS, dtype=np.float32)  # in one sample, for each bin
@@ -104,4 +105,6 @@ class Canceller:
         self._sums += (
             (1 - MEMORY) * min(sums[1] / (PAUSE * self._sums[1] + 1e-20), 1) * (sums - self._sums)
         )
+        if sums[3] > HARMFUL * sums[2]:  # The echo has gone, so subtracting it would put one in.
+            error = audio
         return Cancelled(played, echo, error, np.array(misfits), linear.gain)

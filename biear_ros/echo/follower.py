@@ -82,9 +82,10 @@ class EchoFollower:
         heard = np.concatenate([self.earlier[-2 - age][0], self.earlier[-1 - age][0]])
         self._finder = self._finder or DelayFinder()
         delay = self._finder.find(heard, start - (age + 1) * UPDATE_SAMPLES, self._reference)
-        if delay is None or (
-            self.canceller and abs(delay - self.canceller.alignment.delay) < OTHER_DELAY
-        ):
+        if delay is None:
+            return None
+        if self.canceller and abs(delay - self.canceller.alignment.delay) < OTHER_DELAY:
+            self.missed_updates = 0  # The echo is still there, and the filter has yet to catch up.
             return None
         if delay < MIN_DELAY and not self._reference.runs_ahead(start - delay):
             self.refused_delay = delay

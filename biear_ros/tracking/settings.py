@@ -35,6 +35,7 @@ class Lifecycle:
     announce: int = 2  # It is reported after this many detections in a row.
     announce_beside: int = 5  # It takes longer beside another track, where a ghost would be,
     beside_degrees: float = 25.0  # which means within this lateral angle.
+    announce_over_the_robot: int = 3  # clear detections, since its echo may flare up briefly
     confirm: int = 8  # A track with fewer detections may be an echo: even one word has more.
     coast: int = 2  # Such a track ends after this many updates without a detection.
     # With fewer detections, a track is taken for the start of the robot's own voice.

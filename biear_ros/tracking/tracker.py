@@ -96,7 +96,7 @@ class Tracker:
         for state in self.states:
             if state.heard == now:
                 state.yaw = block.evidence_yaw
-            if not state.id and self._credible(state, now):
+            if not state.id and self._credible(state, block):
                 state.id = self._last_id = self._last_id + 1
 
     def observe(self, observations: Iterable[Observation]) -> None:
@@ -144,7 +144,10 @@ class Tracker:
             for other in self.states
         )
 
-    def _credible(self, new: TrackState, now: int) -> bool:
+    def _credible(self, new: TrackState, block: Block) -> bool:
+        now = block.number
+        if block.robot_sounding and new.clear_hits < LIFECYCLE.announce_over_the_robot:
+            return False
         if new.born_in_turn:
             return new.clear_hits >= TURNING.announce
         angle = fold if new.detection.has_mirror else wrap
