@@ -16,6 +16,8 @@ find_package(std_msgs REQUIRED)
 rosidl_generate_interfaces(${PROJECT_NAME}
   msg/Event.msg
   msg/Interruption.msg
+  msg/Person.msg
+  msg/PersonArray.msg
   msg/Position.msg
   msg/PositionArray.msg
   msg/QTrajectory.msg
@@ -25,6 +27,10 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   msg/Utterance.msg
   msg/Voice.msg
   msg/VoiceArray.msg
+  srv/Enrol.srv
+  srv/Forget.srv
+  srv/ListPeople.srv
+  srv/Rename.srv
   srv/SaveRoom.srv
   srv/SetPrompt.srv
   DEPENDENCIES builtin_interfaces std_msgs

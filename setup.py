@@ -26,6 +26,7 @@ setup(
     extras_require={
         "torch": TORCH,
         "clap": CLAP,
+        "people": ["onnx>=1.14"],  # A folder from `biear save-voice-model` needs nothing.
         "prompts": PROMPTS,
         "train": [*PROMPTS, *WHISPER, "onnxscript", "pyroomacoustics", "pystoi", "tensorboard"],
     },

@@ -18,6 +18,7 @@ CLAP_HUB_NAME = "laion/clap-htsat-fused"
 PromptEngine = Literal["open_vocabulary", "selecttsl"]
 ENGINES = get_args(PromptEngine)
 PRESETS_REFERENCE = -1
+SESSION = "session"
 CURRENT_TALKER = "talker"
 MAX_FOCUS_CHARACTERS = 400
 PROMPT_EXAMPLE = "a doorbell | cue=~/bell.wav | label=door | threshold=0.7"
@@ -137,6 +138,14 @@ class ListenerConfig(Settings):
         CURRENT_TALKER,
         "Whose audio the live stream carries: talker (whoever talks), a track's id, or a "
         "prompt's label.",
+    )
+    people: str = setting(
+        "",
+        "Empty recognises no voices. session remembers them in memory only, and a file from "
+        "biear enrol also names those who are in it.",
+    )
+    voice_model: str = setting(
+        "default", "default, or a folder: one from biear save-voice-model, or with your own model."
     )
     threads: int = setting(1, "Threads that the model may use.", (1, 64))
     compute: str = setting("cpu", "cpu, or cuda to run the model on a GPU, through PyTorch.")

@@ -20,6 +20,7 @@ from biear_ros.microphones.microphones import Microphones
 from biear_ros.models.card import stored_generic_head
 from biear_ros.paths import user_path
 from biear_ros.people.focus import Focus
+from biear_ros.people.stage import PeopleStage
 from biear_ros.position.distance import Distance
 from biear_ros.position.distance_estimator import DistanceEstimator
 from biear_ros.position.room import Room
@@ -71,6 +72,7 @@ class Listener:
         self.distances = DistanceEstimator(config, known) if known else None
         self._positions = PositionStage(config, self.microphones, Room.of(config))
         self._focus = Focus()
+        self.people = PeopleStage(config) if config.people else None
         self._separation = SeparationStage(config, self.microphones)
         self.selector = Selector(config, self.microphones, live)
         if prompts := listed_prompts(config):
@@ -116,7 +118,31 @@ class Listener:
 
         More audio may follow. Speech that goes on comes in a new utterance, from where this ended.
         """
-        return self._separation.finish(self.intake.remainder)
+        ended = self._separation.finish(self.intake.remainder)
+        ended = self.people.finish(ended) if self.people else ended
+        return ended if self._separation.wanted.utterances else ()
+
+    @property
+    def enrolled(self) -> list[str]:
+        """The names of those who are enrolled."""
+        return self.people.register.names if self.people else []
+
+    def enrol(self, name: str, track_id: int = 0) -> str:
+        """Name whoever has last spoken on a track, or on any. It gives the name as it is stored."""
+        return self._require_people().enrol(name, track_id)
+
+    def rename(self, name: str, new_name: str) -> None:
+        """Give somebody who is enrolled another name."""
+        self._require_people().rename(name, new_name)
+
+    def forget(self, name: str) -> None:
+        """Remove all that is known of somebody who is enrolled, also from the file."""
+        self._require_people().forget(name)
+
+    def _require_people(self) -> PeopleStage:
+        if not self.people:
+            raise BiearError("No voices are recognised. Set `people` to session, or to a file.")
+        return self.people
 
     def retune(self, config: ListenerConfig) -> None:
         """Take new thresholds. The other settings must be as they were."""
@@ -234,14 +260,16 @@ class Listener:
         if problem:  # Tracks from before it was named may be wrong too.
             tracks = []
         speakers = [x for x in tracks if x.speech_probability >= config.speech_threshold]
-        focused = None
-        if self._separation.wanted.focus:
-            focused = self._focus.choose(
-                config.focus, tracks, speakers, selector.targets, block.number
-            )
+        focused = self._focus.choose(config.focus, tracks, speakers, selector.targets, block.number)
+        wanted = self._separation.wanted
         separated = self._separation.update(
-            block, tracks, speakers, focused, selector.needs_separation
+            block, tracks, speakers, focused if wanted.focus else None, selector.needs_separation
         )
+        utterances = separated.utterances
+        if self.people:
+            utterances = self.people.follow(utterances, self._separation.utterances)
+            tracks = self.people.labelled(tracks)
+            speakers = [x for x in tracks if x.speech_probability >= config.speech_threshold]
         events = selector.update(block, tracks, separated)
         return Update(
             time=block.time,
@@ -257,7 +285,8 @@ class Listener:
             robot_sounding=block.robot_sounding,
             events=events,
             interruptions=self._interruptions.update(block, speakers),
-            utterances=separated.utterances,
+            focus_id=focused.id if focused else 0,
+            utterances=utterances if wanted.utterances else (),
             focus=separated.focus,
             voices=separated.voices,
         )

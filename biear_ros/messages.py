@@ -111,6 +111,23 @@ class Maker:
         header = self.header(clock(update.time), odometry_frame)
         return self.kind("PositionArray")(header=header, positions=positions)
 
+    def person_array(self, update: Update, clock: Clock, frame_id: str) -> Any:
+        """Whose voice each speaker of one update is."""
+        people = [
+            self.kind("Person")(
+                id=track.id,
+                name=track.person or "",
+                enrolled=track.enrolled,
+                probability=track.person_probability,
+                background=False,
+                focus=track.id == update.focus_id,
+            )
+            for track in update.speakers
+        ]
+        return self.kind("PersonArray")(
+            header=self.header(clock(update.time), frame_id), people=people
+        )
+
     def utterance(self, utterance: Utterance, clock: Clock, frame_id: str) -> Any:
         """The message for one utterance."""
         return self.kind("Utterance")(

@@ -157,6 +157,10 @@ class Track:
     # Once its place is sharp: x and y in the odometry's frame, and xx, xy, yx and yy.
     position_m: tuple[float, float] | None = None
     position_covariance: tuple[float, float, float, float] | None = None
+    # With `people`: an enrolled name, or a label that lasts through the run, of its latest turn.
+    person: str | None = None
+    person_probability: float = math.nan
+    enrolled: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -197,6 +201,7 @@ class Utterance:
     azimuth_deg: float  # where the speaker was last heard in it
     samples: Array  # mono float32 at 16 kHz, at the microphones' own level
     continues: bool  # it was cut at the greatest length, and the next one goes on from `end`
+    person: str | None = None  # as a track has it
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -226,6 +231,7 @@ class Update:
     robot_sounding: bool = False  # its loudspeaker sounded, and was cancelled by the reference
     events: tuple[Event, ...] = ()  # those that this update raises
     interruptions: tuple[Interruption, ...] = ()  # likewise
+    focus_id: int = 0  # of the track that the setting `focus` names, or 0
     # These are filled only as `Listener.separate` has asked.
     utterances: tuple[Utterance, ...] = ()  # those that have just ended
     focus: Voice | None = None  # the track that the setting `focus` names

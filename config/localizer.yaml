@@ -70,6 +70,13 @@
     # label.
     focus: "talker"
 
+    # Empty recognises no voices. session remembers them in memory only, and a file from biear
+    # enrol also names those who are in it.
+    people: ""
+
+    # default, or a folder: one from biear save-voice-model, or with your own model.
+    voice_model: "default"
+
     # Threads that the model may use. From 1 to 64.
     threads: 1
 

@@ -8,6 +8,7 @@ from biear_ros.bags.types import DEFINITIONS, OTHER_DEFINITIONS
 from scenery import ROOT
 
 TIME = "builtin_interfaces/Time"
+NAMES = "--- bool success string message string[] names"
 RELEASED = {
     "msg/Speaker.msg": f"""uint8 DISTANCE_UNKNOWN=0 uint8 DISTANCE_0_5M=1 uint8 DISTANCE_1M=2
         uint8 DISTANCE_2M=3 uint8 DISTANCE_3M=4 uint8 DISTANCE_FAR=5 uint32 id float32 azimuth
@@ -27,6 +28,13 @@ RELEASED = {
     "msg/Event.msg": f"""std_msgs/Header header string prompt float32 score {TIME} start
         bool has_source Speaker source""",
     "msg/Interruption.msg": f"std_msgs/Header header {TIME} start Speaker source",
+    "msg/Person.msg": """uint32 id string name bool enrolled float32 probability bool background
+        bool focus""",
+    "msg/PersonArray.msg": "std_msgs/Header header Person[] people",
+    "srv/Enrol.srv": f"string name uint32 id {NAMES}",
+    "srv/Forget.srv": f"string name {NAMES}",
+    "srv/ListPeople.srv": NAMES,
+    "srv/Rename.srv": f"string name string new_name {NAMES}",
     "msg/Position.msg": """uint32 id float32 distance float32 distance_spread bool has_position
         float64 x float64 y float64[4] covariance""",
     "msg/PositionArray.msg": "std_msgs/Header header Position[] positions",

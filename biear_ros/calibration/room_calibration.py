@@ -31,7 +31,7 @@ SAME_DISTANCE = 1.15  # A recording's talk within this factor of one distance ma
 
 def room_listener(config: ListenerConfig) -> Listener:
     """A listener that knows no room yet."""
-    listener = Listener(replace(config, room="", prompt="", prompts=()))
+    listener = Listener(replace(config, room="", people="", prompt="", prompts=()))
     if not listener.distances:
         raise BiearError("A sector model gives its own distance classes. Use the model `default`.")
     return listener

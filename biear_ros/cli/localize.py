@@ -100,7 +100,8 @@ def describe(track: Track) -> str:
             f" {abs(track.elevation_deg):.0f}° {'down' if track.elevation_deg < -0.5 else 'up'}"
         )
     place = " at ({:.1f}, {:.1f})".format(*track.position_m) if track.position_m else ""
-    return f"#{track.id} {azimuth:+4d}°{other}{distance}{place}"
+    person = f" {track.person}" if track.person else ""
+    return f"#{track.id}{person} {azimuth:+4d}°{other}{distance}{place}"
 
 
 def _whole(degrees: float) -> int:
@@ -124,6 +125,7 @@ def _record(update: Update) -> dict[str, Any]:
             "distance_m": _rounded(track.distance_m, 2),
             "position_m": track.position_m and [round(x, 2) for x in track.position_m],
             "speech_probability": round(track.speech_probability, 2),
+            "person": track.person,
         }
 
     return {

@@ -16,8 +16,13 @@ COMMANDS = {
     "simulate": "Write a bag of simulated audio, with its truth.",
     "calibrate": "Make a SOFA head from clips at known angles, or from a turning robot.",
     "calibrate-room": "Learn a room from talk at known distances, for better distances in it.",
+    "enrol": "Give a voice a name, from clips of that person alone.",
+    "people": "List those who are enrolled.",
+    "rename": "Give somebody who is enrolled another name.",
+    "forget": "Remove all of somebody who is enrolled.",
     "export": "Write the ONNX twin that makes a checkpoint of yours fast.",
     "save-clap": "Save the prompts' model to a folder, for use without internet or PyTorch.",
+    "save-voice-model": "Save the model that knows voices to a folder, for use without internet.",
 }
 
 

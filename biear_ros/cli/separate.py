@@ -108,6 +108,7 @@ def _write_utterance(folder: Path, utterance: Utterance) -> Line:
         "path": path,
         "gain_db": round(gain_db, 2),
         "continues": utterance.continues,
+        "person": utterance.person,
     }
 
 

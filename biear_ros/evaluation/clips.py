@@ -107,7 +107,7 @@ class Clips:
 
 def clips_of(packets: Iterable[Packet], config: ListenerConfig) -> list[Clip]:
     """Hear a recording for its clips alone."""
-    listener = Listener(replace(config, prompt="", prompts=()))
+    listener = Listener(replace(config, people="", prompt="", prompts=()))
     clips = Clips(listener)
     for moment, update in listened(packets, listener):
         clips.add(moment, update)

@@ -15,6 +15,7 @@ from biear_ros.errors import BiearError
 from biear_ros.evaluation.clips import Clip
 from biear_ros.evaluation.interruptions import score_interruptions
 from biear_ros.evaluation.log import Log
+from biear_ros.evaluation.people import score_people
 from biear_ros.evaluation.positions import score_places
 from biear_ros.evaluation.prompt_scores import PromptScore, left_out, score_prompts
 from biear_ros.evaluation.replay import speakers_topic
@@ -174,6 +175,9 @@ def conclude(
         "interruptions": score_interruptions(
             heard, speakers.true if speakers else None, about["mounting_yaw_deg"]
         ),
+        "people": score_people(
+            heard, speakers, truth.names if isinstance(truth, TruthTable) else []
+        ),
         "prompts_left_out": left_out(heard, truth.prompts if truth else []),
         "seconds": float(heard.seconds[-1]),
         "motion_compensated_seconds": round(heard.motion_compensated * UPDATE_SECONDS, 1),
@@ -187,6 +191,12 @@ def conclude(
     lines = [summary("Speakers", metrics) if speakers else "There is no truth to score against."]
     if metrics["positions"]:
         lines.append(_positions_summary(metrics["positions"]))
+    if "right" in (metrics["people"] or {}):
+        lines.append(
+            "People: given for {given:.0%} of the talk, and right for {right:.0%} of that.".format(
+                **metrics["people"]
+            )
+        )
     if metrics["interruptions"]:
         figures = {"occurrences": None, "repeats": 0, **metrics["interruptions"]}
         lines.append(f"Interruptions: {_events_summary(figures)}.")

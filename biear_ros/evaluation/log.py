@@ -42,6 +42,8 @@ class Log:
         self._places, self._poses = Rows(PLACE), array("d")
         self._stamped_places, self._place_stamps = Rows(PLACE), array("q")
         self.events: list[Raised] | None = []  # None if they were not recorded
+        # By update and track, this has the person's name, and whether they are enrolled.
+        self.people: dict[tuple[int, int], tuple[str, bool]] = {}
         self.robot_sounding = array("b")  # in each update
         self.interruptions: list[tuple[int, float]] = []  # each one's update and azimuth
         self.targets = {label: Rows(REPORT) for label in prompts}
@@ -128,6 +130,8 @@ class Log:
             self._raise(Raised(event.prompt, moment.seconds, event.score, *track))
         now = len(self._stamps) - 1
         self.interruptions += [(now, x.source.azimuth_deg) for x in update.interruptions]
+        named = (x for x in update.speakers if x.active)
+        self.people |= {(now, x.id): (x.person, x.enrolled) for x in named if x.person}
         for warning in update.warnings:
             log.warning("%s", warning)
         if update.problem:

@@ -44,6 +44,7 @@ class TruthTable:
         self._path = path
         self._spans = spans = sorted(map(_span, read_table(path, COLUMNS, optional=OPTIONAL)))
         self.prompts = sorted({span.prompt for span in spans} - {""})
+        self.names = list(dict.fromkeys(span.source for span in spans))
         self.needs_yaw = any(span.in_room for span in spans)
         self.needs_odometry = any(math.isfinite(span.position[0]) for span in spans)
         for one, other in pairwise(spans):
@@ -67,7 +68,7 @@ class TruthTable:
             if late == len(spans):
                 raise BiearError(f"Every row of {self._path} starts after {cause}")
             log.warning("%d rows of %s start after %s", late, self._path, cause)
-        ids = {name: n for n, name in enumerate(dict.fromkeys(x.source for x in spans))}
+        ids = {name: n for n, name in enumerate(self.names)}
         table = np.array([(0, ids[x.source], x.azimuth, 0, 1, 1) for x in spans], ROW)
         middles = seconds - UPDATE_SECONDS / 2 + 1e-6
         firsts, ends = np.searchsorted(middles, [self._starts, self._ends])

@@ -107,12 +107,13 @@ class Hearing:
         self.end_utterances()
         with self._failures.caught("making a new listener"):
             config, prompts = self.listener.config, self.listener.prompts
-            unprompted = replace(
-                config, prompt="", prompts=()
-            )  # The service may have changed them.
+            # The service may have changed the prompts.
+            unprompted = replace(config, prompt="", prompts=())
             listener = Listener(unprompted, live=True, last_id=self._last_id)
             listener.retune(config)
             listener.set_prompts(prompts)
+            if listener.people and self.listener.people:
+                listener.people.go_on_from(self.listener.people)
             self.close()
             self.stream.use(listener)
             self.listener = listener

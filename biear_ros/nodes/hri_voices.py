@@ -1,5 +1,6 @@
 """The hri_voices node: the localizer's speakers as the voices of REP-155 (ROS4HRI)."""
 
+import hashlib
 import math
 import random
 import string
@@ -16,12 +17,13 @@ from std_msgs.msg import Bool, Header
 from tf2_msgs.msg import TFMessage
 
 from biear_ros.errors import BiearError
-from biear_ros.msg import Position, PositionArray, Voice, VoiceArray
+from biear_ros.msg import PersonArray, Position, PositionArray, Voice, VoiceArray
 from biear_ros.nodes.audio_output import mono_audio_data
 from biear_ros.nodes.markers import point_of
 from biear_ros.nodes.running import spin
 
 VOICES = "/humans/voices"  # The REP and libhri fix this name, whatever our namespace is.
+MATCHES = "/humans/candidate_matches"
 STALE_SECONDS = 2.0  # After this long without a message from the localizer, all voices are gone.
 # A subscriber can only come after a voice is announced, and so after its first word. One that asks
 # for durability still gets the last 2 s.
@@ -61,16 +63,18 @@ class HriVoices(Node):
     def __init__(self) -> None:
         super().__init__("hri_voices")
         try:
-            from hri_msgs.msg import IdsList
+            from hri_msgs.msg import IdsList, IdsMatch
         except ImportError as error:
             raise BiearError(NO_HRI_MSGS) from error
         self._tracked = self.create_publisher(IdsList, f"{VOICES}/tracked", LATEST_QOS)
+        self._matches = self.create_publisher(IdsMatch, MATCHES, 100)
         self._transforms = self.create_publisher(TFMessage, "/tf", 100)
         self._voices: dict[int, VoiceTopics] = {}  # by the track's id
         self._prefix, self._received = _new_prefix(), -math.inf
         self.create_subscription(VoiceArray, "voices", self._on_voices, 100)
         self._positions: dict[int, Position] = {}
         self.create_subscription(PositionArray, "positions", self._on_positions, 1)
+        self.create_subscription(PersonArray, "people", self._on_people, 10)
         self.create_timer(0.5, self._expire, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def destroy_node(self) -> None:
@@ -93,6 +97,17 @@ class HriVoices(Node):
 
     def _on_positions(self, message: PositionArray) -> None:
         self._positions = {x.id: x for x in message.positions}
+
+    def _on_people(self, message: PersonArray) -> None:
+        kind = self._matches.msg_type
+        for person in (x for x in message.people if x.name and x.id in self._voices):
+            # An enrolled name gives the same id in every run, and one that suits a topic's name.
+            digest = hashlib.sha256(person.name.encode()).hexdigest()[:10]
+            person_id = f"p{digest}" if person.enrolled else f"{self._prefix}_{person.name}"
+            voice = {"id1": self._voices[person.id].id, "id1_type": kind.VOICE}
+            self._matches.publish(
+                kind(**voice, id2=person_id, id2_type=kind.PERSON, confidence=person.probability)
+            )
 
     def _expire(self) -> None:
         if time.monotonic() - self._received > STALE_SECONDS:

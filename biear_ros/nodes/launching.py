@@ -23,6 +23,8 @@ LISTENING: Arguments = {
     "model": ("", "default, paper, or the path of a checkpoint"),
     "prompt": ("", "A sound to find from the start, such as: a dog barking"),
     "clap": ("", "The folder that biear save-clap wrote, for prompts"),
+    "people": ("", "session to recognise voices, or a file from biear enrol to name them too"),
+    "voice_model": ("", "The folder that biear save-voice-model wrote"),
     "joint": ("", "The joint that turns the head, by its name on joint_states"),
     "odometry_topic": ("", "An Odometry topic, such as odom, if the base turns or drives"),
     "reference_topic": ("", "An audio topic that has what the robot's loudspeaker is given"),

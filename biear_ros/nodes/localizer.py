@@ -12,7 +12,7 @@ from rclpy.qos import QoSProfile
 from biear_ros.config import TUNABLE, NodeConfig
 from biear_ros.errors import BiearError
 from biear_ros.listener import Listener
-from biear_ros.msg import PositionArray, SpeakerArray
+from biear_ros.msg import PersonArray, PositionArray, SpeakerArray
 from biear_ros.nodes import parameters, prompt_service
 from biear_ros.nodes.audio_input import STALE_SECONDS, AudioInput
 from biear_ros.nodes.diagnostics import PERIOD_SECONDS, Diagnostics
@@ -24,6 +24,7 @@ from biear_ros.nodes.localizer_diagnostics import DROPPING, LocalizerDiagnostics
 from biear_ros.nodes.localizer_log import LocalizerLog
 from biear_ros.nodes.messages import MAKER
 from biear_ros.nodes.pace import Pace
+from biear_ros.nodes.people_services import serve_people
 from biear_ros.nodes.room_input import RoomInput
 from biear_ros.nodes.running import RosLog, spin
 from biear_ros.nodes.sound_outputs import SoundOutputs
@@ -60,6 +61,7 @@ class Localizer(LifecycleNode):
         requests = QoSProfile(depth=WAITING_REQUESTS)
         self.create_service(SetPrompt, "~/set_prompt", self._set_prompt, qos_profile=requests)
         self._room = RoomInput(self, self._inbox, self._failures, self._listener)
+        serve_people(self, self._failures, self._listener)
         self._short_turns = 0
         self._listed_prompts: tuple[Prompt, ...] = ()  # These are the parameters'.
         self._kept_prompts: tuple[Prompt, ...] = ()  # What the service has set outlasts a cleanup.
@@ -237,7 +239,10 @@ class Localizer(LifecycleNode):
             if self._speakers.wants_positions:
                 positions = MAKER.position_array(update, clock, yaw.base.frame)
             heard = MAKER.speaker_array(update, clock, config.frame_id, config.publish_q)
-            self._publish(heard, positions)
+            people = None
+            if self._speakers.wants_people:
+                people = MAKER.person_array(update, clock, config.frame_id)
+            self._publish(heard, positions, people)
         with self._failures.caught("publishing"):
             self._sounds.publish(update, clock(update.time))
         self._pace.note(received_ns)
@@ -257,7 +262,12 @@ class Localizer(LifecycleNode):
         message.header.frame_id = self._config.frame_id
         self._publish(message)
 
-    def _publish(self, message: SpeakerArray, positions: PositionArray | None = None) -> None:
+    def _publish(
+        self,
+        message: SpeakerArray,
+        positions: PositionArray | None = None,
+        people: PersonArray | None = None,
+    ) -> None:
         assert self._hearing
         assert self._input
         self._published, listener = time.monotonic(), self._hearing.listener
@@ -268,7 +278,7 @@ class Localizer(LifecycleNode):
         message.detail = " ".join(filter(None, details))
         message.prompts = [prompt.label for prompt in listener.prompts]
         message.prompt_status = getattr(SpeakerArray, status.upper())
-        self._speakers.publish(message, positions)
+        self._speakers.publish(message, positions, people)
         self._log.prompts(status, remark)
         if status == "loading":  # A player waits for the prompts, so no audio is due yet.
             self._activated = self._published

@@ -7,7 +7,7 @@ from geometry_msgs.msg import Point, Pose, PoseArray, Quaternion, Vector3
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from biear_ros.msg import Position, PositionArray, Speaker, SpeakerArray
+from biear_ros.msg import PersonArray, Position, PositionArray, Speaker, SpeakerArray
 from biear_ros.position.place import ELLIPSE, principal_axes
 from biear_ros.units import DISTANCE_CLASSES, LEAST_FLATNESS
 
@@ -22,7 +22,9 @@ def poses(heard: SpeakerArray) -> PoseArray:
     )
 
 
-def markers(heard: SpeakerArray, positions: PositionArray | None = None) -> MarkerArray:
+def markers(
+    heard: SpeakerArray, positions: PositionArray | None = None, people: PersonArray | None = None
+) -> MarkerArray:
     """An arrow, a label and any position for each speaker and target. They replace all others."""
     drawn = [Marker(header=heard.header, action=Marker.DELETEALL)]
     places = {x.id: x for x in positions.positions} if positions else {}
@@ -59,7 +61,7 @@ def markers(heard: SpeakerArray, positions: PositionArray | None = None) -> Mark
                 pose=Pose(position=tip),
                 scale=Vector3(x=0.08, z=0.2),  # the width of a space, and the height of a letter
                 color=_colour(speaker, bool(prompts), 1.0),
-                text="\n".join([name(speaker), *prompts]),
+                text="\n".join([name(speaker), *person_of(speaker, people), *prompts]),
                 **shared,
             )
         )
@@ -81,6 +83,11 @@ def sources(heard: SpeakerArray) -> list[tuple[Speaker, list[str]]]:
     """Each speaker and target once, with the prompts that name it."""
     found = {x.id: x for x in (*heard.speakers, *(target.source for target in heard.targets))}
     return [(x, [t.prompt for t in heard.targets if t.source.id == x.id]) for x in found.values()]
+
+
+def person_of(speaker: Speaker, people: PersonArray | None) -> list[str]:
+    """Their name, if it is known."""
+    return [x.name for x in people.people if x.id == speaker.id and x.name] if people else []
 
 
 def name(speaker: Speaker) -> str:

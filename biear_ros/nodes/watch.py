@@ -10,8 +10,8 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
 
-from biear_ros.msg import SpeakerArray
-from biear_ros.nodes.markers import name, sources
+from biear_ros.msg import PersonArray, SpeakerArray
+from biear_ros.nodes.markers import name, person_of, sources
 from biear_ros.nodes.running import spin
 
 PERIOD_SECONDS, PIPED_PERIOD_SECONDS = 0.2, 1.0
@@ -34,15 +34,16 @@ def dial(heard: SpeakerArray) -> list[str]:
     return ["".join(row).rstrip() for row in rows]
 
 
-def table(heard: SpeakerArray) -> list[str]:
+def table(heard: SpeakerArray, people: PersonArray | None = None) -> list[str]:
     """The status, and a line for each speaker and target."""
     lines = [f"{STATUSES[heard.status]} {heard.detail}".strip()]
     for x, prompts in sources(heard):
+        words = [*person_of(x, people), *prompts]
         other = f"(or {math.degrees(x.mirror_azimuth):+.0f})" if x.front_back_ambiguous else ""
         state = f"{x.level_db:.0f} dB" if x.active else "silent"
         azimuth = f"{math.degrees(x.azimuth):+4.0f} deg"
         azimuth += "" if math.isnan(x.elevation) else f" {math.degrees(x.elevation):+3.0f} up"
-        lines.append(f"{name(x):<9} {azimuth} {other:<9} {state:<7} {', '.join(prompts)}".rstrip())
+        lines.append(f"{name(x):<9} {azimuth} {other:<9} {state:<7} {', '.join(words)}".rstrip())
     return lines if len(lines) > 1 or heard.status else [*lines, "Nobody is speaking."]
 
 
@@ -56,6 +57,8 @@ class Watch(Node):
         self._warnings: dict[str, tuple[str, float]] = {}
         self._topic = self.resolve_topic_name("speakers")
         self.create_subscription(SpeakerArray, "speakers", self._keep, qos_profile_sensor_data)
+        self._people = PersonArray()
+        self.create_subscription(PersonArray, "people", self._keep_people, qos_profile_sensor_data)
         self.create_subscription(DiagnosticArray, "/diagnostics", self._note, 50)
         self.create_timer(
             PERIOD_SECONDS if sys.stdout.isatty() else PIPED_PERIOD_SECONDS, self._draw
@@ -64,6 +67,9 @@ class Watch(Node):
 
     def _keep(self, message: SpeakerArray) -> None:
         self._heard, self._received = message, time.monotonic()
+
+    def _keep_people(self, message: PersonArray) -> None:
+        self._people = message
 
     def _note(self, message: DiagnosticArray) -> None:
         ours = [self.resolve_topic_name(node)[1:] for node in ("localizer", "microphone")]
@@ -82,7 +88,7 @@ class Watch(Node):
                 "--ros-args -r __ns:=/NAME"
             ]
         else:
-            picture, lines = dial(self._heard), table(self._heard)
+            picture, lines = dial(self._heard), table(self._heard, self._people)
         warnings = (x for x, when in self._warnings.values() if now - when < STALE_SECONDS)
         lines += [f"! {x}" for x in warnings if x not in self._heard.detail]
         lines = ["".join(x if x.isprintable() else " " for x in line) for line in lines]

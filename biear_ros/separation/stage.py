@@ -48,14 +48,14 @@ class SeparationStage:
         self.wanted = Wanted()
         self._separator: Separator | None = None
         self._recent = Recent(config.mounting_yaw_deg)
-        self._utterances = Utterances()
+        self.utterances = Utterances()
         self._audio: dict[int, TrackAudio] = {}
         self._untracked: UntrackedAudio | None = None
         self._finished: list[Utterance] = []
         self._last: tuple[Block, Sequence[Track]] | None = None
         self._blocks = 0  # the number of the last one
         self._break = 0  # the sample index at which the utterances were last ended
-        if config.separator != "default":  # A wrong path is refused at once.
+        if config.separator != "default" or config.people:  # A wrong path is refused at once.
             self._open()
 
     def want(self, wanted: Wanted) -> None:
@@ -75,8 +75,8 @@ class SeparationStage:
         try:
             self._finished = list(self.finish(remainder))
         finally:  # If the separator has failed, the utterances still end with what they have.
-            self._finished += self._utterances.keep_only(set())
-            self._utterances = Utterances(self._break)
+            self._finished += self.utterances.keep_only(set())
+            self.utterances = Utterances(self._break)
             self._recent, self._audio = Recent(self._config.mounting_yaw_deg), {}
             self._untracked = self._last = None
 
@@ -88,7 +88,7 @@ class SeparationStage:
         end = self._blocks * UPDATE_SAMPLES + remainder.shape[1]
         if end > self._break:
             self._break = end
-            self._finished += self._utterances.interrupt(end, self._run_ahead(remainder))
+            self._finished += self.utterances.interrupt(end, self._run_ahead(remainder))
         finished, self._finished = self._finished, []
         return tuple(finished)
 
@@ -104,8 +104,8 @@ class SeparationStage:
         wanted, now = self.wanted, block.number
         self._recent.add(block, tracks)
         talkers = []
-        if wanted.utterances or wanted.voices:
-            speaks = self._utterances.speaks
+        if wanted.utterances or wanted.voices or self._config.people:
+            speaks = self.utterances.speaks
             talkers = [x for x in tracks if (x.active and x in speakers) or speaks(x.id)]
         talkers = talkers[:MAX_SEPARATED]
         others = [x for x in tracks if everything and x.active][:MAX_SEPARATED]
@@ -115,15 +115,15 @@ class SeparationStage:
             lagging = self._recent.updates[-1 - LAG_UPDATES].block
             self._untracked.add(lagging, self._audio.values(), self._microphones.working)
 
-        self._finished += self._utterances.keep_only({track.id for track in talkers})
+        self._finished += self.utterances.keep_only({track.id for track in talkers})
         self._last, self._blocks = (block, tracks), now
         for track in talkers:
             heard = track in speakers and update_number(track.last_heard) == now
-            self._finished += self._utterances.hear(track, self._audio[track.id], heard)
+            self._finished += self.utterances.hear(track, self._audio[track.id], heard)
         finished, self._finished = self._finished, []
-        self._utterances.forget((now - HISTORY_UPDATES - 1) * UPDATE_SAMPLES)
+        self.utterances.forget((now - HISTORY_UPDATES - 1) * UPDATE_SAMPLES)
         return Separated(
-            utterances=tuple(finished) if wanted.utterances else (),
+            utterances=tuple(finished),
             focus=self._voice(focused, now) if wanted.focus else None,
             voices=tuple(self._voice(track, now) for track in talkers) if wanted.voices else (),
             tracks=self._audio,
@@ -149,7 +149,7 @@ class SeparationStage:
             return {}
         block, tracks = self._last
         ahead = self._recent.followed_by(block, remainder, tracks)
-        talkers = [x for x in tracks if self._utterances.speaks(x.id)]
+        talkers = [x for x in tracks if self.utterances.speaks(x.id)]
         return {x.id: self._audio[x.id].run_ahead(x, ahead) for x in talkers}
 
     def _voice(self, track: Track | None, now: int) -> Voice:
@@ -161,6 +161,6 @@ class SeparationStage:
         return Voice(
             id=track.id,
             start=start / SAMPLE_RATE,
-            speaking=self._utterances.speaks(track.id) or update_number(track.last_heard) == now,
+            speaking=self.utterances.speaks(track.id) or update_number(track.last_heard) == now,
             samples=self._audio[track.id].samples(start, end),
         )

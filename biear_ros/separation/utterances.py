@@ -80,6 +80,26 @@ class Utterances:
         """Whether this track is in the middle of an utterance."""
         return id_ in self._open
 
+    @property
+    def starts(self) -> dict[int, int]:
+        """Where each open utterance begins, by its track's id."""
+        return {id_: speech.start for id_, speech in self._open.items()}
+
+    def samples(self, id_: int, start: int) -> Array:
+        """An open utterance's audio from this index on."""
+        speech = self._open[id_]
+        latest = speech.pieces[-1 - (speech.end - start) // UPDATE_SAMPLES :]
+        return np.concatenate(latest)[start - speech.end :] if start < speech.end else np.zeros(0)
+
+    def end_at(self, id_: int, index: int) -> list[Utterance]:
+        """End an open utterance at an index within it. The next begins there."""
+        speech = self._open[id_]
+        speech.heard_updates, speech.interrupted = MIN_HEARD_UPDATES, False
+        finished = self._give(speech, index)
+        speech.start = index
+        speech.drop_before(index)
+        return finished
+
     def hear(self, track: Track, audio: KeptAudio, heard: bool) -> list[Utterance]:
         """Take in an update of one track. `heard` says that it sounds now, and is speech."""
         if track.id not in self._open:
@@ -142,10 +162,7 @@ class Utterances:
         first = len(speech.powers) - CUT_WITHIN // FRAME + UPDATE_SAMPLES // FRAME
         smooth = np.convolve(speech.powers, np.ones(3), "same")
         index = speech.origin + (first + int(smooth[first:-1].argmin())) * FRAME
-        speech.heard_updates, speech.interrupted = MIN_HEARD_UPDATES, False
-        *finished, last = self._give(speech, index)
-        speech.start = index
-        speech.drop_before(index)
+        *finished, last = self.end_at(speech.track.id, index)
         return [*finished, replace(last, continues=True)]
 
     def _give(self, speech: _Speech, end: int) -> list[Utterance]:

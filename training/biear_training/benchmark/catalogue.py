@@ -42,6 +42,7 @@ BENCHMARKS = {
         40,
         (*DATA, *MODELS, "--no-peers", "--whisper", "--bfloat16"),
     ),
+    "people": Benchmark("knowing people by their voices", "scenes", 5),
     "events": Benchmark(
         "several prompts at once", "scenes", 120, (*DATA, *MODELS, "--clap", "--event-threshold")
     ),

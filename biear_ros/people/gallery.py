@@ -1,0 +1,86 @@
+"""Everybody whose voice is known, enrolled or not, and which of them a take is from."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+
+from biear_ros.people.people_file import LABEL, MAX_PEOPLE, Enrolled
+from biear_ros.people.plda import Plda, Take
+from biear_ros.units import Array
+
+MAX_LEARNED = 8  # A voiceprint rests on its enrolment and on this many of the latest sure takes.
+STRANGER = 0.3  # the probability that a turn is by somebody new
+ENROLLED = 3.0  # Somebody who is enrolled speaks this many times as often as a passer-by.
+
+
+@dataclass(eq=False)
+class Person:
+    """`enrolled` holds the takes of their enrolment, if they have a name."""
+
+    name: str
+    enrolled: list[Take] = field(default_factory=list)
+    learned: list[Take] = field(default_factory=list)
+    voiceprint: Array = field(default_factory=lambda: np.zeros(0))
+
+
+class Guess(NamedTuple):
+    """The likeliest of the known people, their probability, and that of a stranger."""
+
+    person: Person | None
+    probability: float
+    stranger: float
+
+
+class Gallery:
+    """Of those who are not enrolled, it keeps the MAX_PEOPLE who have spoken last."""
+
+    def __init__(self, plda: Plda) -> None:
+        self._plda = plda
+        self.people: list[Person] = []  # The one who has spoken last is at the end.
+        self._labels = 0
+
+    def guess(
+        self, take: Take, last_here: Person | None, odds_here: float, elsewhere: Collection[Person]
+    ) -> Guess:
+        """Who spoke `last_here` is `odds_here` times as likely. Who talks `elsewhere` is out."""
+        if not (people := [x for x in self.people if x not in elsewhere]):
+            return Guess(None, 0.0, 1.0)
+        priors = np.where([x.enrolled != [] for x in people], ENROLLED, 1.0)
+        priors *= np.where([x is last_here for x in people], odds_here, 1.0)
+        priors *= (1 - STRANGER) / max(priors.sum(), 1)
+        ratios = self._plda.log_ratios(take, np.array([x.voiceprint for x in people]))
+        *known, stranger = softmax(np.append(np.log(priors) + ratios, np.log(STRANGER)))
+        best = int(np.argmax(known))
+        return Guess(people[best], float(known[best]), float(stranger))
+
+    def add_stranger(self, take: Take) -> Person:
+        """A new person, with a label that is never used again."""
+        self._labels += 1
+        self.people.append(person := Person(LABEL.format(self._labels)))
+        self.learn(person, take)
+        if len(strangers := [x for x in self.people if not x.enrolled]) > MAX_PEOPLE:
+            self.people.remove(strangers[0])
+        return person
+
+    def learn(self, person: Person, take: Take, in_place_of: Take | None = None) -> None:
+        """Improve a voiceprint with a take that is surely theirs."""
+        if person in self.people:
+            others = [x for x in person.learned if x is not in_place_of]
+            person.learned = [*others, take][-MAX_LEARNED:]
+            person.voiceprint = self._plda.voiceprint(person.enrolled + person.learned)
+            self.people.remove(person)
+            self.people.append(person)
+
+    def follow(self, enrolled: Enrolled) -> None:
+        """Have exactly these people enrolled. Nothing stays of one who no longer is."""
+        self.people = [x for x in self.people if not x.enrolled or x.name in enrolled]
+        by_name = {x.name: x for x in self.people}
+        for name, takes in enrolled.items():
+            if name not in by_name:
+                self.people.insert(0, by_name.setdefault(name, Person(name)))
+            person = by_name[name]
+            person.enrolled = takes
+            person.voiceprint = self._plda.voiceprint(takes + person.learned)

@@ -1,0 +1,91 @@
+"""The file of those who are enrolled. It holds voiceprints, which are personal data."""
+
+import json
+import os
+import re
+import unicodedata
+from pathlib import Path
+
+import numpy as np
+from pydantic import BaseModel, Field, FiniteFloat, ValidationError
+
+from biear_ros.errors import BiearError
+from biear_ros.files import atomic
+from biear_ros.people.plda import Take
+
+VERSION = 1
+MAX_PEOPLE, MAX_TAKES, MAX_NAME_CHARACTERS = 200, 8, 100
+MAX_BYTES = 50_000_000
+LABEL = "person_{}"  # of somebody who is not enrolled
+Enrolled = dict[str, list[Take]]  # by name
+
+
+class _Take(BaseModel):
+    seconds: float = Field(gt=0, lt=1e6)
+    embedding: list[FiniteFloat]
+
+
+class _File(BaseModel):
+    version: int
+    model: str
+    people: dict[str, list[_Take]]
+
+
+def tidy_name(name: str) -> str:
+    """A name as it is stored, or an error that says why it cannot be one."""
+    tidy = " ".join(unicodedata.normalize("NFC", name).split())
+    if not tidy or len(tidy) > MAX_NAME_CHARACTERS:
+        raise BiearError(f"A name needs 1 to {MAX_NAME_CHARACTERS} characters.")
+    if any(unicodedata.category(x) in ("Cc", "Cs") for x in tidy):
+        raise BiearError(f"The name {tidy!r} has a control character. Type it again.")
+    if re.fullmatch(LABEL.format(r"\d+"), tidy, re.IGNORECASE):
+        raise BiearError(f"{tidy} is a label for somebody who is not enrolled. Choose a name.")
+    return tidy
+
+
+def read_people(path: Path, model: str | None = None) -> tuple[Enrolled, str]:
+    """The people and their voice model's name. It is refused under another `model`."""
+    foreign = f"{path} is damaged, or is not a people file. Name another file, or `session`."
+    if not path.is_file() or path.stat().st_size > MAX_BYTES:
+        raise BiearError(foreign)
+    try:
+        values = json.loads(path.read_bytes())
+        if isinstance(values, dict) and "people" in values and values.get("version", 0) > VERSION:
+            raise BiearError(f"{path} was written by a later release. Upgrade biear_ros.")
+        stored = _File.model_validate(values)
+    except OSError as error:
+        raise BiearError(f"Cannot read {path}: {error.strerror}. Only its owner may.") from error
+    except (ValueError, TypeError, RecursionError, ValidationError) as error:
+        if isinstance(error, BiearError):
+            raise
+        raise BiearError(foreign) from error
+    sizes = {len(x.embedding) for takes in stored.people.values() for x in takes}
+    if len(sizes) > 1 or not all(stored.people.values()) or len(stored.people) > MAX_PEOPLE:
+        raise BiearError(foreign)
+    if model and stored.people and stored.model != model:
+        raise BiearError(
+            f"{path} holds voices of the model {stored.model}, and voice_model is {model}. Set "
+            "voice_model as it was, or enrol everybody again in a new file."
+        )
+    people = {
+        name: [Take(np.array(x.embedding), x.seconds) for x in takes]
+        for name, takes in stored.people.items()
+    }
+    return people, stored.model
+
+
+def write_people(path: Path, people: Enrolled, model: str) -> None:
+    """Write it so that only its owner can read it, at any moment."""
+    entries = {
+        name: [
+            _Take(
+                seconds=round(x.seconds, 2), embedding=x.embedding.astype(float).round(5).tolist()
+            )
+            for x in takes
+        ]
+        for name, takes in people.items()
+    }
+    content = _File(version=VERSION, model=model, people=entries).model_dump_json() + "\n"
+    with atomic(Path(os.path.realpath(path))) as scratch:
+        scratch.touch(0o600)
+        scratch.write_bytes(content.encode())

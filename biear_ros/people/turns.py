@@ -1,0 +1,60 @@
+"""A turn: one person's speech on one track. A change of voice ends it."""
+
+import math
+from dataclasses import dataclass, field
+
+from biear_ros.people.chunks import Chunk
+from biear_ros.people.gallery import Person
+from biear_ros.people.plda import Plda, Take
+
+CHANGE_ODDS = -3.5  # Two stretches are by two people if their log-ratio is below this.
+MIN_SIDE_SECONDS = 0.8  # of voice, on each side of a change
+SAME_TRACK = (
+    5.0  # After a pause, who last spoke on a track is this many times as likely as another.
+)
+RECENT_CHUNKS = 5  # A change is looked for before each of this many latest chunks.
+
+
+@dataclass(eq=False)
+class Turn:
+    """`start` is a sample index. `taught` is the take that its person's voiceprint has of it."""
+
+    start: int
+    last_here: Person | None  # who spoke on this track before
+    odds_here: float = SAME_TRACK  # for them to speak again
+    chunks: list[Chunk] = field(default_factory=list)
+    person: Person | None = None
+    probability: float = 0.0
+    taught: Take | None = None
+    has_ended: bool = False
+
+    @property
+    def end(self) -> int:
+        """Of the speech that has been embedded."""
+        return self.chunks[-1].end if self.chunks else self.start
+
+    @property
+    def take(self) -> Take:
+        """All of it so far."""
+        return _take(self.chunks)
+
+    def split(self, plda: Plda, has_ended: bool) -> "Turn | None":
+        """If the voice has changed, end this turn there, and give the next."""
+        ratios = {}
+        for index in range(max(len(self.chunks) - RECENT_CHUNKS, 1), len(self.chunks)):
+            sides = _take(self.chunks[:index]), _take(self.chunks[index:])
+            ratios[index] = (plda.log_ratio_in_one_take(*sides), min(x.seconds for x in sides))
+        if not ratios:
+            return None
+        index = min(ratios, key=ratios.__getitem__)
+        ratio, shorter_s = ratios[index]
+        # The last chunk may hold both voices, so only the next one can show where they change.
+        is_open = index == len(self.chunks) - 1 and not has_ended
+        if ratio > CHANGE_ODDS or shorter_s < MIN_SIDE_SECONDS or is_open:
+            return None
+        self.chunks, later = self.chunks[:index], self.chunks[index:]
+        return Turn(later[0].start, None, math.exp(ratio), later)
+
+
+def _take(chunks: list[Chunk]) -> Take:
+    return Take.joined([Take(x.embedding, x.seconds) for x in chunks])

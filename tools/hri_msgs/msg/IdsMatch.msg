@@ -1,0 +1,10 @@
+int8 UNSET=0
+int8 PERSON=1
+int8 FACE=2
+int8 BODY=3
+int8 VOICE=4
+string id1
+int8 id1_type
+string id2
+int8 id2_type
+float32 confidence
