@@ -11,7 +11,9 @@ from biear_ros.cli.main import main
 from biear_ros.config import CLAP_HUB_NAME
 from biear_ros.doctor import installation
 from biear_ros.dsp import machines
+from biear_ros.errors import BiearError
 from biear_ros.models import clap_files
+from biear_ros.models.voice_model import VoiceModel
 from biear_ros.simulation.data import SPLITS
 from scenery import RATE, ROOT, generic, scene, siren, voice
 
@@ -103,6 +105,17 @@ def clap():
     except hub.errors.LocalEntryNotFoundError as error:
         pytest.skip(f"CLAP is not cached, and cannot be downloaded: {error}")
     return clap_files.locate(CLAP_HUB_NAME)
+
+
+@pytest.fixture(scope="session")
+def voice_model():
+    """The real voice model, which pip downloads once."""
+    try:
+        return VoiceModel("default")
+    except BiearError as error:
+        if "pip cannot download" not in str(error):
+            raise
+        pytest.skip(str(error))
 
 
 @pytest.fixture(scope="session")
