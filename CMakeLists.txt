@@ -18,12 +18,14 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   msg/Interruption.msg
   msg/Person.msg
   msg/PersonArray.msg
+  msg/PersonUtterance.msg
   msg/Position.msg
   msg/PositionArray.msg
   msg/QTrajectory.msg
   msg/Speaker.msg
   msg/SpeakerArray.msg
   msg/TargetTrack.msg
+  msg/Transcript.msg
   msg/Utterance.msg
   msg/Voice.msg
   msg/VoiceArray.msg
@@ -59,6 +61,8 @@ install_executable(microphone biear_ros.nodes.microphone lib/${PROJECT_NAME})
 install_executable(watch biear_ros.nodes.watch lib/${PROJECT_NAME})
 install_executable(player biear_ros.nodes.player lib/${PROJECT_NAME})
 install_executable(turn_to_speaker biear_ros.examples.turn_to_speaker lib/${PROJECT_NAME})
+install_executable(receptionist biear_ros.examples.receptionist lib/${PROJECT_NAME})
+install_executable(transcriber biear_ros.nodes.transcriber lib/${PROJECT_NAME})
 install_executable(biear biear_ros.cli.main bin)
 
 ament_export_dependencies(rosidl_default_runtime)

@@ -9,7 +9,8 @@ TORCH = ["torch>=2.7"]
 # and onnx. Only SelectTSL needs PyTorch.
 CLAP = ["tokenizers>=0.22", "huggingface_hub>=1.3", "onnx>=1.14"]
 PROMPTS = [*TORCH, *CLAP]
-WHISPER = ["transformers>=5"]
+WHISPER = ["ctranslate2>=4.5", "tokenizers>=0.22", "huggingface_hub>=1.3"]
+TRAINING = ["transformers>=5", "onnxscript", "pyroomacoustics", "pystoi", "tensorboard"]
 
 setup(
     name="biear_ros",
@@ -28,7 +29,8 @@ setup(
         "clap": CLAP,
         "people": ["onnx>=1.14"],  # A folder from `biear save-voice-model` needs nothing.
         "prompts": PROMPTS,
-        "train": [*PROMPTS, *WHISPER, "onnxscript", "pyroomacoustics", "pystoi", "tensorboard"],
+        "transcribe": WHISPER,
+        "train": [*PROMPTS, *WHISPER, *TRAINING],
     },
     entry_points={
         "console_scripts": [

@@ -4,6 +4,7 @@ import difflib
 import math
 import re
 from dataclasses import field
+from functools import lru_cache
 from numbers import Integral
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
@@ -15,17 +16,20 @@ from biear_ros.schema import build, check_range, checked, read_yaml
 from biear_ros.units import MAX_MICROPHONES
 
 CLAP_HUB_NAME = "laion/clap-htsat-fused"
+WHISPER_HUB_NAME = "openai/whisper-base"
 PromptEngine = Literal["open_vocabulary", "selecttsl"]
 ENGINES = get_args(PromptEngine)
 PRESETS_REFERENCE = -1
 SESSION = "session"
 CURRENT_TALKER = "talker"
 MAX_FOCUS_CHARACTERS = 400
+MAX_SECTORS = 32
 PROMPT_EXAMPLE = "a doorbell | cue=~/bell.wav | label=door | threshold=0.7"
 # These parameters may be changed while the node runs.
 TUNABLE = (
     *("threshold", "speech_threshold", "prompt_threshold", "event_threshold"),
-    *("track_lifetime", "self_speech_tail", "focus", "max_lag", "publish_q"),
+    *("track_lifetime", "self_speech_tail", "focus", "ignore", "attention_seconds"),
+    *("max_lag", "publish_q"),
 )
 
 
@@ -61,6 +65,21 @@ def _focus_as_text(focus: Any) -> str:
     if len(str(focus)) > MAX_FOCUS_CHARACTERS:
         raise ValueError("is longer than any label. Give talker, an id or a label.")
     return str(focus)
+
+
+@lru_cache(maxsize=4)
+def sectors_of(text: str) -> tuple[tuple[float, float], ...]:
+    """Each sector's right edge and its width. It is the shorter way between its two edges."""
+    number, sectors = r"([-+]?\d{1,3}(?:\.\d+)?)°?", []
+    parts = re.split("[,;]", text.replace("\N{MINUS SIGN}", "-"))
+    for part in filter(None, map(str.strip, parts)):
+        edges = re.fullmatch(rf"{number}\s*(?:to|\.\.)\s*{number}", part, re.IGNORECASE)
+        first, last = map(float, edges.groups()) if edges else (0, 0)
+        if not (last - first) % 360 or max(abs(first), abs(last)) > 360 or len(parts) > MAX_SECTORS:
+            raise ValueError(f"must be up to {MAX_SECTORS} sectors, as in: 60 to 100, -30.5 to 0.")
+        width = (last - first) % 360
+        sectors.append((first, width) if width <= 180 else (last, 360 - width))
+    return tuple(sectors)
 
 
 @checked
@@ -139,6 +158,16 @@ class ListenerConfig(Settings):
         "Whose audio the live stream carries: talker (whoever talks), a track's id, or a "
         "prompt's label.",
     )
+    ignore: str = setting(
+        "",
+        "Sectors whose talk is background and never gets the focus, such as: 60 to 100, 170 to "
+        "-170. The degrees are those of a head that has not turned.",
+    )
+    attention_seconds: float = setting(
+        10.0,
+        "Whoever says a wake phrase keeps the focus this long after their last word.",
+        (0, 3600),
+    )
     people: str = setting(
         "",
         "Empty recognises no voices. session remembers them in memory only, and a file from "
@@ -172,6 +201,12 @@ class ListenerConfig(Settings):
         """Whether a turn of the base to the left is one to the right for the microphones."""
         pitch, roll = map(math.radians, (self.head_pitch_deg, self.head_roll_deg))
         return math.cos(pitch) * math.cos(roll) < -1e-6
+
+    @field_validator("ignore")
+    @classmethod
+    def _has_sectors(cls, ignore: str) -> str:
+        sectors_of(ignore)
+        return ignore
 
     @field_validator("compute")
     @classmethod
@@ -250,6 +285,19 @@ class NodeConfig(StreamConfig):
         (0, 3600),
     )
     autostart: bool = setting(True, "Become active at once, without a lifecycle manager.")
+
+
+@checked
+class TranscriberConfig(Settings):
+    """How to turn utterances into words."""
+
+    whisper: str = setting(
+        WHISPER_HUB_NAME,
+        "Whisper's hub name, such as openai/whisper-tiny, or a folder from biear save-whisper.",
+    )
+    language: str = setting("en", "A code such as en or de, or auto, which is poor on short talk.")
+    wake: str = setting("", "Wake phrases, with commas between them, such as: hey robot, Marvin.")
+    threads: int = setting(1, "Threads that Whisper may use.", (1, 64))
 
 
 def read_parameter_file(path: Path) -> NodeConfig:

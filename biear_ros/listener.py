@@ -19,6 +19,7 @@ from biear_ros.localization.pair_localizer import PairLocalizer
 from biear_ros.microphones.microphones import Microphones
 from biear_ros.models.card import stored_generic_head
 from biear_ros.paths import user_path
+from biear_ros.people.background import Background
 from biear_ros.people.focus import Focus
 from biear_ros.people.stage import PeopleStage
 from biear_ros.position.distance import Distance
@@ -71,7 +72,8 @@ class Listener:
         self._classifier = TrackClassifier(config, known)
         self.distances = DistanceEstimator(config, known) if known else None
         self._positions = PositionStage(config, self.microphones, Room.of(config))
-        self._focus = Focus()
+        self._background = Background(config)
+        self._focus = Focus(config, self._background)
         self.people = PeopleStage(config) if config.people else None
         self._separation = SeparationStage(config, self.microphones)
         self.selector = Selector(config, self.microphones, live)
@@ -113,6 +115,13 @@ class Listener:
         """Put a track's id in focus, or a prompt's label, or `talker` for whoever talks."""
         self.retune(replace(self._config, focus=str(focus)))
 
+    def attend(self, track_id: int, person: str | None = None) -> None:
+        """Keep the focus on somebody until `attention_seconds` after their last word.
+
+        With `people`, it follows them from track to track. A wake phrase calls this.
+        """
+        self._focus.attend(track_id, person or "", self.time)
+
     def end_utterances(self) -> tuple[Utterance, ...]:
         """Give the open utterances now, as at a gap or at the end of the input (after `flush`).
 
@@ -120,7 +129,7 @@ class Listener:
         """
         ended = self._separation.finish(self.intake.remainder)
         ended = self.people.finish(ended) if self.people else ended
-        return ended if self._separation.wanted.utterances else ()
+        return self._given(ended)
 
     @property
     def enrolled(self) -> list[str]:
@@ -147,6 +156,7 @@ class Listener:
     def retune(self, config: ListenerConfig) -> None:
         """Take new thresholds. The other settings must be as they were."""
         self._config = self._tracker.config = self._positions.config = config
+        self._focus.config = self._background.config = config
         self.intake.self_speech_tail = config.self_speech_tail
         self.selector.retune(config)
 
@@ -247,6 +257,15 @@ class Listener:
         tracker.observe(self._positions.sight(block, tracker.states, measured, tracker.turning))
         return block, [self._positions.placed(x) for x in tracker.report(block)], q
 
+    def _speakers(self, tracks: list[Track]) -> list[Track]:
+        return [x for x in tracks if x.speech_probability >= self._config.speech_threshold]
+
+    def _given(self, utterances: tuple[Utterance, ...]) -> tuple[Utterance, ...]:
+        if not self._separation.wanted.utterances:
+            return ()
+        is_background = self._background.is_background
+        return tuple(replace(x, background=is_background(x.id, x.azimuth_deg)) for x in utterances)
+
     def _update(self, block: Block) -> Update:
         """The pipeline. docs/architecture.md describes each of its stages."""
         config, selector = self._config, self.selector
@@ -259,17 +278,16 @@ class Listener:
         block, tracks, q = self._track(block, usable=not (problem or block.self_speech))
         if problem:  # Tracks from before it was named may be wrong too.
             tracks = []
-        speakers = [x for x in tracks if x.speech_probability >= config.speech_threshold]
-        focused = self._focus.choose(config.focus, tracks, speakers, selector.targets, block.number)
-        wanted = self._separation.wanted
+        tracks = self.people.labelled(tracks) if self.people else tracks
+        tracks = self._background.marked(block, tracks)
+        speakers = self._speakers(tracks)
+        focused = self._focus.choose(tracks, speakers, selector.targets, block.time)
         separated = self._separation.update(
-            block, tracks, speakers, focused if wanted.focus else None, selector.needs_separation
+            block, tracks, speakers, focused, selector.needs_separation
         )
         utterances = separated.utterances
         if self.people:
             utterances = self.people.follow(utterances, self._separation.utterances)
-            tracks = self.people.labelled(tracks)
-            speakers = [x for x in tracks if x.speech_probability >= config.speech_threshold]
         events = selector.update(block, tracks, separated)
         return Update(
             time=block.time,
@@ -284,9 +302,11 @@ class Listener:
             self_speech=block.self_speech,
             robot_sounding=block.robot_sounding,
             events=events,
-            interruptions=self._interruptions.update(block, speakers),
+            interruptions=self._interruptions.update(
+                block, [x for x in speakers if not x.background]
+            ),
             focus_id=focused.id if focused else 0,
-            utterances=utterances if wanted.utterances else (),
+            utterances=self._given(utterances),
             focus=separated.focus,
             voices=separated.voices,
         )

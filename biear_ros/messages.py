@@ -119,7 +119,7 @@ class Maker:
                 name=track.person or "",
                 enrolled=track.enrolled,
                 probability=track.person_probability,
-                background=False,
+                background=track.background,
                 focus=track.id == update.focus_id,
             )
             for track in update.speakers

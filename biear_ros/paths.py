@@ -29,3 +29,8 @@ def _unusable(text: str | Path, cause: object) -> BiearError:
     brief = reprlib.Repr()
     brief.maxstring = 200
     return BiearError(f"Cannot use the path {brief.repr(str(text))}: {cause}. Correct it.")
+
+
+def cache_folder() -> Path:
+    """Where the models that we download and convert are kept."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "biear_ros"

@@ -161,6 +161,7 @@ class Track:
     person: str | None = None
     person_probability: float = math.nan
     enrolled: bool = False
+    background: bool = False  # it talks as a television does, or lies in a sector to ignore
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -202,6 +203,8 @@ class Utterance:
     samples: Array  # mono float32 at 16 kHz, at the microphones' own level
     continues: bool  # it was cut at the greatest length, and the next one goes on from `end`
     person: str | None = None  # as a track has it
+    enrolled: bool = False
+    background: bool = False  # likewise, when the utterance ended
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

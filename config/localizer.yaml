@@ -70,6 +70,14 @@
     # label.
     focus: "talker"
 
+    # Sectors whose talk is background and never gets the focus, such as: 60 to 100, 170 to
+    # -170. The degrees are those of a head that has not turned.
+    ignore: ""
+
+    # Whoever says a wake phrase keeps the focus this long after their last word. From 0 to
+    # 3600.
+    attention_seconds: 10.0
+
     # Empty recognises no voices. session remembers them in memory only, and a file from biear
     # enrol also names those who are in it.
     people: ""

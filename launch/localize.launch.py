@@ -23,6 +23,11 @@ ARGUMENTS: Arguments = {
     **LISTENING,
     "prompts": ("", "More sounds to find, as a list: ['a dog barking', 'a knock | threshold=0.7']"),
     "focus": ("", "Whose audio focus/audio carries: talker (the default), an id, or a label"),
+    "ignore": ("", "Sectors whose talk is background, such as: 60 to 100, 170 to -170"),
+    "transcribe": ("false", "true to publish transcripts; it needs the extra `transcribe`"),
+    "wake": ("", "Wake phrases, with commas between them; they turn on the transcripts too"),
+    "whisper": ("", "Whisper's hub name, or the folder that biear save-whisper wrote"),
+    "language": ("", "Of the transcripts: en (the default), another code, or auto"),
     "hri_voices": ("false", "true to publish the voices of REP-155; it needs hri_msgs"),
     "frame_id": ("", "The frame of every azimuth; by default head_link"),
     "mounting_yaw_deg": ("", "Where the head or the array faces in that frame"),
@@ -46,6 +51,7 @@ def _nodes(launch: Launch) -> list[Node]:
     return [
         *_hearing(launch, frame, clock),
         *([launch.node("hri_voices", clock)] if launch.flag("hri_voices") else []),
+        *_transcriber(launch, clock),
         *_transform(launch, frame),
         *_rviz(launch, frame, clock),
     ]
@@ -60,8 +66,7 @@ def _hearing(launch: Launch, frame: str, clock: dict[str, bool]) -> list[Node]:
     prompts = launch.prompts()
     if given["prompts"]:
         settings["prompts"] = prompts or ("",)  # ROS cannot pass an empty list.
-    if given["focus"]:
-        settings["focus"] = given["focus"]
+    settings |= {name: given[name] for name in ("focus", "ignore") if given[name]}
     if given["device"] and given["source"] != "microphone":
         raise BiearError("device is the microphone's. Add source:=microphone.")
     if given["source"] == "topic":
@@ -90,6 +95,17 @@ def _hearing(launch: Launch, frame: str, clock: dict[str, bool]) -> list[Node]:
         launch.node("localizer", settings, *launch.files),
         launch.node("player", {**recording, **clock, "path": given["source"], "topic": played}),
     ]
+
+
+def _transcriber(launch: Launch, clock: dict[str, bool]) -> list[Node]:
+    given = {
+        name: launch.given[name] for name in ("wake", "whisper", "language") if launch.given[name]
+    }
+    if launch.flag("transcribe") or "wake" in given:
+        return [launch.node("transcriber", {**given, **clock}, *launch.files)]
+    if given:
+        raise BiearError(f"{next(iter(given))} is the transcriber's. Add transcribe:=true.")
+    return []
 
 
 def _mounting(launch: Launch) -> dict[str, object]:

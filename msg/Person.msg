@@ -4,5 +4,5 @@ uint32 id            # of the track, as in SpeakerArray
 string name          # an enrolled name, or a label that lasts through the run; empty if unknown
 bool enrolled        # the name is an enrolled one
 float32 probability  # that the name is right; NaN if it is unknown
-bool background      # it talks as a television does; always false, since nothing judges that yet
-bool focus           # the parameter `focus` names this track now
+bool background      # it talks as a television does, or lies in a sector of the parameter `ignore`
+bool focus           # the parameter `focus` names this track now, which may be silent

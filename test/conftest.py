@@ -12,7 +12,7 @@ from biear_ros.config import CLAP_HUB_NAME
 from biear_ros.doctor import installation
 from biear_ros.dsp import machines
 from biear_ros.errors import BiearError
-from biear_ros.models import clap_files
+from biear_ros.models import clap_files, whisper_folder
 from biear_ros.models.voice_model import VoiceModel
 from biear_ros.simulation.data import SPLITS
 from scenery import RATE, ROOT, generic, scene, siren, voice
@@ -116,6 +116,18 @@ def voice_model():
         if "pip cannot download" not in str(error):
             raise
         pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def whisper():
+    """The name of the smallest real Whisper, which is downloaded and converted once."""
+    hub, name = pytest.importorskip("huggingface_hub"), "openai/whisper-tiny"
+    try:
+        hub.hf_hub_download(name, "config.json")
+    except hub.errors.LocalEntryNotFoundError as error:
+        pytest.skip(f"Whisper is not cached, and cannot be downloaded: {error}")
+    whisper_folder.locate(name)
+    return name
 
 
 @pytest.fixture(scope="session")

@@ -141,7 +141,7 @@ class Robot:
         self.until(self.clients[name].service_is_ready)
         return self.clients[name]
 
-    def call(self, kind, name, **fields):
+    def call(self, kind, name, /, **fields):
         future = self.client(kind, name).call_async(kind.Request(**fields))
         self.until(future.done)
         return future.result()

@@ -31,6 +31,10 @@ RELEASED = {
     "msg/Person.msg": """uint32 id string name bool enrolled float32 probability bool background
         bool focus""",
     "msg/PersonArray.msg": "std_msgs/Header header Person[] people",
+    "msg/PersonUtterance.msg": "Utterance utterance string person bool enrolled bool background",
+    "msg/Transcript.msg": f"""std_msgs/Header header uint32 id {TIME} start {TIME} end
+        float32 azimuth bool continues string person bool enrolled string text string language
+        float32 confidence bool wake string wake_phrase""",
     "srv/Enrol.srv": f"string name uint32 id {NAMES}",
     "srv/Forget.srv": f"string name {NAMES}",
     "srv/ListPeople.srv": NAMES,

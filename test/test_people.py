@@ -199,7 +199,13 @@ def test_the_mel_spectrogram_is_librosas():
 
     filters = mel_filter_bank(201, 40, 0, 8000, RATE, norm="slaney", mel_scale="slaney")
     theirs = spectrogram(
-        voice(1, 1), window_function(400), 400, 160, power=2, pad_mode="constant", mel_filters=filters
+        voice(1, 1),
+        window_function(400),
+        400,
+        160,
+        power=2,
+        pad_mode="constant",
+        mel_filters=filters,
     )
     np.testing.assert_allclose(slaney_powers(voice(1, 1), 40), theirs.T, rtol=1e-2, atol=1e-6)
 

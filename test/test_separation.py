@@ -7,13 +7,12 @@ import numpy as np
 import pytest
 import torch
 
-from biear_ros import BiearError, Listener, ListenerConfig, Track
+from biear_ros import BiearError, Listener, ListenerConfig
 from biear_ros.dsp import cells, machines
 from biear_ros.ingest.intake import Intake
 from biear_ros.microphones.array_loading import load_array
 from biear_ros.models.card import DESCRIBER_CHECKPOINT, SEPARATOR_CHECKPOINT
 from biear_ros.models.checkpoint import load_checkpoint
-from biear_ros.people.focus import Focus
 from biear_ros.separation import separator, utterances
 from biear_ros.separation.steering import Steering
 from biear_ros.simulation.scenes import Source, render
@@ -231,10 +230,3 @@ def test_the_separator_is_told_where_the_source_and_the_others_are_on_the_head(
     separated(two_talkers[: 2 * RATE], mounting_yaw_deg=mounting_yaw_deg)
     pairs = [(fold(azimuth), fold(others[0])) for azimuth, others in told if others]
     assert {tuple(np.round(x, -1)) for x in pairs[len(pairs) // 2 :]} == {(-30, 50), (50, -30)}
-
-
-@pytest.mark.parametrize("levels_db", [(-20, -30), (-30, -20)])
-def test_of_two_who_begin_together_the_louder_gets_the_focus(levels_db):
-    fields = dict.fromkeys(Track.__annotations__, 0) | {"active": True, "last_heard": 1.0}
-    tracks = [Track(**fields | {"id": n, "level_db": x}) for n, x in enumerate(levels_db, 1)]
-    assert Focus().choose("talker", tracks, tracks, (), 10).level_db == -20

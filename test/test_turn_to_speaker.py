@@ -7,7 +7,7 @@ import pytest
 pytest.importorskip("biear_ros.msg", reason="needs the ROS 2 workspace: run `make test`")
 
 import rclpy
-from biear_ros.msg import Speaker, SpeakerArray
+from biear_ros.msg import Person, PersonArray, Speaker, SpeakerArray
 from geometry_msgs.msg import PointStamped
 
 from biear_ros.examples.turn_to_speaker import TurnToSpeaker
@@ -15,15 +15,16 @@ from biear_ros.nodes.messages import MAKER
 
 
 @pytest.fixture
-def example(robot):
+def example(robot, request):
     """The node in this process, so that each message is answered before the next."""
-    rclpy.init(args=["--ros-args", "-r", f"__ns:={robot.namespace}"])
+    speed = getattr(request, "param", ["-p", "max_speed:=2"])
+    rclpy.init(args=["--ros-args", "-r", f"__ns:={robot.namespace}", *speed])
     yield (node := TurnToSpeaker())
     node.destroy_node()
     rclpy.shutdown()
 
 
-def tell(example, tenths, degrees, *, spoke=(0, math.inf), **fields):
+def tell(example, tenths, degrees, *, spoke=(0, math.inf), focus=True, **fields):
     """Give the speed that is commanded, in degrees a second."""
     stamp, since, last = (MAKER.time(x * 10**8) for x in (tenths, spoke[0], min(tenths, spoke[1])))
     speaker = Speaker(
@@ -31,6 +32,7 @@ def tell(example, tenths, degrees, *, spoke=(0, math.inf), **fields):
     )
     heard = SpeakerArray(speakers=[speaker], motion_compensated=True)
     heard.header.stamp, heard.header.frame_id = stamp, "head_link"
+    example.on_people(PersonArray(people=[Person(id=1, focus=focus)]))
     example._steer(heard)
     return math.degrees(example._speed)
 
@@ -60,11 +62,14 @@ def test_a_base_that_turns_slowly_is_not_stopped(example):
     assert yaw == pytest.approx(170, abs=3)
 
 
-def test_only_an_established_speaker_is_turned_to_and_looked_at(robot, example):
+@pytest.mark.parametrize("example", [[]], indirect=True)
+def test_only_the_focus_is_turned_to_slowly_and_looked_at(robot, example):
     points = robot.collect(PointStamped, "look_at")
     robot.until(example._look_at.get_subscription_count)
-    assert not any(tell(example, tenths, -60, spoke=(0, 1)) for tenths in range(20))
-    assert tell(example, 23, 90, spoke=(20, 23), distance_class=Speaker.DISTANCE_2M) > 0
+    assert not any(tell(example, tenths, -60, focus=False) for tenths in range(20))
+    assert tell(
+        example, 23, 90, spoke=(20, 23), distance_class=Speaker.DISTANCE_2M
+    ) == math.degrees(0.5)
     robot.until(lambda: points)
     header, point = points[0].header, points[0].point
     assert (header.frame_id, header.stamp) == ("head_link", MAKER.time(23 * 10**8))

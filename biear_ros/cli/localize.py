@@ -101,6 +101,7 @@ def describe(track: Track) -> str:
         )
     place = " at ({:.1f}, {:.1f})".format(*track.position_m) if track.position_m else ""
     person = f" {track.person}" if track.person else ""
+    person += " background" * track.background
     return f"#{track.id}{person} {azimuth:+4d}°{other}{distance}{place}"
 
 
@@ -126,6 +127,7 @@ def _record(update: Update) -> dict[str, Any]:
             "position_m": track.position_m and [round(x, 2) for x in track.position_m],
             "speech_probability": round(track.speech_probability, 2),
             "person": track.person,
+            "background": track.background,
         }
 
     return {

@@ -22,6 +22,7 @@ COMMANDS = {
     "forget": "Remove all of somebody who is enrolled.",
     "export": "Write the ONNX twin that makes a checkpoint of yours fast.",
     "save-clap": "Save the prompts' model to a folder, for use without internet or PyTorch.",
+    "save-whisper": "Save the model that transcribes to a folder, for use without internet.",
     "save-voice-model": "Save the model that knows voices to a folder, for use without internet.",
 }
 

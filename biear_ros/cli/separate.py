@@ -5,6 +5,8 @@ import json
 import logging
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
@@ -17,15 +19,19 @@ from biear_ros.audio.mono_wav import LongMono, write_mono
 from biear_ros.cli.listening import Listening
 from biear_ros.cli.options import add_input, add_listening
 from biear_ros.cli.running import say
-from biear_ros.config import CURRENT_TALKER
+from biear_ros.config import CURRENT_TALKER, TranscriberConfig
 from biear_ros.errors import BiearError
 from biear_ros.ingest.recordings import Recording, open_recording
+from biear_ros.listener import Listener
 from biear_ros.output_folder import OutputFolder
 from biear_ros.types import Update, Utterance, Voice
 from biear_ros.units import SAMPLE_RATE, UPDATE_SECONDS, wrap
+from biear_ros.words.transcriber import Transcriber, Words
+from biear_ros.words.wake import words_of
 
 INDEX, FOCUS, UTTERANCES = "utterances.jsonl", "focus.wav", "utterances"
 MANIFEST = "separation.json"
+WHISPER_OPTIONS = ("whisper", "language")
 MAX_LISTED = 10  # The summary names this many tracks: those that were heard longest.
 Line = dict[str, Any]  # of utterances.jsonl
 log = logging.getLogger("biear_ros")
@@ -41,6 +47,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help=f"For {INDEX} and its WAV files, and with --focus also for {FOCUS}.",
     )
+    parser.add_argument("--transcribe", action="store_true", help="Add each utterance's words.")
+    parser.add_argument(
+        "--wake",
+        action="append",
+        metavar="PHRASE",
+        help="Whoever says it takes the focus. It transcribes too, and may be repeated.",
+    )
+    for setting in (x for x in fields(TranscriberConfig) if x.name in WHISPER_OPTIONS):
+        parser.add_argument(
+            f"--{setting.name}", help=f"{setting.metadata['meaning']} [{setting.default}]"
+        )
     add_listening(parser)
 
 
@@ -61,13 +78,15 @@ def execute(arguments: argparse.Namespace) -> None:
         TemporaryFile(dir=folder) as spool,
     ):
         (folder / UTTERANCES).mkdir()
+        transcriber = _transcriber(arguments, listener.config.threads)
+        line_of = partial(_line, folder, listener, transcriber)
         lines: list[Line] = []
         focus = _FocusFile(LongMono(spool))
         for update in _with_progress(listening.updates(recording), recording):
-            lines += [_write_utterance(folder, x) for x in update.utterances]
+            lines += map(line_of, update.utterances)
             if update.focus:
                 focus.add(update.focus)
-        lines += [_write_utterance(folder, x) for x in listener.end_utterances()]
+        lines += map(line_of, listener.end_utterances())
         lines.sort(key=lambda line: (line["start"], line["id"]))
         (folder / INDEX).write_text("".join(json.dumps(line) + "\n" for line in lines))
         if with_focus:
@@ -97,6 +116,30 @@ def _with_progress(updates: Iterator[Update], recording: Recording) -> Iterator[
         yield from tqdm(updates, total=total, unit="update", delay=1, leave=False, disable=None)
 
 
+def _transcriber(arguments: argparse.Namespace, threads: int) -> Transcriber | None:
+    given = {x: vars(arguments)[x] for x in WHISPER_OPTIONS if vars(arguments)[x] is not None}
+    if arguments.transcribe or arguments.wake:
+        phrases = [x.replace(",", " ") for x in arguments.wake or []]
+        if not all(map(words_of, phrases)):
+            raise BiearError("--wake needs a word or more, such as: --wake 'hey robot'.")
+        return Transcriber(TranscriberConfig(**given, wake=",".join(phrases), threads=threads))
+    if given:
+        raise BiearError(f"--{next(iter(given))} is for transcripts. Add --transcribe.")
+    return None
+
+
+def _line(
+    folder: Path, listener: Listener, transcriber: Transcriber | None, utterance: Utterance
+) -> Line:
+    line = _write_utterance(folder, utterance)
+    if not transcriber:
+        return line
+    words = Words() if utterance.background else transcriber.transcribe(utterance.samples)
+    if words.wake_phrase:
+        listener.attend(utterance.id, utterance.person)
+    return line | {"text": words.text, "wake": bool(words.wake_phrase)}
+
+
 def _write_utterance(folder: Path, utterance: Utterance) -> Line:
     path = f"{UTTERANCES}/{round(utterance.start * 1000):08d}ms_id{utterance.id}.wav"
     gain_db = write_mono(folder / path, utterance.samples)
@@ -109,6 +152,7 @@ def _write_utterance(folder: Path, utterance: Utterance) -> Line:
         "gain_db": round(gain_db, 2),
         "continues": utterance.continues,
         "person": utterance.person,
+        "background": utterance.background,
     }
 
 
@@ -116,13 +160,19 @@ def _summarise(lines: list[Line], seconds: float, index: Path) -> None:
     if not lines:
         say(f"No speech was heard in {seconds:.1f} s, so {index} is empty.")
         return
+    for line in (x for x in lines if x.get("text")):
+        who = f"#{line['id']} {line['person'] or ''}".strip()
+        say(f"{line['start']:6.1f} s  {who}{' (wake)' * line['wake']}: {line['text']}")
     spoken: Counter[int] = Counter()
     for line in lines:
         spoken[line["id"]] += line["end"] - line["start"]
     for id_, total in sorted(spoken.most_common(MAX_LISTED)):
         own = [line for line in lines if line["id"] == id_]
         azimuth = round(own[-1]["azimuth_deg"])
-        say(f"#{id_}: {_counted(len(own), 'utterance')}, {total:.1f} s, last at {azimuth:+d}°")
+        people = dict.fromkeys(x["person"] for x in own if x["person"])
+        notes = [*people, *["background"] * own[-1]["background"]]
+        figures = f"{_counted(len(own), 'utterance')}, {total:.1f} s, last at {azimuth:+d}°"
+        say(f"#{id_}: " + ", ".join([figures, *notes]))
     counts = f"{_counted(len(lines), 'utterance')} of {_counted(len(spoken), 'track')}"
     say(f"{index} lists {counts} in {seconds:.1f} s.")
 

@@ -37,10 +37,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seconds", type=float, default=60.0, metavar="N", help="[60]")
     add(
         "--scene",
-        choices=("static", "moving", "prompted", "calibration"),
+        choices=("static", "moving", "prompted", "calibration", "reception"),
         default="static",
         help="prompted adds sounds from the data folder's events.csv, with prompts. In "
-        "calibration, the head turns in steps before one loudspeaker. [static]",
+        "calibration, the head turns in steps before one loudspeaker. A reception has a "
+        "television, and visitors who take turns. [static]",
     )
     add("--talkers", type=indices, metavar="N,N", help="Of each 12 s in turn. [1,2,3; prompted: 1]")
     add(
@@ -89,6 +90,7 @@ def execute(arguments: argparse.Namespace) -> None:
     """Write the bag."""
     from biear_ros.bags.writing import new_bag
     from biear_ros.simulation.episodes import EPISODE, Cast, Robot, calibration, episodes
+    from biear_ros.simulation.reception import reception
     from biear_ros.simulation.recording import JOINT, ODOMETRY, record, reference_channel
     from biear_ros.simulation.stages import Measured, open_stage
 
@@ -99,6 +101,10 @@ def execute(arguments: argparse.Namespace) -> None:
     talkers = arguments.talkers or ((1,) if prompted else (1, 2, 3))
     if not 0 <= min(talkers) <= max(talkers) <= MAX_TALKERS:
         raise BiearError(f"--talkers must each be from 0 to {MAX_TALKERS}.")
+    if arguments.scene == "reception" and (
+        arguments.turn_speed or arguments.drive_speed or arguments.talkers
+    ):
+        raise BiearError("A reception has its own talkers, and its robot neither turns nor drives.")
     receivers = ListenerConfig(head_receivers=arguments.head_receivers).head_receivers
     t60 = arguments.t60 and max(arguments.t60, 0.1)
 
@@ -121,6 +127,8 @@ def execute(arguments: argparse.Namespace) -> None:
     scenes = episodes(stage, cast, updates, talkers, moving, arguments.snr_db, rng, robot)
     if arguments.scene == "calibration":
         scenes = calibration(stage, cast, updates, arguments.snr_db, rng, robot)
+    if arguments.scene == "reception":
+        scenes = reception(stage, cast, updates, arguments.snr_db, rng, robot)
     count = -(-updates // EPISODE)
     with new_bag(arguments.output, "simulate") as bag:
         progress = tqdm(scenes, total=count, unit="scene", leave=False, disable=None)

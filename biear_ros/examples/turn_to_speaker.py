@@ -1,11 +1,12 @@
-"""Face whoever speaks: a point on `look_at` for a neck, and a speed on `cmd_vel` for a base.
+"""Face whoever has the focus: a point on `look_at` for a neck, and a speed on `cmd_vel` for a base.
 
-It reads only the public topics `speakers` and `positions`. Copy it, and change what you like.
+It reads only the public topics `speakers`, `people` and `positions`. Copy it, and change it.
 """
 
 import math
 import signal
 import time
+from collections.abc import Callable
 
 import rclpy
 from builtin_interfaces.msg import Time
@@ -14,13 +15,13 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
-from biear_ros.msg import Position, PositionArray, Speaker, SpeakerArray
+from biear_ros.msg import PersonArray, Position, PositionArray, Speaker, SpeakerArray
 
 GAIN = 5.0  # The speed is this many radians a second for each radian of azimuth.
 CLOSE = math.radians(3)
 PROBING = 0.8  # This is the least speed, in radians a second, while front and back are in doubt.
 RECENT_SECONDS = 0.25  # Whoever was heard within this time is talking.
-ESTABLISHED_SECONDS = 0.25  # A new speaker must talk for this long, as a click or an echo does not.
+MAX_SPEED = 0.5  # In radians a second, this is slow enough for a base among people.
 PATIENCE_SECONDS = 0.5  # The robot stops when `speakers` has been quiet for this long.
 # The head is stuck if it has moved less than MOVED in this time, though told to turn this angle.
 MOVED, STUCK_SECONDS, STUCK_ANGLE = math.radians(8), 1.0, math.radians(45)
@@ -71,46 +72,40 @@ class StallGuard:
 class TurnToSpeaker(Node):
     """The localizer must be told of the turn, with `joint` or `odometry_topic`."""
 
-    def __init__(self) -> None:
-        super().__init__("turn_to_speaker")
+    def __init__(self, name: str = "turn_to_speaker") -> None:
+        super().__init__(name)
         any_number = ParameterDescriptor(dynamic_typing=True)  # so that 1 does as well as 1.0
-        self._fastest = abs(self.declare_parameter("max_speed", 2.0, any_number).value)
+        self._fastest = abs(self.declare_parameter("max_speed", MAX_SPEED, any_number).value)
         self._stamped = self.declare_parameter("stamped", False).value
         self._output = self.create_publisher(TwistStamped if self._stamped else Twist, "cmd_vel", 1)
         self._look_at = self.create_publisher(PointStamped, "look_at", 1)
-        self._id, self._speed, self._told = 0, 0.0, 0.0
-        self._established: set[int] = set()
+        self.focus_id, self._speed, self._told = 0, 0.0, 0.0
         self._guard = StallGuard()
+        self.create_subscription(PersonArray, "people", self.on_people, 1)
         self.create_subscription(SpeakerArray, "speakers", self._steer, 1)
         self._positions: dict[int, Position] = {}
         self.create_subscription(PositionArray, "positions", self._note, 1)
         self.create_timer(0.1, self._watch)
+
+    def on_people(self, message: PersonArray) -> None:
+        """Note whom to face."""
+        self.focus_id = next((x.id for x in message.people if x.focus), 0)
 
     def _note(self, message: PositionArray) -> None:
         self._positions = {x.id: x for x in message.positions}
 
     def _steer(self, heard: SpeakerArray) -> None:
         self._told, now = time.monotonic(), seconds(heard.header.stamp)
-        self._established = {
-            x.id
-            for x in heard.speakers
-            if x.id in self._established
-            or seconds(x.last_heard) - seconds(x.active_since) > ESTABLISHED_SECONDS
-        }
-        known = {x.id: x for x in heard.speakers if x.id in self._established}
-        talking = {n: x for n, x in known.items() if now - seconds(x.last_heard) < RECENT_SECONDS}
-        speaker = known.get(self._id)
-        if talking and self._id not in talking and not (speaker and abs(self._speed) > PROBING):
-            speaker = max(talking.values(), key=lambda x: x.confidence)
-            self._id = speaker.id
+        speaker = next((x for x in heard.speakers if x.id == self.focus_id), None)
+        talking = bool(speaker and now - seconds(speaker.last_heard) < RECENT_SECONDS)
         # A silent track turns with the head too, so one word is enough to turn all the way.
-        if not speaker or not (heard.motion_compensated or speaker.id in talking):
+        if not speaker or not (heard.motion_compensated or talking):
             self._guard = StallGuard()
             self.turn(0.0)
             return
         point = mouth(speaker, self._positions.get(speaker.id))
         self._look_at.publish(PointStamped(header=heard.header, point=point))
-        speed = self._speed_towards(speaker, heard.motion_compensated, bool(talking))
+        speed = self._speed_towards(speaker, heard.motion_compensated, talking)
         if self._guard.stuck(speaker.azimuth, speed, now):
             warning = "The head does not turn, so it is no longer told to. Is it at its limit?"
             self.get_logger().warning(warning, throttle_duration_sec=60)
@@ -139,16 +134,21 @@ class TurnToSpeaker(Node):
             self._output.publish(message if self._stamped else message.twist)
 
 
-def main() -> int:
-    """Run until Ctrl-C, and leave the robot at rest."""
+def run(make: Callable[[], TurnToSpeaker]) -> int:
+    """Run a node until Ctrl-C, and leave the robot at rest."""
     stops: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda number, _: stops.append(number))
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    node = TurnToSpeaker()
+    node = make()
     while not stops:
         rclpy.spin_once(node, timeout_sec=0.1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # ros2 launch repeats it, maybe as Python exits.
     node.turn(0.0)
     rclpy.shutdown()
     return 0
+
+
+def main() -> int:
+    """Run the example."""
+    return run(TurnToSpeaker)

@@ -1,6 +1,5 @@
 """The pretrained model that turns speech into a voice embedding, and the folder that holds it."""
 
-import os
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,7 @@ from biear_ros.files import fingerprint
 from biear_ros.models import resemblyzer
 from biear_ros.models.onnx_twin import open_session
 from biear_ros.output_folder import OutputFolder, read_manifest
-from biear_ros.paths import user_path
+from biear_ros.paths import cache_folder, user_path
 from biear_ros.units import SAMPLE_RATE, Array
 
 DEFAULT_NAME = "resemblyzer-0.1.4"
@@ -61,8 +60,7 @@ class VoiceModel:
 
 def _model_file(setting: str) -> Path:
     if setting == "default":
-        caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-        path = caches / "biear_ros" / "voice_model" / DEFAULT_FILE
+        path = cache_folder() / "voice_model" / DEFAULT_FILE
         if not path.is_file():
             save_default(path.parent)
         return path

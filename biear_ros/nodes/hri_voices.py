@@ -17,7 +17,7 @@ from std_msgs.msg import Bool, Header
 from tf2_msgs.msg import TFMessage
 
 from biear_ros.errors import BiearError
-from biear_ros.msg import PersonArray, Position, PositionArray, Voice, VoiceArray
+from biear_ros.msg import PersonArray, Position, PositionArray, Transcript, Voice, VoiceArray
 from biear_ros.nodes.audio_output import mono_audio_data
 from biear_ros.nodes.markers import point_of
 from biear_ros.nodes.running import spin
@@ -38,10 +38,11 @@ NO_HRI_MSGS = (
 class VoiceTopics:
     """The publishers of one voice."""
 
-    def __init__(self, node: Node, id_: str) -> None:
+    def __init__(self, node: Node, id_: str, speech_kind: type) -> None:
         self._node, self.id = node, id_
         self._audio = node.create_publisher(AudioData, f"{VOICES}/{id_}/audio", AUDIO_QOS)
         self._speaking = node.create_publisher(Bool, f"{VOICES}/{id_}/is_speaking", LATEST_QOS)
+        self.speech = node.create_publisher(speech_kind, f"{VOICES}/{id_}/speech", LATEST_QOS)
 
     def publish(self, voice: Voice, sample_count: int) -> None:
         """The stream has no stamps, so silence keeps its time while the speaker is silent."""
@@ -53,8 +54,8 @@ class VoiceTopics:
     def close(self) -> None:
         """Free the publishers."""
         self._speaking.publish(Bool(data=False))
-        self._node.destroy_publisher(self._audio)
-        self._node.destroy_publisher(self._speaking)
+        for publisher in (self._audio, self._speaking, self.speech):
+            self._node.destroy_publisher(publisher)
 
 
 class HriVoices(Node):
@@ -63,7 +64,7 @@ class HriVoices(Node):
     def __init__(self) -> None:
         super().__init__("hri_voices")
         try:
-            from hri_msgs.msg import IdsList, IdsMatch
+            from hri_msgs.msg import IdsList, IdsMatch, LiveSpeech
         except ImportError as error:
             raise BiearError(NO_HRI_MSGS) from error
         self._tracked = self.create_publisher(IdsList, f"{VOICES}/tracked", LATEST_QOS)
@@ -75,6 +76,8 @@ class HriVoices(Node):
         self._positions: dict[int, Position] = {}
         self.create_subscription(PositionArray, "positions", self._on_positions, 1)
         self.create_subscription(PersonArray, "people", self._on_people, 10)
+        self._speech_kind = LiveSpeech
+        self.create_subscription(Transcript, "transcripts", self._on_transcript, 10)
         self.create_timer(0.5, self._expire, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def destroy_node(self) -> None:
@@ -109,6 +112,11 @@ class HriVoices(Node):
                 kind(**voice, id2=person_id, id2_type=kind.PERSON, confidence=person.probability)
             )
 
+    def _on_transcript(self, heard: Transcript) -> None:
+        if topics := self._voices.get(heard.id):
+            fields = {"header": heard.header, "final": heard.text, "confidence": heard.confidence}
+            topics.speech.publish(self._speech_kind(**fields))
+
     def _expire(self) -> None:
         if time.monotonic() - self._received > STALE_SECONDS:
             self._forget()
@@ -122,7 +130,7 @@ class HriVoices(Node):
             self._voices.pop(id_).close()
         for id_ in ids:
             if id_ not in self._voices:
-                self._voices[id_] = VoiceTopics(self, f"{self._prefix}_{id_}")
+                self._voices[id_] = VoiceTopics(self, f"{self._prefix}_{id_}", self._speech_kind)
         names = [topics.id for topics in self._voices.values()]
         self._tracked.publish(self._tracked.msg_type(header=header, ids=names))
 

@@ -12,7 +12,7 @@ from rclpy.qos import QoSProfile
 from biear_ros.config import TUNABLE, NodeConfig
 from biear_ros.errors import BiearError
 from biear_ros.listener import Listener
-from biear_ros.msg import PersonArray, PositionArray, SpeakerArray
+from biear_ros.msg import PersonArray, PositionArray, SpeakerArray, Transcript
 from biear_ros.nodes import parameters, prompt_service
 from biear_ros.nodes.audio_input import STALE_SECONDS, AudioInput
 from biear_ros.nodes.diagnostics import PERIOD_SECONDS, Diagnostics
@@ -62,6 +62,7 @@ class Localizer(LifecycleNode):
         self.create_service(SetPrompt, "~/set_prompt", self._set_prompt, qos_profile=requests)
         self._room = RoomInput(self, self._inbox, self._failures, self._listener)
         serve_people(self, self._failures, self._listener)
+        self.create_subscription(Transcript, "transcripts", self._on_transcript, 10)
         self._short_turns = 0
         self._listed_prompts: tuple[Prompt, ...] = ()  # These are the parameters'.
         self._kept_prompts: tuple[Prompt, ...] = ()  # What the service has set outlasts a cleanup.
@@ -199,6 +200,10 @@ class Localizer(LifecycleNode):
 
     def _listener(self) -> Listener | None:
         return self._hearing.listener if self._hearing else None
+
+    def _on_transcript(self, heard: Transcript) -> None:
+        if heard.wake and self._hearing:
+            self._hearing.listener.attend(heard.id, heard.person)
 
     def _set_prompt(self, request: SetPrompt.Request, _: object) -> SetPrompt.Response:
         self._short_turns = SHORT_TURNS

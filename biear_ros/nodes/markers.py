@@ -86,8 +86,9 @@ def sources(heard: SpeakerArray) -> list[tuple[Speaker, list[str]]]:
 
 
 def person_of(speaker: Speaker, people: PersonArray | None) -> list[str]:
-    """Their name, if it is known."""
-    return [x.name for x in people.people if x.id == speaker.id and x.name] if people else []
+    """Their name if it is known, and whether they are background."""
+    found = [x for x in people.people if x.id == speaker.id] if people else []
+    return [word for x in found for word in (x.name, "background" * x.background) if word]
 
 
 def name(speaker: Speaker) -> str:

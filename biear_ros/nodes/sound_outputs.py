@@ -1,4 +1,4 @@
-"""The localizer's topics `utterances`, `focus/…`, `voices`, `events` and `interruptions`."""
+"""The localizer's topics of utterances and live audio, and `events` and `interruptions`."""
 
 from collections.abc import Iterable
 
@@ -24,6 +24,9 @@ class SoundOutputs:
 
     def __init__(self, node: Node) -> None:
         self._utterances = node.create_publisher(msg.Utterance, "utterances", WAITING_UTTERANCES)
+        self._labelled = node.create_publisher(
+            msg.PersonUtterance, "people/utterances", WAITING_UTTERANCES
+        )
         self._voices = node.create_publisher(msg.VoiceArray, "voices", 100)
         self._events = node.create_publisher(msg.Event, "events", 100)
         self._interruptions = node.create_publisher(msg.Interruption, "interruptions", 100)
@@ -45,7 +48,7 @@ class SoundOutputs:
         """Tell the listener what is wanted now."""
         self._voices_wanted = self._voices.get_subscription_count() > 0
         listener.separate(
-            utterances=self._utterances.get_subscription_count() > 0,
+            utterances=any(x.get_subscription_count() for x in (self._utterances, self._labelled)),
             focus=self._focus.subscribed,
             voices=self._voices_wanted,
         )
@@ -81,10 +84,17 @@ class SoundOutputs:
 
     def await_delivery(self) -> None:
         """Wait until subscribers have every utterance, since none is sent again once we exit."""
-        self._utterances.wait_for_all_acked(Duration(seconds=DELIVERY_SECONDS))
+        for publisher in (self._utterances, self._labelled):
+            publisher.wait_for_all_acked(Duration(seconds=DELIVERY_SECONDS))
 
     def _publish_utterances(self, utterances: Iterable[Utterance]) -> None:
         for utterance in utterances:
             message = MAKER.utterance(utterance, self._clock, self._frame_id)
             message.start = MAKER.time(self._clock.start(utterance.start, utterance.end))
             self._utterances.publish(message)
+            if self._labelled.get_subscription_count():
+                labels = {"enrolled": utterance.enrolled, "background": utterance.background}
+                person = utterance.person or ""
+                self._labelled.publish(
+                    msg.PersonUtterance(utterance=message, person=person, **labels)
+                )

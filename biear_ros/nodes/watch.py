@@ -72,7 +72,9 @@ class Watch(Node):
         self._people = message
 
     def _note(self, message: DiagnosticArray) -> None:
-        ours = [self.resolve_topic_name(node)[1:] for node in ("localizer", "microphone")]
+        ours = [
+            self.resolve_topic_name(node)[1:] for node in ("localizer", "microphone", "transcriber")
+        ]
         for status in message.status:
             if status.name.split(":")[0] in ours and status.level in (status.WARN, status.ERROR):
                 self._warnings[status.name] = (status.message, time.monotonic())

@@ -12,8 +12,10 @@ from biear_ros.people.plda import Plda, Take
 from biear_ros.units import Array
 
 MAX_LEARNED = 8  # A voiceprint rests on its enrolment and on this many of the latest sure takes.
-STRANGER = 0.3  # the probability that a turn is by somebody new
-ENROLLED = 3.0  # Somebody who is enrolled speaks this many times as often as a passer-by.
+# A person's prior grows with their turns, as in a Chinese restaurant process. A stranger and an
+# enrolment count as this many turns.
+STRANGER_TURNS, ENROLLED_TURNS = 9.0, 3.0
+LEAST_STRANGERS = 0.4  # for each turn by somebody who is known
 
 
 @dataclass(eq=False)
@@ -46,15 +48,17 @@ class Gallery:
         self, take: Take, last_here: Person | None, odds_here: float, elsewhere: Collection[Person]
     ) -> Guess:
         """Who spoke `last_here` is `odds_here` times as likely. Who talks `elsewhere` is out."""
-        if not (people := [x for x in self.people if x not in elsewhere]):
+        if not self.people:
             return Guess(None, 0.0, 1.0)
-        priors = np.where([x.enrolled != [] for x in people], ENROLLED, 1.0)
-        priors *= np.where([x is last_here for x in people], odds_here, 1.0)
-        priors *= (1 - STRANGER) / max(priors.sum(), 1)
-        ratios = self._plda.log_ratios(take, np.array([x.voiceprint for x in people]))
-        *known, stranger = softmax(np.append(np.log(priors) + ratios, np.log(STRANGER)))
+        priors = np.array([len(x.learned) + ENROLLED_TURNS * bool(x.enrolled) for x in self.people])
+        priors *= np.where([x is last_here for x in self.people], odds_here, 1.0)
+        ratios = self._plda.log_ratios(take, np.array([x.voiceprint for x in self.people]))
+        ratios[[x in elsewhere for x in self.people]] = -np.inf
+        # However many are known, a stranger stays likely.
+        strangers = max(STRANGER_TURNS, LEAST_STRANGERS * priors.sum())
+        *known, stranger = softmax(np.append(np.log(priors) + ratios, np.log(strangers)))
         best = int(np.argmax(known))
-        return Guess(people[best], float(known[best]), float(stranger))
+        return Guess(self.people[best], float(known[best]), float(stranger))
 
     def add_stranger(self, take: Take) -> Person:
         """A new person, with a label that is never used again."""
@@ -70,7 +74,7 @@ class Gallery:
         if person in self.people:
             others = [x for x in person.learned if x is not in_place_of]
             person.learned = [*others, take][-MAX_LEARNED:]
-            person.voiceprint = self._plda.voiceprint(person.enrolled + person.learned)
+            person.voiceprint = self._plda.voiceprint(person.enrolled, person.learned)
             self.people.remove(person)
             self.people.append(person)
 
@@ -83,4 +87,4 @@ class Gallery:
                 self.people.insert(0, by_name.setdefault(name, Person(name)))
             person = by_name[name]
             person.enrolled = takes
-            person.voiceprint = self._plda.voiceprint(takes + person.learned)
+            person.voiceprint = self._plda.voiceprint(takes, person.learned)

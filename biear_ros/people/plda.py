@@ -21,6 +21,7 @@ SHIPPED = DEFAULT_CHECKPOINT.with_stem("plda")
 # What is assumed of another model: the cosine of two takes of 3 s by one person, how many of its
 # axes are independent, and how much of its noise stays through a take.
 SAME_COSINE, INDEPENDENT_AXES, TAKE_SHARE = 0.55, 50, 0.4
+ROOM_SHARE = 0.8  # of a take's own variance, which is the same for all takes by one robot
 DRIFT = 0.25  # A voice changes from day to day, by this share of a take's own variance.
 
 
@@ -68,18 +69,30 @@ class Plda:
         tensors = {name: np.array(x, np.float32, order="C") for name, x in asdict(self).items()}
         write_together({path: save(tensors)})
 
-    def voiceprint(self, takes: Sequence[Take]) -> Array:
-        """The mean and the variance [2, axes] of a person's own part, given their takes."""
-        precisions = np.array([1 / (self.take + self.noise / x.seconds) for x in takes])
-        variance = 1 / (1 / self.person + precisions.sum(axis=0))
-        mean = variance * (precisions * [self._point(x) for x in takes]).sum(axis=0)
-        return np.stack([mean, variance + DRIFT * self.take])
+    def voiceprint(self, enrolled: Sequence[Take], heard_here: Sequence[Take] = ()) -> Array:
+        """What is known of a person [4, axes].
+
+        That is the mean and the variance of their own part by their enrolment, and those of the
+        takes that this robot has heard, which also hold its room's part.
+        """
+        own = self._mean(enrolled, self.take, 1 / self.person)
+        return np.stack([*own, *self._mean(heard_here, (1 - ROOM_SHARE) * self.take, 1e-9)])
 
     def log_ratios(self, take: Take, voiceprints: Array) -> Array:
-        """How much likelier a take is by each of [people, 2, axes] than by anybody."""
-        own = self.take + self.noise / take.seconds
-        means, variances = voiceprints.swapaxes(0, 1)
-        return self._log_ratio(self._point(take), means, variances + own, self.person + own)
+        """How much likelier a take is by each of [people, 4, axes] than by anybody.
+
+        One room makes all voices alike, so its part is estimated from everybody heard in it.
+        """
+        own, own_variance, here, here_variance = voiceprints.swapaxes(0, 1)
+        precisions = 1 / (own_variance + here_variance)
+        room_variance = 1 / (1 / (ROOM_SHARE * self.take) + precisions.sum(axis=0))
+        room = room_variance * (precisions * (here - own)).sum(axis=0)
+        rest = here_variance * precisions  # the share that their takes here leave open
+        means = here + rest * (own + room - here)
+        variances = rest * own_variance + rest**2 * room_variance + DRIFT * self.take
+        noise = (1 - ROOM_SHARE) * self.take + self.noise / take.seconds
+        anybody = self.person + room_variance + noise
+        return self._log_ratio(self._point(take) - room, means - room, variances + noise, anybody)
 
     def log_ratio_in_one_take(self, first: Take, second: Take) -> float:
         """How much likelier two stretches from one place are by one person than by two."""
@@ -88,6 +101,16 @@ class Plda:
         own = self.noise / second.seconds
         expected, variance = gain * self._point(first), (1 - gain) * shared + own
         return float(self._log_ratio(self._point(second), expected, variance, shared + own))
+
+    def _mean(
+        self, takes: Sequence[Take], variance: Array, prior: Array | float
+    ) -> tuple[Array, Array]:
+        """The mean of some takes and its variance. `prior` is the precision of a mean of zero."""
+        weighted, precision = 0 * variance, prior + 0 * variance
+        for take in takes:
+            weight = 1 / (variance + self.noise / take.seconds)
+            weighted, precision = weighted + weight * self._point(take), precision + weight
+        return weighted / precision, 1 / precision
 
     def _point(self, take: Take) -> Array:
         return (take.embedding - self.centre) @ self.axes

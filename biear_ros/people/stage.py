@@ -20,8 +20,8 @@ from biear_ros.types import Track, Utterance
 from biear_ros.units import SAMPLE_RATE, Array
 
 # With a lower probability the person is unknown, since to join two is worse than to split one.
-SURE = 0.75
-NEW, NEW_SECONDS = 0.7, 1.0  # A stranger needs this probability, and this much voice.
+SURE = 0.7
+NEW, NEW_SECONDS = 0.5, 1.0  # A stranger needs this probability, and this much voice.
 NEW_SECONDS_IN_MID_TURN = 3.0
 AT_ONCE = SAMPLE_RATE  # Two turns that overlap by this many samples are by two people.
 REFRESH_UPDATES = 10
@@ -29,7 +29,7 @@ log = logging.getLogger("biear_ros")
 
 
 class PeopleStage:
-    """Call `follow` and then `labelled` for each block."""
+    """Call `labelled` and then `follow` for each block."""
 
     def __init__(self, config: ListenerConfig) -> None:
         self._model = VoiceModel(config.voice_model, config.threads)
@@ -194,4 +194,6 @@ class PeopleStage:
 
 
 def _labelled(utterance: Utterance, turn: Turn) -> Utterance:
-    return replace(utterance, person=turn.person.name if turn.person else None)
+    if not turn.person:
+        return utterance
+    return replace(utterance, person=turn.person.name, enrolled=bool(turn.person.enrolled))

@@ -102,6 +102,7 @@ class SeparationStage:
     ) -> Separated:
         """Separate another block. Prompts need `everything`: each track, and what none explains."""
         wanted, now = self.wanted, block.number
+        focused = focused if wanted.focus and focused and focused.active else None
         self._recent.add(block, tracks)
         talkers = []
         if wanted.utterances or wanted.voices or self._config.people:

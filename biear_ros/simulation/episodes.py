@@ -129,8 +129,7 @@ def episodes(
         if robot.drive_speed:
             path = back_and_forth(robot.drive_speed, start, EPISODE)
             drive = with_odometry(path, robot.odometry_error, drive)
-        noise = diffuse(stage.head, _noise(stage, rng))
-        audio, actors = noise * 10 ** (-snr_db / 20) / noise.std(), []
+        audio, actors = hiss(stage, rng, snr_db), []
         for prompt, route in zip(prompts, paths, strict=True):
             signal = _signal(cast.events[prompt] if prompt else cast.speech, rng)
             if robot.has_reference:
@@ -145,21 +144,14 @@ def episodes(
             else:
                 ears = stage.render(signal, route, yaws, rng)
             audio += ears * 10 ** (rng.uniform(-2, 2) / 20) / active_rms(ears, sounding)
-            active = np.zeros(EPISODE, bool)
-            for first, end in Truth(route[0], sounding).segments():
-                active[first:end] = True
+            active = active_in(route, sounding)
             actors.append(_actor(next(ids), prompt, route, yaws, active, drive))
         if robot.speed:
             audio += body.servo(stage.head, yaws, rng) * 10 ** (robot.servo_db / 20)
         reference = None
         if robot.voice_db is not None:
-            signal, mounting = np.resize(_clip(cast.speech, rng), len(own)) * own, rng
-            if robot.has_reference:
-                reference = 0.5 * signal / np.abs(signal).max()
-                signal = loudspeaker.played(reference, LOUDSPEAKER_DELAY_S, 0, LOUDSPEAKER_DRIVE)
-                mounting = np.random.default_rng(0)  # The echo's path lasts through all episodes.
-            ears = body.own_voice(signal, stage.head, stage.room, yaws, mounting)
-            audio += ears * 10 ** (robot.voice_db / 20) / active_rms(ears, activity(signal))
+            ears, reference = robot_voice(stage, cast, robot, speaking, yaws, rng)
+            audio += ears
         audio = LEVEL * audio[:, : (updates - start) * UPDATE_SAMPLES]
         spoken = speaking if own.any() else None
         yield Episode(audio, actors, yaws if robot.speed else None, spoken, drive, reference)
@@ -187,17 +179,40 @@ def calibration(
         yaws = yaws[-1] + body.turns(moves, max(robot.speed, 45), EPISODE)
         signal = np.resize(_clip(cast.speech, rng), EPISODE * UPDATE_SAMPLES)
         ears = stage.render(signal, (ahead, STEP_METRES), yaws, rng)
-        noise = diffuse(stage.head, _noise(stage, rng))
-        audio = (
-            ears / active_rms(ears, activity(signal)) + noise * 10 ** (-snr_db / 20) / noise.std()
-        )
+        audio = ears / active_rms(ears, activity(signal)) + hiss(stage, rng, snr_db)
         audio += body.servo(stage.head, yaws, rng) * 10 ** (robot.servo_db / 20)
         actor = Actor(1, "", -yaws, np.full(EPISODE, STEP_METRES), np.ones(EPISODE, bool))
         yield Episode(LEVEL * audio[:, : (updates - start) * UPDATE_SAMPLES], [actor], yaws, None)
 
 
-def _noise(stage: Stage, rng: np.random.Generator) -> Array:
-    return np.stack([machines.hiss(rng, EPISODE * UPDATE_SAMPLES) for _ in stage.channels])
+def hiss(stage: Stage, rng: np.random.Generator, snr_db: float) -> Array:
+    """An episode of diffuse noise, this far under a source."""
+    noises = [machines.hiss(rng, EPISODE * UPDATE_SAMPLES) for _ in stage.channels]
+    noise = diffuse(stage.head, np.stack(noises))
+    return noise * 10 ** (-snr_db / 20) / noise.std()
+
+
+def active_in(route: Route, sounding: Array) -> Array:
+    """Whether a source is active in each update, which it stays through a short pause."""
+    active = np.zeros(EPISODE, bool)
+    for first, end in Truth(route[0], sounding).segments():
+        active[first:end] = True
+    return active
+
+
+def robot_voice(
+    stage: Stage, cast: Cast, robot: Robot, speaking: Array, yaws: Array, rng: np.random.Generator
+) -> tuple[Array, Array | None]:
+    """The robot's speech at its ears, and any reference."""
+    own, reference, mounting = np.repeat(speaking, UPDATE_SAMPLES), None, rng
+    signal = np.resize(_clip(cast.speech, rng), len(own)) * own
+    if robot.has_reference:
+        reference = 0.5 * signal / np.abs(signal).max()
+        signal = loudspeaker.played(reference, LOUDSPEAKER_DELAY_S, 0, LOUDSPEAKER_DRIVE)
+        mounting = np.random.default_rng(0)  # The echo's path lasts through all episodes.
+    ears = body.own_voice(signal, stage.head, stage.room, yaws, mounting)
+    gain = 10 ** ((robot.voice_db or 0) / 20)
+    return ears * gain / active_rms(ears, activity(signal)), reference
 
 
 def _clip(clips: Sequence[Path], rng: np.random.Generator) -> Array:

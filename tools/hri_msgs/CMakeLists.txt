@@ -8,6 +8,7 @@ find_package(std_msgs REQUIRED)
 rosidl_generate_interfaces(${PROJECT_NAME}
   msg/IdsList.msg
   msg/IdsMatch.msg
+  msg/LiveSpeech.msg
   DEPENDENCIES std_msgs
 )
 ament_package()

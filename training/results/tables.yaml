@@ -157,6 +157,43 @@ turns:
     Utterances with the right id: [voices/turns, "{utterances_with_the_right_id:.0%}"]
     First words kept: [voices/turns, "{first_words_kept:.0%}"]
     From a turn's end to its utterance: [voices/turns, "{median_delay_s:.2f} s as a median, and at most {longest_delay_s:.1f} s"]
+people:
+  title: Case
+  columns: {Scenes: "{size:.0f}", Result: ""}
+  rows:
+    Turns joined, in the real room: [people/joined_room, "{size:.0f}", &joined "Precision {precision:.2f}, recall {recall:.2f}"]
+    … on the square: [people/joined_square, "{size:.0f}", *joined]
+    Enrolled, in the real room: [people/enrolled_room, "{size:.0f}", &named "{right:.0%} named rightly and {wrong:.0%} wrongly; {strangers_named:.0%} of strangers get a name"]
+    … on the square too: [people/enrolled_square, "{size:.0f}", *named]
+    Two in line, in the real room: [people/in_line_room, "{size:.0f}", &in_line "{right:.0%} of the speech goes to the right one"]
+    … on the square as well: [people/in_line_square, "{size:.0f}", *in_line]
+    The cost for one talker: [people/cost, "", "{people_load:.1%} of a core, where separating takes {separating_load:.1%}"]
+reception:
+  title: Microphones
+  columns:
+    Scenes: "{size:.0f}"
+    Visitors' speech in focus: "{carried:.0%}"
+    Programme marked: "{programme_marked:.0%}"
+    Visitors marked: "{visitors_marked:.0%}"
+    Word errors on the focus: "{focus_errors:.0%}"
+    … on the utterances: "{utterance_errors:.0%}"
+    Words on a wrong track: "{wrong_track:.1%}"
+  rows:
+    The square: reception/television_square
+    A 15 cm pair: reception/television_pair
+    A head in the real room: reception/television_room
+wake:
+  title: Case
+  columns: {Result: ""}
+  rows:
+    Lively talk, on the square: [reception/lively_square, &marked "{marked:.1%} of the utterances are marked as background"]
+    … on the pair: [reception/lively_pair, *marked]
+    … in the real room: [reception/lively_room, *marked]
+    One long talk, on a 6 cm pair by a wall: [reception/long_talk, "{marked:.1%} are marked, and the focus is on its loudest track {followed:.0%} of the time"]
+    A wake phrase: [wake/found, "Found in {found:.0%} of {size:.0f}, and by its spelling alone in {spelt:.0%}"]
+    False wakes: [wake/false, "{false_wakes:.0f} in {minutes:.0f} minutes of talk, with {phrases:.0f} phrases set"]
+    Sounds that are not speech: [wake/not_speech, "{with_words:.0%} get words"]
+    From the end of 3 s of speech to its transcript: [wake/delay, "{median_s:.1f} s as a median, and at most {longest_s:.1f} s, with whisper-tiny on one core"]
 interruptions:
   title: Microphones
   columns:

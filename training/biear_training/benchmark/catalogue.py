@@ -42,7 +42,11 @@ BENCHMARKS = {
         40,
         (*DATA, *MODELS, "--no-peers", "--whisper", "--bfloat16"),
     ),
-    "people": Benchmark("knowing people by their voices", "scenes", 5),
+    "people": Benchmark("knowing people by their voices", "scenes", 8),
+    "reception": Benchmark(
+        "visitors beside a television", "scenes", 8, (*DATA, *MODELS, "--whisper")
+    ),
+    "wake": Benchmark("wake phrases and transcripts", "scenes", 100, (*DATA, *MODELS, "--whisper")),
     "events": Benchmark(
         "several prompts at once", "scenes", 120, (*DATA, *MODELS, "--clap", "--event-threshold")
     ),

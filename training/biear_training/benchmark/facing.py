@@ -43,6 +43,7 @@ UPDATE_CHUNKS = UPDATE_SAMPLES // CHUNK
 TURN_CHUNKS = 200  # Each talker speaks for this many chunks.
 ACCELERATION = 600.0  # of the head, in degrees a second squared
 DISTANCE, DIRECTIVITY, LEVEL, SERVO = 1.5, 0.3, 0.03, 0.3
+NECK_SPEED = 2.0  # in radians a second
 BEHIND_UPDATES = 2  # A busy computer then holds up the simulation, and adds no lag to its loop.
 
 
@@ -118,7 +119,7 @@ def seconds_to_face(talk: Talk, told: bool) -> list[float]:
         node = private_node(stack)
         parameters = {"head": talk.setting, "max_lag": 0, **followers_settings(config)}
         start_node(stack, node, installed("localizer"), parameters)
-        start_node(stack, node, installed("turn_to_speaker"), {})
+        start_node(stack, node, installed("turn_to_speaker"), {"max_speed": NECK_SPEED})
         loop = Loop(node, config)
         loop.rehearse(talk)
         misses = np.reshape(list(loop.run(talk)), (-1, TURN_CHUNKS)) > TOLERANCE_DEG

@@ -4,12 +4,14 @@ A benchmark is a module whose function `suite` takes the Settings, and gives its
 A case gives named figures. A name such as `SRP/f1` is the figure `f1` of the method `SRP`.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from biear_ros.config import ENGINES, ListenerConfig
+from biear_ros.evaluation.metrics import ratio
 from biear_training.benchmark.scenes import Kit
 from biear_training.data.corpus import Corpus
 
@@ -47,6 +49,15 @@ class Case:
 
 
 Suite = dict[str, Case]
+
+
+def shares(scenes: Iterable[Counter[str]]) -> Figures:
+    """The sum of each count over the sum of the count whose name has `_of` added."""
+    counts: Counter[str] = Counter()
+    for scene in scenes:
+        counts.update(scene)
+    names = [x.removesuffix("_of") for x in counts if x.endswith("_of")]
+    return {name: ratio(counts[name], counts[f"{name}_of"]) for name in names}
 
 
 def by_method(figures: Mapping[str, Figures]) -> Figures:
