@@ -60,7 +60,7 @@ def test_every_page_that_the_source_names_exists():
     patterns = ["biear_ros/**/*.py", "biear_ros/weights/*.txt", "training/**/*.py", "launch/*.py"]
     texts = [path.read_text() for pattern in patterns for path in ROOT.glob(pattern)]
     named = {name for text in texts for name in re.findall(r"docs/\w+\.md", text)}
-    assert "docs/installing.md" in named
+    assert "docs/conversation.md" in named
     assert [name for name in named if not (ROOT / name).exists()] == []
 
 

@@ -33,21 +33,27 @@ def spoken(audio, **settings):
 
 @pytest.fixture(scope="module")
 def swapping():
-    """One voice talks at 50° and then at -40°, and then another takes the first place."""
+    """One voice talks at 50°, then another in its place, and then the first at -40°."""
     return scene(
         (voice(1, 13, [(0.3, 3.3)]), 50),
-        (voice(1, 13, [(4.5, 7.5)]), -40),
-        (voice(2, 13, [(8.7, 12)]), 50),
+        (voice(2, 13, [(4.5, 7.5)]), 50),
+        (voice(1, 13, [(8.7, 12)]), -40),
     )
 
 
 def test_a_person_lasts_through_a_move_and_is_not_inherited_with_a_track(voice_model, swapping):
     said, _ = spoken(swapping, people="session")
-    first, moved, other = ([x for x in said if t < x.end < t + 4.3] for t in (0, 4.3, 8.6))
+    first, other, moved = ([x for x in said if t < x.end < t + 4.3] for t in (0, 4.3, 8.6))
     assert first[0].id == other[0].id != moved[0].id
     assert {x.person for x in first + moved} - {None} == {"person_1"}
     assert moved[-1].person == "person_1"
     assert other[-1].person == "person_2"
+
+
+def test_turns_that_are_each_too_short_add_up_on_one_track(voice_model):
+    spans = [(x, x + 0.8) for x in (0.3, 2.3, 4.3)]
+    said, _ = spoken(scene((voice(3, 6.5, spans), 30)), people="session")
+    assert [x.person for x in said] == [None, "person_1", "person_1"]
 
 
 def test_a_change_of_voice_at_one_place_ends_the_utterance(voice_model):
@@ -86,7 +92,7 @@ def test_enrol_name_list_rename_and_forget(voice_model, biear, wav, swapping, tm
     assert biear("separate", wav(swapping), "--output", tmp_path / "said", *file)[0] == 0
     lines = (tmp_path / "said/utterances.jsonl").read_text().splitlines()
     names = [json.loads(line)["person"] for line in lines]
-    assert (names[0], names[-1]) == (ODD_NAME, "Bob")
+    assert list(dict.fromkeys(names)) == [ODD_NAME, "Bob"]
     assert file[1].read_bytes() == stored
 
     assert biear("rename", "bob", "Rob", *file)[0] == 0
@@ -215,7 +221,7 @@ def test_the_report_scores_who_spoke_when(voice_model, biear, wav, swapping, tmp
     biear("enrol", "<b>Ada</b>", clip(1), *people)
 
     def figures(first, second):
-        rows = f"0.3,3.3,{first},50\n4.5,7.5,{first},-40\n8.7,12,{second},50\n"
+        rows = f"0.3,3.3,{first},50\n4.5,7.5,{second},50\n8.7,12,{first},-40\n"
         (truth := tmp_path / "truth.csv").write_text(f"start,end,id,azimuth_deg\n{rows}")
         options = ["--truth", truth, "--output", tmp_path / "report", *people]
         assert biear("evaluate", wav(swapping), *options)[0] == 0

@@ -9,6 +9,7 @@ import soundfile
 
 from biear_ros import BiearError
 from biear_ros.config import TranscriberConfig
+from biear_ros.models.whisper import Reading, Whisper
 from biear_ros.words.transcriber import SAME, Transcriber
 from biear_ros.words.wake import unlikeness
 from scenery import RATE, ROOT, scene, siren, voice
@@ -58,6 +59,25 @@ def test_separate_says_who_said_what_and_who_woke_the_robot(whisper, biear, wav,
     assert second["text"].lower().startswith("before you go")
     assert f"#1 (wake): {first['text']}" in output
     assert "#2 for" not in output  # The focus has stayed with the first.
+
+
+@pytest.mark.parametrize(
+    ("heard", "again", "gain", "wakes"),
+    [
+        ("Hey Robus", "Hey robot", 0.0, True),
+        ("Hey Robus", "Hey Robus", 0.5, False),
+        ("The road", "Hey robot", 0.0, False),
+        ("The road", "Hey robot", 0.5, True),
+        ("Thanks", "Hey robot", 0.9, False),
+    ],
+)
+def test_a_second_reading_must_gain_more_the_less_alike_the_first_is(
+    whisper, monkeypatch, heard, again, gain, wakes
+):
+    readings = {"": Reading(heard, -1, 0), "hey robot": Reading(again, gain - 1, 0)}
+    monkeypatch.setattr(Whisper, "read", lambda _, clip, hint="": readings[hint])
+    transcriber = Transcriber(TranscriberConfig(whisper=whisper, wake="hey robot"))
+    assert bool(transcriber.transcribe(voice(1, 1)).wake_phrase) == wakes
 
 
 def test_background_is_written_and_not_transcribed(whisper, biear, wav, tmp_path):

@@ -34,6 +34,7 @@ class Guess(NamedTuple):
     person: Person | None
     probability: float
     stranger: float
+    best_ratio: float  # the highest log-ratio of any of them, whatever their priors
 
 
 class Gallery:
@@ -49,7 +50,7 @@ class Gallery:
     ) -> Guess:
         """Who spoke `last_here` is `odds_here` times as likely. Who talks `elsewhere` is out."""
         if not self.people:
-            return Guess(None, 0.0, 1.0)
+            return Guess(None, 0.0, 1.0, -np.inf)
         priors = np.array([len(x.learned) + ENROLLED_TURNS * bool(x.enrolled) for x in self.people])
         priors *= np.where([x is last_here for x in self.people], odds_here, 1.0)
         ratios = self._plda.log_ratios(take, np.array([x.voiceprint for x in self.people]))
@@ -58,7 +59,7 @@ class Gallery:
         strangers = max(STRANGER_TURNS, LEAST_STRANGERS * priors.sum())
         *known, stranger = softmax(np.append(np.log(priors) + ratios, np.log(strangers)))
         best = int(np.argmax(known))
-        return Guess(self.people[best], float(known[best]), float(stranger))
+        return Guess(self.people[best], float(known[best]), float(stranger), float(ratios.max()))
 
     def add_stranger(self, take: Take) -> Person:
         """A new person, with a label that is never used again."""

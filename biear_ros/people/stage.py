@@ -21,7 +21,8 @@ from biear_ros.units import SAMPLE_RATE, Array
 
 # With a lower probability the person is unknown, since to join two is worse than to split one.
 SURE = 0.7
-NEW, NEW_SECONDS = 0.5, 1.0  # A stranger needs this probability, and this much voice.
+# A stranger is like nobody who is known, by this log-ratio, over this much voice.
+NEW_RATIO, NEW_SECONDS = 0.7, 1.0
 NEW_SECONDS_IN_MID_TURN = 3.0
 AT_ONCE = SAMPLE_RATE  # Two turns that overlap by this many samples are by two people.
 REFRESH_UPDATES = 10
@@ -137,8 +138,7 @@ class PeopleStage:
     def _turn(self, id_: int, start: int) -> Turn:
         turn = self._turns.get(id_)
         if not turn or turn.has_ended or turn.start != start:
-            last_here = (turn.person or turn.last_here) if turn else None
-            self._turns[id_] = turn = Turn(start, last_here)
+            self._turns[id_] = turn = turn.next(start, self._plda) if turn else Turn(start, None)
         return turn
 
     def _following(self, id_: int, turn: Turn, has_ended: bool) -> Turn | None:
@@ -157,7 +157,7 @@ class PeopleStage:
         turn.has_ended = has_ended
         if not turn.chunks:
             return
-        take = turn.take
+        take = turn.evidence(self._plda)
         if turn.taught and turn.person:  # A stranger's first turn is theirs, however it goes on.
             self._gallery.learn(turn.person, take, in_place_of=turn.taught)
             turn.taught = take
@@ -171,7 +171,7 @@ class PeopleStage:
             turn.person, turn.probability = guess.person, guess.probability
             if has_ended:
                 self._gallery.learn(guess.person, take)
-        elif guess.stranger >= NEW and take.seconds >= needed_s:
+        elif guess.best_ratio < NEW_RATIO and take.seconds >= needed_s:
             turn.person, turn.probability = self._gallery.add_stranger(take), guess.stranger
             turn.taught = take
 

@@ -9,9 +9,7 @@ from biear_ros.people.plda import Plda, Take
 
 CHANGE_ODDS = -3.5  # Two stretches are by two people if their log-ratio is below this.
 MIN_SIDE_SECONDS = 0.8  # of voice, on each side of a change
-SAME_TRACK = (
-    5.0  # After a pause, who last spoke on a track is this many times as likely as another.
-)
+SAME_TRACK = 40.0  # After a pause, the prior of who last spoke on a track counts this many times.
 RECENT_CHUNKS = 5  # A change is looked for before each of this many latest chunks.
 
 
@@ -27,6 +25,7 @@ class Turn:
     probability: float = 0.0
     taught: Take | None = None
     has_ended: bool = False
+    undecided: Take | None = None  # what was said on this track before, by nobody yet
 
     @property
     def end(self) -> int:
@@ -37,6 +36,19 @@ class Turn:
     def take(self) -> Take:
         """All of it so far."""
         return _take(self.chunks)
+
+    def evidence(self, plda: Plda) -> Take:
+        """All of it, with what is undecided if that is the same voice. So short turns add up."""
+        if self.undecided and plda.log_ratio_in_one_take(self.undecided, self.take) > 0:
+            return Take.joined([self.undecided, self.take])
+        return self.take
+
+    def next(self, start: int, plda: Plda) -> "Turn":
+        """The turn that follows it on its track, after a pause."""
+        if self.person:
+            return Turn(start, self.person)
+        undecided = self.evidence(plda) if self.chunks else self.undecided
+        return Turn(start, self.last_here, undecided=undecided)
 
     def split(self, plda: Plda, has_ended: bool) -> "Turn | None":
         """If the voice has changed, end this turn there, and give the next."""

@@ -266,6 +266,25 @@ cases:
     method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
     figures: {given: 0.2667, median_error_m: .inf, median_of_given_m: 0.8653, constant_error_m: 1.2325, within_ellipse: 0.875,
       id_held: 1.0, side_settled: 0.7, confidently_wrong: 0.0151, wrong_of_given: 0.1393}
+  echo/cost:
+    method: {split: test, size: 4, unit: scenes, processor: AMD EPYC, code: d3290760228b}
+    figures: {stage_load: 0.053, listener_load: 0.1396}
+  echo/pair:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: d3290760228b}
+    figures: {found: 0.9, astray: 0.075, false_speaker: 0.0041, false_sound: 0.0196, false_interruptions: 1.0, minutes_alone: 5.6533}
+  echo/pair_words:
+    method: {split: test, size: 12, unit: scenes, processor: AMD EPYC, code: d3290760228b}
+    figures: {over_word_error_rate: 0.6029, alone_word_error_rate: 0.4265}
+  echo/real:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: d3290760228b}
+    figures: {ours/far_db: 9.2239, ours/near_db: 0.0, Speex/far_db: 2.1597, Speex/near_db: 0.205, AEC3/far_db: 18.9176,
+      AEC3/near_db: 0.9079}
+  echo/square:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: d3290760228b}
+    figures: {found: 0.875, astray: 0.05, false_speaker: 0.0, false_sound: 0.0055, false_interruptions: 0.0, minutes_alone: 5.6533}
+  echo/square_words:
+    method: {split: test, size: 12, unit: scenes, processor: AMD EPYC, code: d3290760228b}
+    figures: {over_word_error_rate: 0.6176, alone_word_error_rate: 0.4485}
   events/everyday:
     method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
     figures: {minutes: 30.0, false_events: 7.0, an_hour: 14.0}

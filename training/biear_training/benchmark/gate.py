@@ -11,11 +11,11 @@ MAX_FALL = 0.01
 HIGHER_IS_BETTER = (
     *("f1", "found", "one_id", "in_time", "id_held", "on_target", "side_known", "within_15"),
     *("exact", "within_one", "one_right_event", "both_set", "mota", "turns_published"),
-    *("first_words_kept", "utterances_with_the_right_id"),
+    *("first_words_kept", "utterances_with_the_right_id", "carried", "programme_marked"),
 )
 LOWER_IS_BETTER = (
     *("extra", "with_speaker", "second_speaker", "wrong_side", "confidently_wrong"),
-    *("word_error_rate", "false_target"),
+    *("word_error_rate", "false_target", "focus_errors", "strangers_named"),
 )
 
 

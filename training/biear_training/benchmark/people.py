@@ -13,10 +13,10 @@ from biear_ros import Listener, Utterance
 from biear_ros.config import SESSION
 from biear_ros.people.enrolment import enrol_clips
 from biear_ros.units import SAMPLE_RATE, Array
+from biear_training.benchmark.meeting_room import ROOM, MeetingRoom
 from biear_training.benchmark.protocol import Case, Figures, Settings, Suite, shares
 from biear_training.benchmark.scenes import Generator, draw, through
 from biear_training.benchmark.shoeboxes import SQUARE
-from biear_training.benchmark.venue import ROOM, Venue
 
 SNR_DB = 15.0
 PAUSE_SECONDS, HANDOVER_SECONDS = 1.2, 0.2
@@ -37,22 +37,22 @@ def suite(settings: Settings) -> Suite:
 
 
 def _heard(
-    venue: Venue, turns: list[tuple[Array, Array]], pause_s: float, people: str
+    room: MeetingRoom, turns: list[tuple[Array, Array]], pause_s: float, people: str
 ) -> list[Counter[str | None]]:
     """For each turn of (speech, responses), its samples in the utterances of each person."""
     length = len(turns[0][0])
     parts = [through(np.pad(x, (0, round(pause_s * SAMPLE_RATE))), y) for x, y in turns]
     audio = np.hstack([x / x[:, :length].std() for x in parts])
     audio = np.pad(audio, ((0, 0), (SAMPLE_RATE // 2, SAMPLE_RATE // 2)))
-    listener = venue.listener(people)
-    said = [x for update in listener.push(venue.recorded(audio, SNR_DB)) for x in update.utterances]
+    listener = room.listener(people)
+    said = [x for update in listener.push(room.recorded(audio, SNR_DB)) for x in update.utterances]
     said += listener.end_utterances()
     starts = 0.5 + np.arange(len(turns)) * parts[0].shape[1] / SAMPLE_RATE
     return [_shares(said, x, x + length / SAMPLE_RATE) for x in starts]
 
 
-def _place(venue: Venue) -> Array:
-    return venue.places(1)[0][1]
+def _place(room: MeetingRoom) -> Array:
+    return room.places(1)[0][1]
 
 
 def _shares(said: list[Utterance], start: float, end: float) -> Counter[str | None]:
@@ -66,12 +66,10 @@ def _person(counts: Counter[str | None]) -> str | None:
     return counts.most_common(1)[0][0] if counts else None
 
 
-def _joined(venue: Venue, rng: Generator) -> Counter[str]:
+def _joined(room: MeetingRoom, rng: Generator) -> Counter[str]:
     """Four people take 24 turns of 3 s, each from a new place."""
     order = rng.permutation(np.arange(24) % 4)
-    heard = _heard(
-        venue, [(venue.speech(x, 3), _place(venue)) for x in order], PAUSE_SECONDS, SESSION
-    )
+    heard = _heard(room, [(room.speech(x, 3), _place(room)) for x in order], PAUSE_SECONDS, SESSION)
     counts: Counter[str] = Counter()
     for (one, said), (other, other_said) in combinations(
         zip(order, map(_person, heard), strict=True), 2
@@ -83,18 +81,18 @@ def _joined(venue: Venue, rng: Generator) -> Counter[str]:
     return counts
 
 
-def _enrolled(venue: Venue, rng: Generator) -> Counter[str]:
+def _enrolled(room: MeetingRoom, rng: Generator) -> Counter[str]:
     """Eight people are enrolled from dry clips. They and eight strangers then each say 2 s."""
     order = rng.permutation(16).tolist()
-    path = venue.settings.scratch / "people.json"
+    path = room.settings.scratch / "people.json"
     path.unlink(missing_ok=True)
-    config = replace(venue.settings.listener, people=str(path))
+    config = replace(room.settings.listener, people=str(path))
     for person in range(8):
-        enrol_clips(f"p{person}", [venue.voices[person][: ENROLMENT_SECONDS * SAMPLE_RATE]], config)
-    turns = [(venue.speech(x, 2, ENROLMENT_SECONDS), _place(venue)) for x in order]
+        enrol_clips(f"p{person}", [room.voices[person][: ENROLMENT_SECONDS * SAMPLE_RATE]], config)
+    turns = [(room.speech(x, 2, ENROLMENT_SECONDS), _place(room)) for x in order]
     counts = Counter(right_of=8, wrong_of=8, strangers_named_of=8)
     for person, said in zip(
-        order, map(_person, _heard(venue, turns, PAUSE_SECONDS, str(path))), strict=True
+        order, map(_person, _heard(room, turns, PAUSE_SECONDS, str(path))), strict=True
     ):
         if said and not said.startswith("person_"):
             counts[
@@ -103,11 +101,11 @@ def _enrolled(venue: Venue, rng: Generator) -> Counter[str]:
     return counts
 
 
-def _in_line(venue: Venue, rng: Generator) -> Counter[str]:
+def _in_line(room: MeetingRoom, rng: Generator) -> Counter[str]:
     """Two people at one place take eight turns of 2 s. Each has the label that suits them best."""
-    place = _place(venue)
+    place = _place(room)
     heard = _heard(
-        venue, [(venue.speech(x % 2, 2), place) for x in range(8)], HANDOVER_SECONDS, SESSION
+        room, [(room.speech(x % 2, 2), place) for x in range(8)], HANDOVER_SECONDS, SESSION
     )
     first, second = (sum(heard[x::2], Counter()) for x in range(2))
     labels = [x for x in first | second if x] + ["nobody", "nobody else"]
@@ -116,9 +114,14 @@ def _in_line(venue: Venue, rng: Generator) -> Counter[str]:
 
 
 def _measure(
-    settings: Settings, scene: Callable[[Venue, Generator], Counter[str]], head: str, count: int
+    settings: Settings,
+    scene: Callable[[MeetingRoom, Generator], Counter[str]],
+    head: str,
+    count: int,
 ) -> Figures:
-    return shares(draw(lambda rng, _: scene(Venue(settings, head, rng), rng), count, stream=32))
+    return shares(
+        draw(lambda rng, _: scene(MeetingRoom(settings, head, rng), rng), count, stream=32)
+    )
 
 
 def _cost(settings: Settings, count: int) -> Figures:

@@ -14,10 +14,10 @@ from biear_ros.simulation.scenes import activity
 from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, Array
 from biear_ros.words.transcriber import Transcriber
 from biear_ros.words.wake import words_of
+from biear_training.benchmark.meeting_room import PAIR, ROOM, SMALL_PAIR, MeetingRoom
 from biear_training.benchmark.protocol import Case, Figures, Settings, Suite, shares
 from biear_training.benchmark.scenes import Generator, draw, through
 from biear_training.benchmark.shoeboxes import SQUARE
-from biear_training.benchmark.venue import PAIR, ROOM, SMALL_PAIR, Venue
 from biear_training.benchmark.words import word_errors
 
 SECONDS, SETTLED_SECONDS, SNR_DB = 60, 15, 30.0
@@ -60,49 +60,49 @@ def suite(settings: Settings) -> Suite:
     }
 
 
-def turns_of(venue: Venue, rng: Generator, is_lively: bool) -> Iterator[Turn]:
+def turns_of(room: MeetingRoom, rng: Generator, is_lively: bool) -> Iterator[Turn]:
     """Lively talkers overlap by up to a second, and say a word or two into each other's turns."""
     start, person = 0.5 if is_lively else rng.uniform(SETTLED_SECONDS, SETTLED_SECONDS + 3), 0
     while (end := start + rng.uniform(*((1, 14) if is_lively else (2, 5)))) < SECONDS - 1:
-        yield Turn(person, round(start * SAMPLE_RATE), venue.speech(person, end - start))
+        yield Turn(person, round(start * SAMPLE_RATE), room.speech(person, end - start))
         person = (person + int(rng.integers(1, PEOPLE))) % PEOPLE
         if is_lively and end - start > 4:
             remark = round(rng.uniform(start + 1, end - 2) * SAMPLE_RATE)
-            yield Turn(person, remark, venue.speech(person, 0.6))
+            yield Turn(person, remark, room.speech(person, 0.6))
         start = end + rng.uniform(*((-1, 0.5) if is_lively else (0.6, 5)))
 
 
-def hear(venue: Venue, rng: Generator, is_lively: bool) -> Heard:
+def hear(room: MeetingRoom, rng: Generator, is_lively: bool) -> Heard:
     """The programme is 0 to 10 dB under the visitors, and has a new voice every 3 to 9 s."""
-    places, turns = venue.places(PEOPLE + 1), list(turns_of(venue, rng, is_lively))
+    places, turns = room.places(PEOPLE + 1), list(turns_of(room, rng, is_lively))
     signals = np.zeros((PEOPLE + 1, SECONDS * SAMPLE_RATE), np.float32)
     for turn in turns:
         signals[turn.person, turn.span] += turn.samples
-    voices = cycle(range(PEOPLE, len(venue.voices)))
-    programme = [venue.speech(next(voices), rng.uniform(3, 9)) for _ in range(SECONDS // 3)]
+    voices = cycle(range(PEOPLE, len(room.voices)))
+    programme = [room.speech(next(voices), rng.uniform(3, 9)) for _ in range(SECONDS // 3)]
     gain = 0 if is_lively else 10 ** (rng.uniform(-10, 0) / 20)
     signals[PEOPLE] = gain * np.concatenate(programme)[: signals.shape[1]]
-    reference = venue.speech(0, 3)
+    reference = room.speech(0, 3)
     audio = sum(
         through(x, y) / through(reference, y).std()
         for x, (_, y) in zip(signals, places, strict=True)
     )
-    listener = venue.listener()
+    listener = room.listener()
     listener.separate(utterances=True, focus=not is_lively)
-    updates = listener.push(venue.recorded(np.asarray(audio), SNR_DB))
+    updates = listener.push(room.recorded(np.asarray(audio), SNR_DB))
     said = [*(x for update in updates for x in update.utterances), *listener.end_utterances()]
-    return Heard(turns, updates, said, partial(venue.nearest, places=places))
+    return Heard(turns, updates, said, partial(room.nearest, places=places))
 
 
-def _lively(venue: Venue, rng: Generator) -> Counter[str]:
-    said = hear(venue, rng, is_lively=True).utterances
+def _lively(room: MeetingRoom, rng: Generator) -> Counter[str]:
+    said = hear(room, rng, is_lively=True).utterances
     return Counter(marked=sum(x.background for x in said), marked_of=len(said))
 
 
-def _long_talk(venue: Venue, rng: Generator) -> Counter[str]:
-    places, talk = venue.places(1), venue.speech(0, SECONDS)
-    audio, listener = through(talk, places[0][1]), venue.listener()
-    updates = listener.push(venue.recorded(audio / audio.std(), SNR_DB))
+def _long_talk(room: MeetingRoom, rng: Generator) -> Counter[str]:
+    places, talk = room.places(1), room.speech(0, SECONDS)
+    audio, listener = through(talk, places[0][1]), room.listener()
+    updates = listener.push(room.recorded(audio / audio.std(), SNR_DB))
     talking = [x for x in updates if any(track.last_heard == x.time for track in x.speakers)]
     said = [*(x for update in updates for x in update.utterances), *listener.end_utterances()]
     counts = Counter(marked=sum(x.background for x in said), marked_of=len(said))
@@ -115,10 +115,10 @@ def _follows_the_loudest(update: Update) -> bool:
     return max(active, key=lambda x: x.level_db).id == update.focus_id
 
 
-def _television(venue: Venue, rng: Generator) -> Counter[str]:
-    heard = hear(venue, rng, is_lively=False)
+def _television(room: MeetingRoom, rng: Generator) -> Counter[str]:
+    heard = hear(room, rng, is_lively=False)
     counts = attention(heard)
-    counts.update(_words(heard, _transcriber(venue.settings.whisper)))
+    counts.update(_words(heard, _transcriber(room.settings.whisper)))
     return counts
 
 
@@ -190,6 +190,11 @@ def _transcriber(whisper: str) -> Transcriber:
 
 
 def _measure(
-    settings: Settings, scene: Callable[[Venue, Generator], Counter[str]], head: str, count: int
+    settings: Settings,
+    scene: Callable[[MeetingRoom, Generator], Counter[str]],
+    head: str,
+    count: int,
 ) -> Figures:
-    return shares(draw(lambda rng, _: scene(Venue(settings, head, rng), rng), count, stream=33))
+    return shares(
+        draw(lambda rng, _: scene(MeetingRoom(settings, head, rng), rng), count, stream=33)
+    )

@@ -13,10 +13,10 @@ from biear_ros.simulation.data import decode
 from biear_ros.units import SAMPLE_RATE, Array
 from biear_ros.words.transcriber import Transcriber
 from biear_ros.words.wake import words_of
+from biear_training.benchmark.meeting_room import MeetingRoom
 from biear_training.benchmark.protocol import Case, Figures, Settings, Suite, shares
 from biear_training.benchmark.reception import HEADS, SNR_DB
 from biear_training.benchmark.scenes import Generator, draw, through
-from biear_training.benchmark.venue import Venue
 
 PHRASES = "hey robot, Marvin, hello Pepper, okay Stretch, Jarvis, hey Turtlebot"
 SMALLEST = "openai/whisper-tiny"
@@ -37,17 +37,17 @@ def _said(
     settings: Settings, speech: Array, rng: Generator, number: int
 ) -> list[tuple[float, Utterance]]:
     """The utterances from the right direction, each with how long after the speech it came."""
-    venue = Venue(settings, list(HEADS.values())[number % len(HEADS)], rng)
-    [place] = venue.places(1)
+    room = MeetingRoom(settings, list(HEADS.values())[number % len(HEADS)], rng)
+    [place] = room.places(1)
     audio = through(np.pad(speech, (SAMPLE_RATE // 2, 2 * SAMPLE_RATE)), place[1])
     level = audio[:, SAMPLE_RATE // 2 :][:, : len(speech)].std()
-    updates = venue.listener().push(venue.recorded(audio / level, SNR_DB))
+    updates = room.listener().push(room.recorded(audio / level, SNR_DB))
     said = [
         (update.time - 0.5 - len(speech) / SAMPLE_RATE, x)
         for update in updates
         for x in update.utterances
     ]
-    return [x for x in said if venue.error_deg(x[1].azimuth_deg, place[0]) <= 15]
+    return [x for x in said if room.error_deg(x[1].azimuth_deg, place[0]) <= 15]
 
 
 def _found(settings: Settings, count: int) -> Figures:

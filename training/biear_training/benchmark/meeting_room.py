@@ -19,7 +19,7 @@ LEAST_SECONDS = 9  # A voice with less speech is left out.
 LEVEL = 0.02
 
 
-class Venue:
+class MeetingRoom:
     """The measured room for the head ROOM, or one of pyroomacoustics' for a pair or SQUARE."""
 
     def __init__(self, settings: Settings, head: str, rng: Generator) -> None:
