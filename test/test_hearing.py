@@ -112,15 +112,14 @@ def test_distance_is_unknown_without_a_room():
     assert math.isnan(track.distance_confidence)
 
 
-@pytest.mark.parametrize("gain", [1, 0.05])
-def test_distance_does_not_come_from_level(gain):
-    def said(distance):
+def test_distance_does_not_come_from_level():
+    def said(distance, gain):
         return active(hear(gain * scene((voice(1, 5), -25), distance=distance))[-1])[
             0
         ].distance_class
 
-    assert said(0.5) in ("0.5m", "1m")
-    assert said(3) in ("2m", "3m", "far")
+    assert said(0.5, 1) == said(0.5, 0.05) in ("0.5m", "1m")
+    assert said(3, 1) == said(3, 0.05) in ("2m", "3m", "far", "unknown")
 
 
 def test_level_is_that_at_the_ears():

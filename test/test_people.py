@@ -5,6 +5,7 @@ import stat
 
 import numpy as np
 import pytest
+import soundfile
 from onnx import TensorProto, helper
 
 from biear_ros import BiearError, Listener, ListenerConfig
@@ -66,6 +67,11 @@ def test_a_change_of_voice_at_one_place_ends_the_utterance(voice_model):
     assert all(len(x.samples) == round((x.end - x.start) * RATE) for x in said)
 
 
+def test_another_talkers_leakage_is_no_change_of_voice(voice_model):
+    said, _ = spoken(soundfile.read(ROOT / "demo/clip.flac")[0], people="session")
+    assert [x.person for x in said] == ["person_1", "person_2"] * 2
+
+
 def test_one_voice_at_two_places_at_once_is_two_people(voice_model):
     audio = scene((voice(1, 5, [(0, 4)]), 50), (np.roll(voice(1, 9), 4 * RATE)[: 5 * RATE], -40))
     said, _ = spoken(audio, people="session")
@@ -111,10 +117,17 @@ def test_silence_and_noise_enrol_nobody(voice_model, biear, wav, tmp_path):
     assert not (tmp_path / "people.json").exists()
 
 
-def test_only_who_is_enrolled_is_written_and_another_program_can_forget(voice_model, tmp_path):
+def test_a_clip_of_two_talkers_enrols_nobody(voice_model, biear, tmp_path):
+    error = biear("enrol", "Ada", ROOT / "demo/clip.flac", "--people", tmp_path / "people.json")[2]
+    assert "several places" in error
+
+
+def test_only_who_is_enrolled_is_written_and_another_program_can_forget(
+    voice_model, tmp_path, caplog
+):
     path, talk = tmp_path / "people.json", scene((voice(1, 5, [(0.2, 4)]), 50))
     _, listener = spoken(talk, people=str(path))
-    assert not path.exists()
+    assert (path.exists(), "does not exist yet" in caplog.text) == (False, True)
     with pytest.raises(BiearError, match="track 9"):
         listener.enrol("Ada", 9)
     listener.enrol("Ada")
@@ -135,6 +148,7 @@ def test_only_who_is_enrolled_is_written_and_another_program_can_forget(voice_mo
     [
         ("my own notes", "not a people file"),
         ('{"version": 1, "model": "m", "people": {"Ada": []}}', "not a people file"),
+        ('{"version": 1, "model": "m", "people": {"Ada": [], "ADA": []}}', "'ada' twice"),
         ('{"version": 2, "model": "m", "people": {}}', "later release"),
         (
             '{"version": 1, "model": "old", "people": {"A": [{"seconds": 5, "embedding": [1]}]}}',

@@ -45,7 +45,15 @@ def test_other_words_are_not_the_phrase(phrase, text):
 
 def test_separate_says_who_said_what_and_who_woke_the_robot(whisper, biear, wav, tmp_path):
     clip = wav(soundfile.read(ROOT / "demo/clip.flac", frames=7 * RATE)[0])
-    options = ["--whisper", whisper, "--wake", "Liddle, Robbot", "--wake", "Marvin", "--focus"]
+    options = [
+        "--whisper",
+        whisper,
+        "--wake",
+        "Jarvis, Liddle Robbot",
+        "--wake",
+        "Marvin",
+        "--focus",
+    ]
     status, output, _ = biear("separate", clip, "--output", tmp_path / "said", *options, "talker")
     first, second = lines_of(tmp_path / "said")
     assert (status, first["id"], first["wake"], second["id"], second["wake"]) == (

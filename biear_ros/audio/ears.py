@@ -27,6 +27,7 @@ def choose_ears(count: int, channels: tuple[int, ...]) -> tuple[int, ...]:
             f"The audio has {count} channels. To use all its microphones, set the head to "
             "array:NAME or array:FILE.csv. Or choose the left and right raw microphone, from 0 to "
             f"{count - 1}, with the setting `channels` (--channels LEFT,RIGHT). An array's channel "
-            "0 is often processed, and will not do. `biear doctor --guided` finds the two."
+            "0 is often processed, and will not do. `biear doctor --guided` finds the two. "
+            "If one has the loudspeaker's signal, set reference_channel."
         )
     return channels or (0, 1)

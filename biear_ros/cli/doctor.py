@@ -12,7 +12,7 @@ from biear_ros.audio.capture import Capture
 from biear_ros.audio.devices import choose
 from biear_ros.audio.pcm import Packet
 from biear_ros.cli.options import add_options, read_options
-from biear_ros.config import StreamConfig
+from biear_ros.config import PRESETS_REFERENCE, StreamConfig
 from biear_ros.doctor import guided, installation, sound
 from biear_ros.doctor.finding import Finding
 from biear_ros.doctor.orientation import orientation
@@ -103,7 +103,7 @@ def _with_warnings_as_notes(findings: Iterator[Finding]) -> Iterator[Finding]:
 
 
 def _speed(config: StreamConfig) -> Iterator[Finding]:
-    yield from installation.speed(Listener(config))
+    yield from installation.speed(Listener(replace(config, reference_channel=PRESETS_REFERENCE)))
 
 
 def _audio(arguments: argparse.Namespace, config: StreamConfig) -> Iterator[Finding]:

@@ -22,7 +22,8 @@ from biear_ros.people.people_file import MAX_TAKES, tidy_name
 from biear_ros.people.register import Register
 from biear_ros.units import SAMPLE_RATE, Array
 
-HEARING = ("people", "voice_model", "head", "head_receivers", "channels")
+HEARING = ("people", "voice_model", "head", "head_receivers", "channels", "reference_channel")
+OTHERS_SHARE = 0.7  # If a second track has this share of the first's talk, either may be meant.
 LONGEST_SECONDS = 60  # The rest of a longer clip is not heard.
 
 
@@ -43,11 +44,14 @@ def execute(arguments: argparse.Namespace) -> None:
     """Add the person to the file."""
     config = read_options(arguments)
     tidy_name(arguments.name)
-    Register(people_path(config))  # A foreign file is refused before any wait.
+    known = Register(people_path(config)).names  # A foreign file is refused before any wait.
     if len(arguments.clips) > MAX_TAKES:
         raise BiearError(f"Give at most {MAX_TAKES} clips. Only so many are kept of one person.")
     name = enrol_clips(arguments.name, [_speech(x, config) for x in arguments.clips], config)
-    say(f"Enrolled {name} in {config.people}.")
+    if name in known:
+        say(f"Added to the voice of {name} in {config.people}. To start afresh, forget them first.")
+    else:
+        say(f"Enrolled {name} in {config.people}.")
 
 
 def _speech(path: Path, config: StreamConfig) -> Array:
@@ -58,7 +62,7 @@ def _speech(path: Path, config: StreamConfig) -> Array:
         if seconds >= LONGEST_SECONDS:
             break
     pcm = packets[0].format
-    speech = _separated(packets, config) if pcm.channels > 1 else None
+    speech = _separated(path, packets, config) if pcm.channels > 1 else None
     if speech is None:  # It is mono, or has one voice in two equal channels.
         data = b"".join(x.data for x in packets)
         samples = as_floats(pcm.decode(data[: len(data) - len(data) % pcm.frame_bytes]))
@@ -68,7 +72,7 @@ def _speech(path: Path, config: StreamConfig) -> Array:
     return speech
 
 
-def _separated(packets: list[Packet], config: StreamConfig) -> Array | None:
+def _separated(path: Path, packets: list[Packet], config: StreamConfig) -> Array | None:
     """All that the one who talks the longest says, if the listener hears anybody."""
     listener = Listener(replace(config, people="", prompt=""))
     listener.separate(utterances=True)
@@ -81,4 +85,10 @@ def _separated(packets: list[Packet], config: StreamConfig) -> Array | None:
         *listener.end_utterances(),
     ):
         said[utterance.id].append(utterance.samples)
-    return max(map(np.concatenate, said.values()), key=len, default=None)
+    talks = sorted(map(np.concatenate, said.values()), key=len, reverse=True)
+    if len(talks) > 1 and len(talks[1]) > OTHERS_SHARE * len(talks[0]):
+        raise BiearError(
+            f"{path} has talk from several places. Give a clip of that person alone, and the "
+            "--head that recorded it."
+        )
+    return talks[0] if talks else None

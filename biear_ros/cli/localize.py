@@ -3,6 +3,7 @@
 import argparse
 import json
 import math
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -47,7 +48,8 @@ def execute(arguments: argparse.Namespace) -> None:
         else:
             _show(updates, bool(listening.prompts))
     if arguments.save_room:
-        listening.listener.save_room(arguments.save_room)
+        count = listening.listener.save_room(arguments.save_room)
+        print(f"Wrote {count} clips to {arguments.save_room}.", file=sys.stderr)
 
 
 def _show(updates: Iterator[Update], prompted: bool) -> None:

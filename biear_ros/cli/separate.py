@@ -52,7 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--wake",
         action="append",
         metavar="PHRASE",
-        help="Whoever says it takes the focus. It transcribes too, and may be repeated.",
+        help="Whoever says it takes the focus. It transcribes too. Repeat it, or use commas.",
     )
     for setting in (x for x in fields(TranscriberConfig) if x.name in WHISPER_OPTIONS):
         parser.add_argument(
@@ -119,7 +119,7 @@ def _with_progress(updates: Iterator[Update], recording: Recording) -> Iterator[
 def _transcriber(arguments: argparse.Namespace, threads: int) -> Transcriber | None:
     given = {x: vars(arguments)[x] for x in WHISPER_OPTIONS if vars(arguments)[x] is not None}
     if arguments.transcribe or arguments.wake:
-        phrases = [x.replace(",", " ") for x in arguments.wake or []]
+        phrases = arguments.wake or []
         if not all(map(words_of, phrases)):
             raise BiearError("--wake needs a word or more, such as: --wake 'hey robot'.")
         return Transcriber(TranscriberConfig(**given, wake=",".join(phrases), threads=threads))

@@ -11,6 +11,7 @@ import numpy as np
 from biear_ros import __version__
 from biear_ros.bags.reading import Bag, open_bag
 from biear_ros.config import ListenerConfig
+from biear_ros.echo.watch import SILENT
 from biear_ros.errors import BiearError
 from biear_ros.evaluation.clips import Clip
 from biear_ros.evaluation.interruptions import score_interruptions
@@ -184,7 +185,7 @@ def conclude(
         "self_speech_seconds": round(heard.self_speech * UPDATE_SECONDS, 1),
         "heard": {x: _heard(getattr(heard, x).table) for x in ("speakers", "sounds")},
         "about": {**about, "truth": truth.name if truth else None, "release": __version__},
-        "warnings": warnings,
+        "warnings": [x for x in warnings if x != SILENT or not any(heard.robot_sounding)],
     }
     html = page(metrics, heard, speakers, prompts, clips, places).encode(errors="replace")
     output.write({PAGE: html, METRICS: json_bytes(metrics)})

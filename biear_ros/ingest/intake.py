@@ -261,6 +261,10 @@ def _reference_channel(
 
 def _ears_beside(reference: int | None, channels: tuple[int, ...], count: int) -> tuple[int, ...]:
     """Of three channels, the two that are not the reference need no naming."""
+    if not channels and count > 2 and reference is not None and reference >= count:
+        raise BiearError(
+            f"The audio has {count} channels, so reference_channel must be below {count}."
+        )
     others = tuple(x for x in range(min(count, MAX_CHANNELS)) if x != reference)
     if not channels and len(others) < count == 2:
         raise BiearError(

@@ -38,7 +38,10 @@ def locate(name: str) -> Path:
     if (user_path(name) / WEIGHTS).is_file():
         return user_path(name)
     if user_path(name).exists() or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", name):
-        raise BiearError(f"There is no Whisper model in {name}: it lacks {WEIGHTS}. {REMEDY}")
+        raise BiearError(
+            f"{name} is neither a hub name, such as openai/whisper-tiny, nor a folder with "
+            f"{WEIGHTS}. {REMEDY}"
+        )
     folder = cache_folder() / "whisper" / name.replace("/", "--")
     if not (folder / WEIGHTS).is_file():
         save(name, folder)

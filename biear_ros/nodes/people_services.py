@@ -6,6 +6,7 @@ from typing import Any
 
 from rclpy.node import Node
 
+from biear_ros.config import SESSION
 from biear_ros.errors import BiearError
 from biear_ros.listener import Listener
 from biear_ros.nodes.failures import Failures
@@ -16,7 +17,8 @@ Action = Callable[[Listener, Any], str]  # It does what a request asks, and says
 
 
 def _enrol(listener: Listener, request: Any) -> str:
-    return f"Enrolled {listener.enrol(request.name, request.id)}."
+    lasting = ", until the node ends" if listener.config.people == SESSION else ""
+    return f"Enrolled {listener.enrol(request.name, request.id)}{lasting}."
 
 
 def _rename(listener: Listener, request: Any) -> str:

@@ -20,10 +20,10 @@ from biear_ros.nodes.running import RosLog, spin
 from biear_ros.schema import no_such_setting
 from biear_ros.words.transcriber import Transcriber
 
-NICENESS = 5  # On a busy computer, the localizer comes first.
+NICENESS = 3  # On a busy computer, the localizer comes first.
 MAX_WAITING = 20  # Past this many utterances, the oldest is dropped.
 BEHIND_SECONDS, WARNING_SECONDS = 5.0, 30.0
-ENDING_SECONDS = 3.0  # ros2 launch gives a node five seconds to end.
+ENDING_SECONDS = 4.0  # ros2 launch gives a node five seconds to end.
 BEHIND = (
     "The transcripts are {:.0f} s late, and {} utterances were dropped. "
     "Set whisper to openai/whisper-tiny, or raise threads."
@@ -48,6 +48,7 @@ class TranscriberNode(Node):
         self._waiting: deque[tuple[int, PersonUtterance]] = deque()  # each with when it came
         self._counts = dict.fromkeys(("transcribed", "background", "not_speech", "dropped"), 0)
         self._warning, self._warned, self._diagnosed = "", -math.inf, -math.inf
+        self._took_s = 0.0  # for the last utterance
         self.get_logger().info(f"Transcribing with {config.whisper}.")
 
     def work(self) -> None:
@@ -62,8 +63,10 @@ class TranscriberNode(Node):
     def destroy_node(self) -> None:
         """The localizer gives its last utterances as it ends, which is at the same moment."""
         start = time.monotonic()
-        while time.monotonic() - start < (ENDING_SECONDS if self._waiting else 1.0):
-            self.work()
+        while time.monotonic() - start < (ENDING_SECONDS - self._took_s if self._waiting else 1.0):
+            self._receive()
+            if self._waiting and time.monotonic() - start < ENDING_SECONDS - self._took_s:
+                self._transcribe(*self._waiting.popleft())
         if self._waiting:
             self.get_logger().warning(f"{len(self._waiting)} utterances were not transcribed.")
         self._output.wait_for_all_acked(Duration(seconds=0.5))
@@ -82,8 +85,9 @@ class TranscriberNode(Node):
     def _transcribe(self, received_ns: int, said: PersonUtterance) -> None:
         if time.time_ns() - received_ns > BEHIND_SECONDS * 1e9:
             self._warn(received_ns)
-        utterance = said.utterance
+        utterance, start = said.utterance, time.monotonic()
         words = self._transcriber.transcribe(np.asarray(utterance.samples))
+        self._took_s = time.monotonic() - start
         self._counts["transcribed" if words.text else "not_speech"] += 1
         if words.text:
             shared = ("header", "id", "start", "end", "azimuth", "continues")

@@ -14,7 +14,7 @@ from biear_ros.units import Array
 MAX_LEARNED = 8  # A voiceprint rests on its enrolment and on this many of the latest sure takes.
 # A person's prior grows with their turns, as in a Chinese restaurant process. A stranger and an
 # enrolment count as this many turns.
-STRANGER_TURNS, ENROLLED_TURNS = 9.0, 3.0
+STRANGER_TURNS, ENROLLED_TURNS = 9.0, 6.0
 LEAST_STRANGERS = 0.4  # for each turn by somebody who is known
 
 

@@ -4,7 +4,10 @@ import json
 import os
 import re
 import unicodedata
+from collections import Counter
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError
@@ -31,6 +34,11 @@ class _File(BaseModel):
     people: dict[str, list[_Take]]
 
 
+def is_label(name: str) -> bool:
+    """Whether it has the form of those who are not enrolled."""
+    return bool(re.fullmatch(LABEL.format(r"\d+"), name.strip(), re.IGNORECASE))
+
+
 def tidy_name(name: str) -> str:
     """A name as it is stored, or an error that says why it cannot be one."""
     tidy = " ".join(unicodedata.normalize("NFC", name).split())
@@ -38,18 +46,18 @@ def tidy_name(name: str) -> str:
         raise BiearError(f"A name needs 1 to {MAX_NAME_CHARACTERS} characters.")
     if any(unicodedata.category(x) in ("Cc", "Cs") for x in tidy):
         raise BiearError(f"The name {tidy!r} has a control character. Type it again.")
-    if re.fullmatch(LABEL.format(r"\d+"), tidy, re.IGNORECASE):
+    if is_label(tidy):
         raise BiearError(f"{tidy} is a label for somebody who is not enrolled. Choose a name.")
     return tidy
 
 
 def read_people(path: Path, model: str | None = None) -> tuple[Enrolled, str]:
     """The people and their voice model's name. It is refused under another `model`."""
-    foreign = f"{path} is damaged, or is not a people file. Name another file, or `session`."
+    foreign = f"{path} is damaged, or is not a people file. Restore it, or name another file."
     if not path.is_file() or path.stat().st_size > MAX_BYTES:
         raise BiearError(foreign)
     try:
-        values = json.loads(path.read_bytes())
+        values = json.loads(path.read_bytes(), object_pairs_hook=partial(_without_repeats, path))
         if isinstance(values, dict) and "people" in values and values.get("version", 0) > VERSION:
             raise BiearError(f"{path} was written by a later release. Upgrade biear_ros.")
         stored = _File.model_validate(values)
@@ -72,6 +80,16 @@ def read_people(path: Path, model: str | None = None) -> tuple[Enrolled, str]:
         for name, takes in stored.people.items()
     }
     return people, stored.model
+
+
+def _without_repeats(path: Path, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON would keep only the last of two people with one name."""
+    for name, count in Counter(name.casefold() for name, _ in pairs).most_common(1):
+        if count > 1:
+            raise BiearError(
+                f"{path} has the name {name[:MAX_NAME_CHARACTERS]!r} twice. Change one of them."
+            )
+    return dict(pairs)
 
 
 def write_people(path: Path, people: Enrolled, model: str) -> None:

@@ -8,6 +8,7 @@ from biear_ros.people.people_file import (
     MAX_PEOPLE,
     MAX_TAKES,
     Enrolled,
+    is_label,
     read_people,
     tidy_name,
     write_people,
@@ -50,7 +51,10 @@ class Register:
         self.refresh()
         name = self._stored(name) or tidy_name(name)
         if (seconds := sum(x.seconds for x in takes)) < MIN_SECONDS:
-            raise BiearError(f"Only {seconds:.1f} s of voice were heard. Give {name} five or more.")
+            raise BiearError(
+                f"Only {seconds:.1f} s of voice were heard. "
+                f"Enrolling needs {MIN_SECONDS:g} s, and five or more are best."
+            )
         if name not in self.people and len(self.people) >= MAX_PEOPLE:
             raise BiearError(f"{MAX_PEOPLE} people are enrolled, which is the limit. Forget one.")
         self._store(self.people | {name: [*self.people.get(name, []), *takes][-MAX_TAKES:]})
@@ -78,6 +82,8 @@ class Register:
 
     def _known(self, name: str) -> str:
         self.refresh()
+        if is_label(name):
+            raise BiearError(f"{name.strip()} is not enrolled. To give them a name, enrol them.")
         if not (stored := self._stored(name)):
             listed = ", ".join(self.names[:10]) or "nobody"
             raise BiearError(f"{tidy_name(name)} is not enrolled. Those who are: {listed}.")

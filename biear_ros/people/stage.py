@@ -37,6 +37,8 @@ class PeopleStage:
         self._plda = Plda.of(self._model)
         path = None if config.people == SESSION else user_path(config.people)
         self.register, self._gallery = Register(path, self._model.name), Gallery(self._plda)
+        if path and not path.exists():
+            log.warning("%s does not exist yet, so nobody is enrolled. Enrolling makes it.", path)
         self._gallery.follow(self.register.people)
         self._turns: dict[int, Turn] = {}  # the latest of each track
         self._updates, self._warning = 0, ""
@@ -53,6 +55,7 @@ class PeopleStage:
         given = list(self.finish(finished))
         for id_, start in speech.starts.items():
             turn = self._turn(id_, start)
+            turn.is_overlapped |= len(speech.starts) > 1
             if not self._hear(turn, speech.samples(id_, turn.end), has_ended=False):
                 continue
             if following := self._following(id_, turn, has_ended=False):
@@ -150,7 +153,7 @@ class PeopleStage:
 
     def _hear(self, turn: Turn, samples: Array, has_ended: bool) -> bool:
         chunks = list(chunks_of(self._model, samples, turn.end, has_ended))
-        turn.chunks += chunks
+        turn.add(chunks)
         return bool(chunks)
 
     def _judge(self, id_: int, turn: Turn, has_ended: bool) -> None:

@@ -25,6 +25,8 @@ class Turn:
     probability: float = 0.0
     taught: Take | None = None
     has_ended: bool = False
+    is_overlapped: bool = False  # Another track has spoken since its last chunk.
+    alone_from: int = 0  # the sample index since which no other has
     undecided: Take | None = None  # what was said on this track before, by nobody yet
 
     @property
@@ -36,6 +38,12 @@ class Turn:
     def take(self) -> Take:
         """All of it so far."""
         return _take(self.chunks)
+
+    def add(self, chunks: list[Chunk]) -> None:
+        """Take in the next chunks."""
+        self.chunks += chunks
+        if chunks and self.is_overlapped:
+            self.alone_from, self.is_overlapped = self.end, False
 
     def evidence(self, plda: Plda) -> Take:
         """All of it, with what is undecided if that is the same voice. So short turns add up."""
@@ -54,6 +62,8 @@ class Turn:
         """If the voice has changed, end this turn there, and give the next."""
         ratios = {}
         for index in range(max(len(self.chunks) - RECENT_CHUNKS, 1), len(self.chunks)):
+            if self.chunks[index].start < self.alone_from:
+                continue  # Another talker's leakage sounds like a change of voice.
             sides = _take(self.chunks[:index]), _take(self.chunks[index:])
             ratios[index] = (plda.log_ratio_in_one_take(*sides), min(x.seconds for x in sides))
         if not ratios:

@@ -2,6 +2,7 @@
 
 import math
 import os
+import zlib
 from dataclasses import asdict
 from pathlib import Path
 
@@ -9,14 +10,14 @@ import numpy as np
 import yaml
 
 from biear_ros.errors import BiearError
-from biear_ros.files import write_text
+from biear_ros.files import write_together
 from biear_ros.schema import build, checked, read_yaml
 
 VERSION = 2
 LIMITS_M = (0.2, 20.0)
 MAX_CLIPS = 200
 RELATIVE_SLOPE = 0.8  # The network's `relative` rises less than the log of the distance.
-_HEADING = "# A room for biear_ros. Name it with the setting `room`.\n"
+_HEADING_1 = b"# A room for biear_ros. Name it with the setting `room`.\n"  # of version 1
 
 
 @checked
@@ -74,18 +75,26 @@ def read_room(path: Path) -> RoomFile:
 
 
 def check_replaceable(path: Path) -> None:
-    """Refuse a path that holds anything but an earlier room file."""
-    if os.path.exists(path):
-        try:
-            read_room(path)
-        except BiearError as error:
-            raise BiearError(
-                f"{path} is not a room file. Move it, or choose another name."
-            ) from error
+    """Refuse a path that holds anything but an earlier room file, as it was written."""
+    if not os.path.exists(path):
+        return
+    try:
+        read_room(path)
+    except BiearError as error:
+        raise BiearError(f"{path} is not a room file. Move it, or choose another name.") from error
+    heading, _, body = path.read_bytes().partition(b"\n")
+    if heading + b"\n" not in (_heading(body), _HEADING_1):
+        raise BiearError(f"{path} has been edited. Move it, or choose another name.")
 
 
 def write_room(room: RoomFile, path: Path) -> None:
-    """Write a room file."""
+    """Write a room file. A decay that was not measured is left out."""
     clips = [{name: round(x, 3) for name, x in asdict(clip).items()} for clip in room.clips]
-    values = asdict(room) | {"clips": clips}
-    write_text(path, _HEADING + yaml.safe_dump(values, sort_keys=False, default_flow_style=None))
+    values = {name: x for name, x in (asdict(room) | {"clips": clips}).items() if x != 0}
+    body = yaml.safe_dump(values, sort_keys=False, default_flow_style=None).encode()
+    write_together({path: _heading(body) + body})
+
+
+def _heading(body: bytes) -> bytes:
+    """Its checksum tells a file that the user has edited."""
+    return _HEADING_1[:-1] + b" Checksum: %08x\n" % zlib.crc32(body)
