@@ -161,6 +161,10 @@ def test_a_sensors_distances_teach_the_room_and_can_be_saved(tmp_path):
     assert listener.save_room(tmp_path / "room.yaml") == 2
     track = last_track(audio, head=PAIR, room=str(tmp_path / "room.yaml"))
     assert track.distance_m == pytest.approx(4.5, rel=0.3)
+    assert listener.save_room(tmp_path / "room.yaml") == 2
+    (tmp_path / "edited.yaml").write_text((tmp_path / "room.yaml").read_text() + "# by the door\n")
+    with pytest.raises(BiearError, match="edited"):
+        listener.save_room(tmp_path / "edited.yaml")
     (tmp_path / "mine.yaml").write_text("mine: 1")
     with pytest.raises(BiearError, match="not a room file"):
         listener.save_room(tmp_path / "mine.yaml")

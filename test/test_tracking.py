@@ -174,6 +174,19 @@ def test_a_track_that_began_just_before_the_robot_spoke_is_its_own_voice(heard, 
     assert [track.id for track in tracks] == expected
 
 
+@pytest.mark.parametrize("speed", [7, -12])
+def test_a_talker_who_hurries_on_through_pauses_keeps_one_track(speed):
+    """A silent source is remembered where it last sounded."""
+    last = [n - max(n % 15 - 9, 0) for n in range(60)]
+    updates = [[at(speed * x, sounding=float(x == n))] for n, x in enumerate(last)]
+    assert {track.id for tracks in follow(updates) for track in tracks} == {1}
+
+
+def test_a_new_track_takes_a_far_detection_and_an_established_one_does_not():
+    assert ids(follow([[at(x, stddev=4)] for x in (0, 0, 24, 36, 48, 60, 72)])[-1]) == [1]
+    assert ids(follow([[at(0)]] * 20 + [[]] * 4 + [[at(30)]] * 3)[-1]) == [1, 2]
+
+
 def test_one_stray_detection_hardly_moves_a_track():
     [track] = follow([[at(0)]] * 20 + [[at(12)]])[-1]
     assert abs(track.azimuth_deg) < 1

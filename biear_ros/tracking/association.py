@@ -55,6 +55,12 @@ def _cost(
         cost += PENALTIES.born_in_turn
     if track.active(now):
         gate = GATE.degrees + GATE.stddevs * math.hypot(detection.stddev, track.bearing.stddev)
+        if (
+            min(apart, across) > gate
+            and detection.starts(threshold)
+            and _may_have_come(track, detection)
+        ):
+            gate = math.inf
         strong_enough = detection.confidence >= GATE.sustain * threshold
         cost += PENALTIES.faint * (2 - detection.confidence - detection.sounding)
     else:
@@ -62,6 +68,17 @@ def _cost(
         strong_enough = detection.starts(threshold)
         cost += PENALTIES.returning
     return cost if strong_enough and min(apart, across) <= gate else math.inf
+
+
+def _may_have_come(track: TrackState, detection: Detection) -> bool:
+    """A track whose speed is unsure may be far from its likeliest direction."""
+    sides = (
+        {detection.azimuth, mirror(detection.azimuth)}
+        if detection.has_mirror
+        else {detection.azimuth}
+    )
+    reach = GATE.stddevs * detection.stddev
+    return sum(track.bearing.probability_near(x, reach) for x in sides) >= GATE.probability
 
 
 def _fits_in_a_turn(track: TrackState, detection: Detection, now: int) -> bool:

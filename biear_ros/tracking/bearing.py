@@ -16,7 +16,8 @@ from biear_ros.tracking.settings import FRONT_BACK, MOTION
 from biear_ros.types import Detection
 from biear_ros.units import Array, fold, mirror, wrap
 
-SPEEDS = np.arange(-6, 7)  # in degrees for each update, and so up to 60°/s
+_FAST = np.array([8, 10, 12])
+SPEEDS = np.r_[-_FAST[::-1], -6:7, _FAST]  # in degrees for each update, and so up to 120°/s
 LAGS = np.arange(7)  # in updates; see Motion.staleness
 LEAST_PARALLAX_DEG = 1.0  # Smaller steps wait, since each one blurs the grid a little.
 
@@ -38,7 +39,8 @@ _STILL = SPEEDS == 0
 
 def _transitions() -> Array:
     """The probability of each change of speed, as a matrix [to, from]."""
-    changes = MOTION.changing_speed * (np.abs(SPEEDS[:, None] - SPEEDS) == 1)
+    rows = np.arange(len(SPEEDS))
+    changes = MOTION.changing_speed * (np.abs(rows[:, None] - rows) == 1)
     changes[_STILL] = MOTION.stopping
     changes[:, _STILL] = MOTION.setting_off / (len(SPEEDS) - 1)
     np.fill_diagonal(changes, 0)
@@ -46,7 +48,7 @@ def _transitions() -> Array:
 
 
 _TRANSITIONS = _transitions()
-_SPEED_PRIOR = np.where(_STILL, 0.8, 0.2 / (len(SPEEDS) - 1))[:, None]
+_SPEED_PRIOR = np.where(_STILL, 0.5, 0.5 / (len(SPEEDS) - 1))[:, None]
 
 
 class Bearing:
@@ -127,6 +129,10 @@ class Bearing:
         self._belief *= likelihood ** (detection.sounding * detection.confidence)
         self._estimate()
 
+    def probability_near(self, azimuth: float, degrees: float) -> float:
+        """That the source is within this angle of an azimuth, in the head's present frame."""
+        return float(self._marginal @ (np.abs(wrap(_DEGREES - azimuth - self.turned)) <= degrees))
+
     def odds_ahead(self, detection: Detection) -> float:
         """The log-odds that a detection after a pause is ahead, if it is this source again."""
         front = fold(detection.azimuth)
@@ -139,7 +145,7 @@ class Bearing:
         marginal = self._belief.sum(axis=0)
         scale = 1 / marginal.sum()
         self._belief *= scale
-        marginal *= scale
+        self._marginal = marginal = marginal * scale
         ahead = marginal @ _AHEAD
         self.side = float(max(ahead, 1 - ahead))
         likelier = _AHEAD if ahead > 0.5 - 1e-6 else 1 - _AHEAD  # Rounding must not settle a tie.

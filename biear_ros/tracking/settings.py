@@ -12,6 +12,7 @@ class Gate:
 
     degrees: float = 10.0  # An active track takes a detection within this angle,
     stddevs: float = 1.5  # plus this many standard deviations of the two.
+    probability: float = 0.01  # It also takes one where it has this probability of being.
     sustain: float = 0.75  # The detection needs only this share of `threshold`.
     returning_degrees: float = 18.0  # A talker may shift by this much during a pause.
     walk_on: int = 25  # A walker who falls silent may go on for this long.
@@ -22,7 +23,7 @@ class Penalties:
     """What is added to the angle between a track and a detection, to give the cost of the pair."""
 
     wrong_side: float = 10.0  # They disagree on front and back.
-    faint: float = 20.0  # The detection is unsure, or is only remembered.
+    faint: float = 40.0  # The detection is unsure, or is only remembered.
     born_in_turn: float = 40.0  # The track has no id yet, and began during a turn.
     returning: float = 30.0  # It has been silent for over a second.
     unassigned: float = 80.0  # No pair may cost more than this.
@@ -50,8 +51,8 @@ class Motion:
     """The Bayes filter's model of a talker. Probabilities are for one update."""
 
     setting_off: float = 0.01
-    stopping: float = 0.02
-    changing_speed: float = 0.1
+    stopping: float = 0.005
+    changing_speed: float = 0.05
     drifting: float = 0.1  # The talker moves by one degree.
     outlier: float = 1e-3  # The detection is nowhere near the talker.
     sharpness: float = 0.8  # This scales a detection's standard deviation, which covers outliers.

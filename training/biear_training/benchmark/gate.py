@@ -9,7 +9,17 @@ from biear_training.benchmark.results import Entry
 MAX_FALL = 0.01
 # These figures are shares, from 0 to 1. One that ends like another, such as `ring_found`, counts.
 HIGHER_IS_BETTER = (
-    *("f1", "found", "one_id", "in_time", "id_held", "on_target", "side_known", "within_15"),
+    *(
+        "f1",
+        "found",
+        "one_id",
+        "own_id",
+        "in_time",
+        "id_held",
+        "on_target",
+        "side_known",
+        "within_15",
+    ),
     *("exact", "within_one", "one_right_event", "both_set", "mota", "turns_published"),
     *("first_words_kept", "utterances_with_the_right_id", "carried", "programme_marked"),
 )

@@ -13,13 +13,14 @@ from biear_ros.dsp.filters import convolve
 from biear_ros.evaluation.metrics import Score
 from biear_ros.simulation.rooms import random_room
 from biear_ros.simulation.scenes import Source, activity
-from biear_ros.units import UPDATE_SAMPLES, UPDATE_SECONDS, wrap
+from biear_ros.units import UPDATE_SAMPLES, UPDATE_SECONDS, fold, wrap
 from biear_training.benchmark import scenes, scoring
 from biear_training.benchmark.protocol import Case, Figures, Settings, Suite
 from biear_training.benchmark.scenes import UPDATES, Generator, Kit, Maker, Scene, draw
 from biear_training.benchmark.shoeboxes import SQUARE
 
 PAIR = "pair:0.1"
+NEIGHBOURS_DEG = (25.0, 70.0)
 HURRYING_DEG_S = (60, 120)
 PAUSE_UPDATES, PHRASE_UPDATES = 5, (10, 20)
 WORD_UPDATES, IN_TIME_UPDATES = 4, 3
@@ -36,6 +37,7 @@ def suite(settings: Settings) -> Suite:
         "hurrying_head": (partial(_hurrying, kit, kit.heads), _ids),
         "hurrying_pair": (partial(_hurrying, kit, [PAIR]), _ids),
         "hurrying_square": (partial(_hurrying, kit, [SQUARE]), _ids),
+        "taking_turns": (partial(_taking_turns, kit), _own_ids),
         "word": (partial(_word, kit, 0), _first_report),
         "word_without_bass": (partial(_word, kit, 900), _first_report),
         "crowd": (partial(_in_a_crowd, kit), _directions),
@@ -58,6 +60,19 @@ def _hurrying(kit: Kit, heads: list[str], rng: Generator, number: int) -> Scene:
     source = Source(kit.speech(rng, UPDATES) * talks.repeat(UPDATE_SAMPLES), path, 1.0)
     room = scenes.room_holding(rng, path, 1.0)
     return scenes.stage(rng, heads[number % len(heads)], room, [source])
+
+
+def _taking_turns(kit: Kit, rng: Generator, number: int) -> Scene:
+    """Two neighbours who answer each other within a second may look like one who hurries."""
+    azimuths = rng.uniform(-70, 0) + np.array([0, rng.uniform(*NEIGHBOURS_DEG)])
+    runs = [x for n in rng.integers(4, 16, UPDATES) for x in (rng.integers(10), n)]
+    who = np.resize([-1, 0, -1, 1], len(runs)).repeat(runs)[: 2 * UPDATES].repeat(UPDATE_SAMPLES)
+    sources = [
+        Source(kit.speech(rng, 2 * UPDATES) * (who == n), np.full(2 * UPDATES, azimuth), 1.5)
+        for n, azimuth in enumerate(azimuths)
+    ]
+    heads = [kit.heads[number % len(kit.heads)], PAIR, SQUARE]
+    return scenes.stage(rng, heads[number % 3], scenes.room_holding(rng, azimuths, 1.5), sources)
 
 
 def _overhead(kit: Kit, rng: Generator, number: int) -> Scene:
@@ -116,6 +131,21 @@ def _ids(drawn: Iterable[Scene], config: ListenerConfig) -> Figures:
         second += [len(tracks) > 1 for tracks in speakers]
         score.add(scoring.azimuths(updates), scene.truths)
     return {"one_id": fmean(one_id), "second_speaker": fmean(second), "folded_f1": score.f1}
+
+
+def _own_ids(drawn: Iterable[Scene], config: ListenerConfig) -> Figures:
+    """The share of the scenes in which no id has been both talkers'."""
+    own = []
+    for scene in drawn:
+        tracks = [
+            x for update in scoring.hear(scene.audio, scene.head, config) for x in update.speakers
+        ]
+        first, second = (
+            {x.id for x in tracks if abs(fold(x.azimuth_deg) - truth.azimuths[0]) < 8}
+            for truth in scene.truths
+        )
+        own.append(not first & second)
+    return {"own_id": fmean(own)}
 
 
 def _first_report(drawn: Iterable[Scene], config: ListenerConfig) -> Figures:
