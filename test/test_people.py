@@ -149,6 +149,10 @@ def test_only_who_is_enrolled_is_written_and_another_program_can_forget(
         ("my own notes", "not a people file"),
         ('{"version": 1, "model": "m", "people": {"Ada": []}}', "not a people file"),
         ('{"version": 1, "model": "m", "people": {"Ada": [], "ADA": []}}', "'ada' twice"),
+        (
+            '{"version": 1, "model": "m", "people": {"A": [{"seconds": 5, "embedding": [1]}]}}',
+            "damaged",
+        ),
         ('{"version": 2, "model": "m", "people": {}}', "later release"),
         (
             '{"version": 1, "model": "old", "people": {"A": [{"seconds": 5, "embedding": [1]}]}}',
@@ -159,7 +163,7 @@ def test_only_who_is_enrolled_is_written_and_another_program_can_forget(
 def test_a_file_that_does_not_fit_is_refused_and_kept(tmp_path, content, message):
     (path := tmp_path / "people.json").write_text(content)
     with pytest.raises(BiearError, match=message):
-        Register(path, "m").enrol("Ada", [TAKE])
+        Register(path, "m", 4).enrol("Ada", [TAKE])
     assert path.read_text() == content
 
 

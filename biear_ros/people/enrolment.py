@@ -22,7 +22,7 @@ def enrol_clips(name: str, clips: Sequence[Array], config: ListenerConfig) -> st
     for clip in filter(holds_speech, clips):
         if chunks := [Take(x.embedding, x.seconds) for x in chunks_of(model, clip, 0, True)]:
             takes.append(Take.joined(chunks))
-    return Register(user_path(config.people), model.name).enrol(name, takes)
+    return Register(user_path(config.people), model.name, model.size).enrol(name, takes)
 
 
 def holds_speech(clip: Array) -> bool:

@@ -41,7 +41,7 @@ def is_label(name: str) -> bool:
 
 def tidy_name(name: str) -> str:
     """A name as it is stored, or an error that says why it cannot be one."""
-    tidy = " ".join(unicodedata.normalize("NFC", name).split())
+    tidy = _tidy(name)
     if not tidy or len(tidy) > MAX_NAME_CHARACTERS:
         raise BiearError(f"A name needs 1 to {MAX_NAME_CHARACTERS} characters.")
     if any(unicodedata.category(x) in ("Cc", "Cs") for x in tidy):
@@ -51,8 +51,8 @@ def tidy_name(name: str) -> str:
     return tidy
 
 
-def read_people(path: Path, model: str | None = None) -> tuple[Enrolled, str]:
-    """The people and their voice model's name. It is refused under another `model`."""
+def read_people(path: Path, model: str | None = None, size: int = 0) -> tuple[Enrolled, str]:
+    """The people and their voice model's name. Any `model` and `size` must be theirs."""
     foreign = f"{path} is damaged, or is not a people file. Restore it, or name another file."
     if not path.is_file() or path.stat().st_size > MAX_BYTES:
         raise BiearError(foreign)
@@ -63,6 +63,10 @@ def read_people(path: Path, model: str | None = None) -> tuple[Enrolled, str]:
         stored = _File.model_validate(values)
     except OSError as error:
         raise BiearError(f"Cannot read {path}: {error.strerror}. Only its owner may.") from error
+    except json.JSONDecodeError as error:
+        raise BiearError(
+            f"{foreign} Line {error.lineno}, column {error.colno} is no JSON."
+        ) from error
     except (ValueError, TypeError, RecursionError, ValidationError) as error:
         if isinstance(error, BiearError):
             raise
@@ -75,16 +79,22 @@ def read_people(path: Path, model: str | None = None) -> tuple[Enrolled, str]:
             f"{path} holds voices of the model {stored.model}, and voice_model is {model}. Set "
             "voice_model as it was, or enrol everybody again in a new file."
         )
+    if size and sizes - {size}:
+        raise BiearError(foreign)
     people = {
-        name: [Take(np.array(x.embedding), x.seconds) for x in takes]
+        tidy_name(name): [Take(np.array(x.embedding), x.seconds) for x in takes]
         for name, takes in stored.people.items()
     }
     return people, stored.model
 
 
+def _tidy(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).split())
+
+
 def _without_repeats(path: Path, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """JSON would keep only the last of two people with one name."""
-    for name, count in Counter(name.casefold() for name, _ in pairs).most_common(1):
+    for name, count in Counter(_tidy(name).casefold() for name, _ in pairs).most_common(1):
         if count > 1:
             raise BiearError(
                 f"{path} has the name {name[:MAX_NAME_CHARACTERS]!r} twice. Change one of them."

@@ -24,7 +24,8 @@ class Register:
     Without a `model`, people can be listed, renamed and forgotten, whatever model enrolled them.
     """
 
-    def __init__(self, path: Path | None, model: str | None = None) -> None:
+    def __init__(self, path: Path | None, model: str | None = None, size: int = 0) -> None:
+        self._size = size  # of that model's embeddings
         self._path, self._model, self._stored_model = path, model, ""
         self._stamp: tuple[int, ...] | None = None
         self.people: Enrolled = {}
@@ -41,7 +42,7 @@ class Register:
         if not self._path or stamp == self._stamp:
             return False
         self.people, self._stored_model = (
-            read_people(self._path, self._model) if stamp else ({}, "")
+            read_people(self._path, self._model, self._size) if stamp else ({}, "")
         )
         self._stamp = stamp
         return True

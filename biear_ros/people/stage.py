@@ -36,7 +36,8 @@ class PeopleStage:
         self._model = VoiceModel(config.voice_model, config.threads)
         self._plda = Plda.of(self._model)
         path = None if config.people == SESSION else user_path(config.people)
-        self.register, self._gallery = Register(path, self._model.name), Gallery(self._plda)
+        self.register = Register(path, self._model.name, self._model.size)
+        self._gallery = Gallery(self._plda)
         if path and not path.exists():
             log.warning("%s does not exist yet, so nobody is enrolled. Enrolling makes it.", path)
         self._gallery.follow(self.register.people)
