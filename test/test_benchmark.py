@@ -9,7 +9,7 @@ from biear_ros.evaluation.metrics import Truth
 from biear_ros.microphones.geometric import pair
 from biear_ros.schema import read_yaml
 from biear_ros.simulation.scenes import Source
-from biear_training.benchmark import gate, pages, results, voices
+from biear_training.benchmark import gate, pages, reception, results, voices
 from biear_training.benchmark.main import main
 from biear_training.benchmark.peers import PEERS, reports
 from biear_training.benchmark.scenes import Kit, draw, stage
@@ -60,6 +60,16 @@ def test_every_case_of_one_talker_runs(kit, capsys):
     assert main(["talkers", "--data", str(kit), "--scenes", "1"]) == 0
     output = capsys.readouterr().out
     assert all(name in output for name in ("one_id", "in_time", "measured_pair", "overhead"))
+
+
+def test_people_and_a_reception_are_measured(kit, whisper, voice_model, capsys, monkeypatch):
+    monkeypatch.setattr(reception, "SECONDS", 24)
+    options = ["--data", str(kit), "--scenes", "1", "--cases"]
+    assert main(["people", *options, "cost"]) == 0
+    assert main(["reception", "--whisper", whisper, *options, "television_room"]) == 0
+    output = capsys.readouterr().out
+    assert "people_load" in output
+    assert float(re.search(r"carried ([\d.]+)", output)[1]) > 0.8
 
 
 def test_the_times_of_a_recording_without_a_talker_are_not_read(tmp_path, capsys):

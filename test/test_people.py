@@ -2,6 +2,7 @@
 
 import json
 import stat
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -78,6 +79,25 @@ def test_one_voice_at_two_places_at_once_is_two_people(voice_model):
     left, right = ({x.person for x in said if side * x.azimuth_deg > 0} for side in (1, -1))
     assert (left | right) - {None}
     assert not (left & right) - {None}
+
+
+def test_people_in_line_are_given_once_through_breaks_and_resets(voice_model):
+    rng, audio = (
+        np.random.default_rng(0),
+        scene((np.concatenate([voice(1, 3), voice(2, 3)] * 3), 30)),
+    )
+    listener, said = Listener(ListenerConfig(people="session")), []
+    listener.separate(utterances=True)
+    for chunk in np.split(audio, np.sort(rng.integers(len(audio), size=14))):
+        said += [x for update in listener.push(chunk) for x in update.utterances]
+        if rng.random() < 0.5:
+            said += listener.end_utterances()
+        elif rng.random() < 0.2:
+            listener.reset()
+    said += listener.end_utterances()
+    assert all(len(x.samples) == round((x.end - x.start) * RATE) > 0 for x in said)
+    assert all(x.end <= y.start for x, y in pairwise(said))
+    assert sum(x.end - x.start for x in said) > 16
 
 
 def test_nothing_is_computed_unless_people_is_set(two_talkers, monkeypatch):

@@ -1,5 +1,7 @@
 """Rooms for the benchmarks in which people come, go and take turns."""
 
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -7,8 +9,15 @@ import numpy as np
 from biear_ros import Listener
 from biear_ros.simulation.rooms import diffuse
 from biear_ros.units import SAMPLE_RATE, Array, fold, rays, wrap
-from biear_training.benchmark.protocol import Settings
-from biear_training.benchmark.scenes import Generator, apart, apart_folded, in_its_channels, load
+from biear_training.benchmark.protocol import Figures, Settings, shares
+from biear_training.benchmark.scenes import (
+    Generator,
+    apart,
+    apart_folded,
+    draw,
+    in_its_channels,
+    load,
+)
 from biear_training.benchmark.shoeboxes import SQUARE, Shoebox, array_of, bare_pair
 from biear_training.data.corpus import excerpt
 from biear_training.data.voice_takes import voices
@@ -85,3 +94,14 @@ class MeetingRoom:
         listener = Listener(replace(self.settings.listener, head=self._head, people=people))
         listener.separate(utterances=True)
         return listener
+
+
+def measure_scenes(
+    settings: Settings,
+    scene: Callable[[MeetingRoom, Generator], Counter[str]],
+    head: str,
+    stream: int,
+    count: int,
+) -> Figures:
+    """The shares of what some scenes count, each in a room of its own."""
+    return shares(draw(lambda rng, _: scene(MeetingRoom(settings, head, rng), rng), count, stream))

@@ -2,7 +2,6 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from itertools import combinations
@@ -13,13 +12,14 @@ from biear_ros import Listener, Utterance
 from biear_ros.config import SESSION
 from biear_ros.people.enrolment import enrol_clips
 from biear_ros.units import SAMPLE_RATE, Array
-from biear_training.benchmark.meeting_room import ROOM, MeetingRoom
-from biear_training.benchmark.protocol import Case, Figures, Settings, Suite, shares
-from biear_training.benchmark.scenes import Generator, draw, through
+from biear_training.benchmark.meeting_room import ROOM, MeetingRoom, measure_scenes
+from biear_training.benchmark.protocol import Case, Figures, Settings, Suite
+from biear_training.benchmark.scenes import Generator, through
 from biear_training.benchmark.shoeboxes import SQUARE
 
 SNR_DB = 15.0
 PAUSE_SECONDS, HANDOVER_SECONDS = 1.2, 0.2
+STREAM = 32  # of random numbers
 ENROLMENT_SECONDS = 6
 
 
@@ -28,7 +28,7 @@ def suite(settings: Settings) -> Suite:
     measures = {"joined": _joined, "enrolled": _enrolled, "in_line": _in_line}
     suite = {
         f"{name}_{place}": Case(
-            partial(_measure, settings, measure, head), 3 if name == "in_line" else 1
+            partial(measure_scenes, settings, measure, head, STREAM), 3 if name == "in_line" else 1
         )
         for name, measure in measures.items()
         for place, head in {"room": ROOM, "square": SQUARE}.items()
@@ -111,17 +111,6 @@ def _in_line(room: MeetingRoom, rng: Generator) -> Counter[str]:
     labels = [x for x in first | second if x] + ["nobody", "nobody else"]
     best = max(first[x] + second[y] for x in labels for y in labels if x != y)
     return Counter(right=best, right_of=(first + second).total())
-
-
-def _measure(
-    settings: Settings,
-    scene: Callable[[MeetingRoom, Generator], Counter[str]],
-    head: str,
-    count: int,
-) -> Figures:
-    return shares(
-        draw(lambda rng, _: scene(MeetingRoom(settings, head, rng), rng), count, stream=32)
-    )
 
 
 def _cost(settings: Settings, count: int) -> Figures:

@@ -14,14 +14,21 @@ from biear_ros.simulation.scenes import activity
 from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, Array
 from biear_ros.words.transcriber import Transcriber
 from biear_ros.words.wake import words_of
-from biear_training.benchmark.meeting_room import PAIR, ROOM, SMALL_PAIR, MeetingRoom
-from biear_training.benchmark.protocol import Case, Figures, Settings, Suite, shares
-from biear_training.benchmark.scenes import Generator, draw, through
+from biear_training.benchmark.meeting_room import (
+    PAIR,
+    ROOM,
+    SMALL_PAIR,
+    MeetingRoom,
+    measure_scenes,
+)
+from biear_training.benchmark.protocol import Case, Settings, Suite
+from biear_training.benchmark.scenes import Generator, through
 from biear_training.benchmark.shoeboxes import SQUARE
 from biear_training.benchmark.words import word_errors
 
 SECONDS, SETTLED_SECONDS, SNR_DB = 60, 15, 30.0
 PEOPLE = 3  # The television has the place and the voices after theirs.
+STREAM = 33  # of random numbers
 HEADS = {"square": SQUARE, "pair": PAIR, "room": ROOM}
 
 
@@ -52,9 +59,9 @@ class Heard:
 def suite(settings: Settings) -> Suite:
     """The size is a number of scenes of a minute."""
     scenes = {"television": _television, "lively": _lively}
-    long_talk = Case(partial(_measure, settings, _long_talk, SMALL_PAIR))
+    long_talk = Case(partial(measure_scenes, settings, _long_talk, SMALL_PAIR, STREAM))
     return {"long_talk": long_talk} | {
-        f"{name}_{place}": Case(partial(_measure, settings, scene, head))
+        f"{name}_{place}": Case(partial(measure_scenes, settings, scene, head, STREAM))
         for name, scene in scenes.items()
         for place, head in HEADS.items()
     }
@@ -187,14 +194,3 @@ def _words(heard: Heard, transcriber: Transcriber) -> Counter[str]:
 @cache
 def _transcriber(whisper: str) -> Transcriber:
     return Transcriber(TranscriberConfig(whisper=whisper))
-
-
-def _measure(
-    settings: Settings,
-    scene: Callable[[MeetingRoom, Generator], Counter[str]],
-    head: str,
-    count: int,
-) -> Figures:
-    return shares(
-        draw(lambda rng, _: scene(MeetingRoom(settings, head, rng), rng), count, stream=33)
-    )
