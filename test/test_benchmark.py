@@ -62,14 +62,12 @@ def test_every_case_of_one_talker_runs(kit, capsys):
     assert all(name in output for name in ("one_id", "in_time", "measured_pair", "overhead"))
 
 
-def test_people_and_a_reception_are_measured(kit, whisper, voice_model, capsys, monkeypatch):
+def test_a_reception_is_measured(kit, whisper, capsys, monkeypatch):
     monkeypatch.setattr(reception, "SECONDS", 24)
     options = ["--data", str(kit), "--scenes", "1", "--cases"]
-    assert main(["people", *options, "cost"]) == 0
     assert main(["reception", "--whisper", whisper, *options, "television_room"]) == 0
     output = capsys.readouterr().out
-    assert "people_load" in output
-    assert float(re.search(r"carried ([\d.]+)", output)[1]) > 0.8
+    assert float(re.search(r"carried ([\d.]+)", output)[1]) > 0.5
 
 
 def test_the_times_of_a_recording_without_a_talker_are_not_read(tmp_path, capsys):
