@@ -44,12 +44,13 @@ def pack(data: Path, output: Path, most_bytes: float, further: list[str]) -> Non
                 is_there = (data / f"{table}.csv").exists() or table == "speech"
                 rows = in_turn(listed(data, table, split, non_commercial=True)) if is_there else []
                 for row in (x for x in rows if x.get("kind") != "room"):
-                    if _size(data / row["path"]) <= left:
+                    is_first = not kept or kept[-1]["split"] != split
+                    if is_first or _size(data / row["path"]) <= left:
                         left -= _copy(data, row["path"], new)
                         kept.append(row)
-                if rows and not any(row["split"] == split for row in kept):
-                    raise BiearError(f"No row of {table}.csv fits. Raise --megabytes.")
             _write_table(new / f"{table}.csv", kept)
+        if left < 0:
+            raise BiearError("Not even one row of each table fits. Raise --megabytes.")
 
 
 def _size(path: Path) -> int:
