@@ -12,10 +12,11 @@ from onnx import TensorProto, helper
 from biear_ros import BiearError, Listener, ListenerConfig
 from biear_ros.dsp.mel import slaney_powers
 from biear_ros.models.voice_model import VoiceModel
-from biear_ros.people.gallery import MAX_LEARNED, Gallery
+from biear_ros.people.gallery import MAX_LEARNED, Gallery, Person
 from biear_ros.people.people_file import MAX_PEOPLE, MAX_TAKES, write_people
 from biear_ros.people.plda import Plda, Take
 from biear_ros.people.register import Register
+from biear_ros.people.turns import SAME_TRACK, Turn
 from scenery import RATE, ROOT, hear, scene, voice
 
 ODD_NAME = '<b>Zoë</b>, "the 2nd" {0} %s $(x)'
@@ -66,6 +67,16 @@ def test_a_change_of_voice_at_one_place_ends_the_utterance(voice_model):
     assert (said[0].person, said[-1].person) == ("person_1", "person_2")
     assert not any(x.start < 2.4 and x.end > 3.6 for x in said)
     assert all(len(x.samples) == round((x.end - x.start) * RATE) for x in said)
+
+
+def test_two_who_take_turns_on_one_track_are_both_expected_there():
+    ada, bob = Person("Ada"), Person("Bob")
+    after_ada = Turn(0, person=ada).odds_after(SAME_TRACK)
+    assert Turn(0, after_ada, person=bob).odds_after(0.01) == {ada: SAME_TRACK, bob: 0.01}
+    gallery = Gallery(Plda(np.zeros(4), np.eye(4), *np.ones((3, 4)), np.zeros(())))
+    known = gallery.add_stranger(TAKE)
+    assert gallery.guess(TAKE, {}, ()).probability == pytest.approx(0.1)
+    assert gallery.guess(TAKE, {known: SAME_TRACK}, ()).probability > 0.8
 
 
 def test_another_talkers_leakage_is_no_change_of_voice(voice_model):

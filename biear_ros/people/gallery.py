@@ -1,6 +1,6 @@
 """Everybody whose voice is known, enrolled or not, and which of them a take is from."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -46,17 +46,17 @@ class Gallery:
         self._labels = 0
 
     def guess(
-        self, take: Take, last_here: Person | None, odds_here: float, elsewhere: Collection[Person]
+        self, take: Take, odds_here: Mapping[Person, float], elsewhere: Collection[Person]
     ) -> Guess:
-        """Who spoke `last_here` is `odds_here` times as likely. Who talks `elsewhere` is out."""
+        """`odds_here` multiply some priors. Who talks `elsewhere` is out."""
         if not self.people:
             return Guess(None, 0.0, 1.0, -np.inf)
         priors = np.array([len(x.learned) + ENROLLED_TURNS * bool(x.enrolled) for x in self.people])
-        priors *= np.where([x is last_here for x in self.people], odds_here, 1.0)
-        ratios = self._plda.log_ratios(take, np.array([x.voiceprint for x in self.people]))
-        ratios[[x in elsewhere for x in self.people]] = -np.inf
         # However many are known, a stranger stays likely.
         strangers = max(STRANGER_TURNS, LEAST_STRANGERS * priors.sum())
+        priors *= [odds_here.get(x, 1.0) for x in self.people]
+        ratios = self._plda.log_ratios(take, np.array([x.voiceprint for x in self.people]))
+        ratios[[x in elsewhere for x in self.people]] = -np.inf
         *known, stranger = softmax(np.append(np.log(priors) + ratios, np.log(strangers)))
         best = int(np.argmax(known))
         return Guess(self.people[best], float(known[best]), float(stranger), float(ratios.max()))

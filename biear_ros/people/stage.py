@@ -103,7 +103,7 @@ class PeopleStage:
         person = next(x for x in self._gallery.people if x.name == name)
         for each in self._turns.values():
             if each is turn or (stranger and each.person is stranger):
-                each.person, each.last_here, each.probability = person, person, 1.0
+                each.person, each.probability = person, 1.0
         return name
 
     def rename(self, name: str, new_name: str) -> None:
@@ -134,23 +134,23 @@ class PeopleStage:
 
     def _follow_register(self) -> None:
         self._gallery.follow(self.register.people)
-        known = [None, *self._gallery.people]
-        self._turns = {
-            n: x for n, x in self._turns.items() if x.person in known and x.last_here in known
-        }
+        known = {None, *self._gallery.people}
+        self._turns = {n: x for n, x in self._turns.items() if {x.person, *x.odds_here} <= known}
 
     def _turn(self, id_: int, start: int) -> Turn:
         turn = self._turns.get(id_)
         if not turn or turn.has_ended or turn.start != start:
-            self._turns[id_] = turn = turn.next(start, self._plda) if turn else Turn(start, None)
+            self._turns[id_] = turn = turn.next(start, self._plda) if turn else Turn(start)
         return turn
 
     def _following(self, id_: int, turn: Turn, has_ended: bool) -> Turn | None:
         """If the voice has changed, end the turn there, and go on with the next."""
-        if following := turn.split(self._plda, has_ended):
-            self._judge(id_, turn, has_ended=True)
-            following.last_here, self._turns[id_] = turn.person, following
-        return following
+        later, odds = turn.split(self._plda, has_ended)
+        if not later:
+            return None
+        self._judge(id_, turn, has_ended=True)
+        self._turns[id_] = Turn(later[0].start, turn.odds_after(odds), later)
+        return self._turns[id_]
 
     def _hear(self, turn: Turn, samples: Array, has_ended: bool) -> bool:
         chunks = list(chunks_of(self._model, samples, turn.end, has_ended))
@@ -166,16 +166,14 @@ class PeopleStage:
             self._gallery.learn(turn.person, take, in_place_of=turn.taught)
             turn.taught = take
             return
-        guess = self._gallery.guess(
-            take, turn.last_here, turn.odds_here, self._talking_elsewhere(id_, turn)
-        )
+        guess = self._gallery.guess(take, turn.odds_here, self._talking_elsewhere(id_, turn))
         turn.person, turn.probability = None, 0.0
         needed_s = NEW_SECONDS if has_ended else NEW_SECONDS_IN_MID_TURN
         if guess.person and guess.probability >= SURE:
             turn.person, turn.probability = guess.person, guess.probability
             if has_ended:
                 self._gallery.learn(guess.person, take)
-        elif guess.best_ratio < NEW_RATIO and take.seconds >= needed_s:
+        elif guess.best_ratio < NEW_RATIO and guess.stranger > 0.5 and take.seconds >= needed_s:
             turn.person, turn.probability = self._gallery.add_stranger(take), guess.stranger
             turn.taught = take
 

@@ -9,7 +9,8 @@ from biear_ros.people.plda import Plda, Take
 
 CHANGE_ODDS = -3.5  # Two stretches are by two people if their log-ratio is below this.
 MIN_SIDE_SECONDS = 0.8  # of voice, on each side of a change
-SAME_TRACK = 40.0  # After a pause, the prior of who last spoke on a track counts this many times.
+SAME_TRACK = 40.0  # The prior of somebody who has lately spoken on a track counts this many times.
+REGULARS = 3  # This many people may take turns on one track.
 RECENT_CHUNKS = 5  # A change is looked for before each of this many latest chunks.
 
 
@@ -18,8 +19,8 @@ class Turn:
     """`start` is a sample index. `taught` is the take that its person's voiceprint has of it."""
 
     start: int
-    last_here: Person | None  # who spoke on this track before
-    odds_here: float = SAME_TRACK  # for them to speak again
+    # Those who have lately spoken on this track, with how many times their priors count.
+    odds_here: dict[Person, float] = field(default_factory=dict)
     chunks: list[Chunk] = field(default_factory=list)
     person: Person | None = None
     probability: float = 0.0
@@ -54,12 +55,18 @@ class Turn:
     def next(self, start: int, plda: Plda) -> "Turn":
         """The turn that follows it on its track, after a pause."""
         if self.person:
-            return Turn(start, self.person)
+            return Turn(start, self.odds_after(SAME_TRACK))
         undecided = self.evidence(plda) if self.chunks else self.undecided
-        return Turn(start, self.last_here, undecided=undecided)
+        return Turn(start, self.odds_after(SAME_TRACK), undecided=undecided)
 
-    def split(self, plda: Plda, has_ended: bool) -> "Turn | None":
-        """If the voice has changed, end this turn there, and give the next."""
+    def odds_after(self, own_odds: float) -> dict[Person, float]:
+        """`odds_here` for the next turn, in which its own person has these odds."""
+        odds = {x: SAME_TRACK for x in self.odds_here if x is not self.person}
+        odds |= {self.person: own_odds} if self.person else {}
+        return dict(list(odds.items())[-REGULARS:])
+
+    def split(self, plda: Plda, has_ended: bool) -> tuple[list[Chunk], float]:
+        """If the voice has changed, end there. Give the later chunks, and the odds of no change."""
         ratios = {}
         for index in range(max(len(self.chunks) - RECENT_CHUNKS, 1), len(self.chunks)):
             if self.chunks[index].start < self.alone_from:
@@ -67,15 +74,15 @@ class Turn:
             sides = _take(self.chunks[:index]), _take(self.chunks[index:])
             ratios[index] = (plda.log_ratio_in_one_take(*sides), min(x.seconds for x in sides))
         if not ratios:
-            return None
+            return [], 1.0
         index = min(ratios, key=ratios.__getitem__)
         ratio, shorter_s = ratios[index]
         # The last chunk may hold both voices, so only the next one can show where they change.
         is_open = index == len(self.chunks) - 1 and not has_ended
         if ratio > CHANGE_ODDS or shorter_s < MIN_SIDE_SECONDS or is_open:
-            return None
+            return [], 1.0
         self.chunks, later = self.chunks[:index], self.chunks[index:]
-        return Turn(later[0].start, None, math.exp(ratio), later)
+        return later, math.exp(ratio)
 
 
 def _take(chunks: list[Chunk]) -> Take:
