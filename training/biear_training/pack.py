@@ -38,7 +38,7 @@ def pack(data: Path, output: Path, most_bytes: float, further: list[str]) -> Non
         most_bytes -= sum(_copy(data, path, new) for path in further)
         left = 0.0
         for table, share in TABLES.items():
-            kept = []
+            kept: list[dict[str, str]] = []
             for split, part in SPLITS.items():
                 left += most_bytes * share * part
                 is_there = (data / f"{table}.csv").exists() or table == "speech"
