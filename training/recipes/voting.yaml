@@ -1,8 +1,8 @@
-# The default model. It learns on from the one of release afd4a65, whose cells had one frame.
+# The default model. The shipped weights started from those of release afd4a65.
 #   biear-train voting.yaml --start biear_ros/weights/default.safetensors
 backend: voting
 frontend: {controller: dual, control: absolute, levels: magnitudes, unit_area: true, period: 10, hidden: 32}
-voting: {cell_frames: 2, generic_bias_deg: 0}
+voting: {cell_frames: 2}
 scenes:
   seconds: 6.0
   source_count_shares: [0.02, 0.3, 0.32, 0.31, 0.05]
@@ -35,11 +35,11 @@ scenes:
   cheap_share: 0.5
 voting_loss: {lateral: 5, misses: 1.5, present: 10, offset: 0.9, speech: 0.8, masks: 0.7}
 seed: 7
-steps: 36000
+steps: 12000
 batch: 16
 chunks: 5
 optimiser: muon
-learning_rate: [0.001, 0.0009, 0.0006, 0.0]
+learning_rate: [0.001, 0.00098, 0.00096, 0.00094, 0.00092, 0.0]
 warmup_steps: 60
 weight_decay: 0.05
 compile: true
