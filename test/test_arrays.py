@@ -13,10 +13,11 @@ from biear_ros import Listener, ListenerConfig
 from biear_ros.dsp.cells import SIZE
 from biear_ros.ingest.intake import Intake
 from biear_ros.localization import engines
-from biear_ros.localization.array_localizer import ArrayLocalizer
+from biear_ros.localization.array_localizer import ArrayLocalizer, peaks
 from biear_ros.microphones.array import MicArray
 from biear_ros.microphones.array_loading import load_array
 from biear_ros.microphones.channel_order import GSTREAMER_ORDER
+from biear_ros.models import io
 from biear_ros.prompts.sounds import Sound
 from biear_ros.separation.beamformer import Beamformer
 from biear_ros.tracking import describer
@@ -80,6 +81,23 @@ def test_a_raised_talker_keeps_their_azimuth_and_gets_an_elevation():
         pytest.approx(70, abs=5),
         pytest.approx(40, abs=10),
     )
+
+
+@pytest.mark.parametrize("elevation", [80, 87])
+def test_a_talker_overhead_is_one_speaker_whose_azimuth_is_vague(elevation):
+    audio = array_scene(load_array(USB), (voice(1, 3), 70), elevation=elevation, distance=0.7)
+    (track,) = active(hear(audio, head=USB)[-1])
+    assert track.elevation_deg > 65
+    assert abs(wrap(track.azimuth_deg - 70)) < 3 * track.azimuth_stddev_deg + 5
+
+
+@pytest.mark.parametrize(("elevations", "count"), [((85, 85), 1), ((85, 20), 2), ((40, 40), 2)])
+def test_peaks_30_degrees_apart_are_one_source_only_overhead(elevations, count):
+    fields = np.zeros((len(io.ARRAY_AZIMUTHS), io.ARRAY_FIELDS))
+    fields[:, io.PRESENT] = -9
+    fields[[10, 16], io.PRESENT] = 3, 2
+    fields[[10, 16], io.ELEVATION] = np.array(elevations) / io.ELEVATION_UNIT_DEG
+    assert len(peaks(fields, load_array(USB))) == count
 
 
 def test_an_array_with_height_hears_a_talker_below(tmp_path):

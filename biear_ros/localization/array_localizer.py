@@ -204,10 +204,10 @@ def peaks(fields: Array, array: MicArray) -> list[Detection]:
         shift = (weights @ _AROUND + mean[io.OFFSET]) * io.OFFSET_UNIT_DEG
         azimuth = float(wrap(io.ARRAY_AZIMUTHS[index] + shift))
         azimuth = fold(azimuth) if array.symmetric else azimuth
-        taken = any(abs(wrap(azimuth - x.azimuth)) < SEPARATION_DEG for x in detections)
+        elevation = mean[io.ELEVATION] * io.ELEVATION_UNIT_DEG
+        taken = any(_is_one_source(x, azimuth, elevation) for x in detections)
         if taken or present[index] < LOCAL_PEAK * present[around].max():
             continue
-        elevation = mean[io.ELEVATION] * io.ELEVATION_UNIT_DEG
         detections.append(
             Detection(
                 azimuth=azimuth,
@@ -222,6 +222,13 @@ def peaks(fields: Array, array: MicArray) -> list[Detection]:
             )
         )
     return detections
+
+
+def _is_one_source(stronger: Detection, azimuth: float, elevation: float) -> bool:
+    """Two peaks are one source if they are near. Overhead, that spans more degrees of azimuth."""
+    lower = 0.0 if math.isnan(stronger.elevation) else min(stronger.elevation, elevation)
+    sharpness = min(max(2 * math.cos(math.radians(lower)), 1 / io.MAX_OVERHEAD_BLUR), 1)
+    return bool(abs(wrap(azimuth - stronger.azimuth)) * sharpness < SEPARATION_DEG)
 
 
 def _sine(degrees: float) -> float:

@@ -27,6 +27,9 @@ VOTE_BANDS = 3
 ARRAY_MAPS, ARRAY_TRAITS = 4 * VOTE_BANDS + 4, 5
 ELEVATION, ARRAY_FIELDS = 4, 5
 ELEVATION_UNIT_DEG = 20.0
+# Azimuths draw together overhead. From 60° up, a source's peak widens as the secant of its
+# elevation, by up to this factor. Otherwise no single azimuth is likely, and it is missed.
+MAX_OVERHEAD_BLUR = 4.0
 
 # The describer reads [FRAMES, FRAME_FEATURES] and [SUMMARY_FEATURES]. Its first output is the
 # logit of speech.

@@ -83,15 +83,17 @@ def fusion_losses(fields: Tensor, batch: Batch) -> dict[str, Tensor]:
     mirrored = (-azimuth - directions) % 360 - 180
     symmetric = batch["traits"][:, 0, None, None, None] > 0
     around = torch.where(symmetric & (mirrored.abs() < around.abs()), mirrored, around)
-    apart, nearest = (around.abs() + 1000 * (1 - present)).min(dim=-1, keepdim=True)
+    elevations = batch["elevation"][:, :, None]
+    blur = 1 / (2 * elevations.deg2rad().cos()).clamp(1 / io.MAX_OVERHEAD_BLUR, 1)
+    apart, nearest = (around.abs() / blur + 1000 * (1 - present)).min(dim=-1, keepdim=True)
 
     def of_nearest(labels: Tensor) -> Tensor:
         return labels.expand_as(around).gather(-1, nearest)[..., 0]
 
-    weight = _box(apart[..., 0] - 2.5) / (8 * around.shape[0] * around.shape[1])
+    weight = _box(apart[..., 0] - 2.5) / (8 * of_nearest(blur) * around.shape[0] * around.shape[1])
     error = (fields[..., io.OFFSET] - of_nearest(around) / io.OFFSET_UNIT_DEG).abs()
     spread, sounding = fields[..., io.SPREAD], of_nearest(batch["sounding"][:, :, None])
-    elevation = of_nearest(batch["elevation"][:, :, None]) / io.ELEVATION_UNIT_DEG
+    elevation = of_nearest(elevations) / io.ELEVATION_UNIT_DEG
     near_source = {
         "offset": error,
         "spread": spread + (error.detach() + 0.02) * torch.exp(-spread),
