@@ -281,6 +281,15 @@ def test_scenes_with_every_trait_are_finite_and_repeatable(data, tmp_path):
     assert {float(x["speech"]) for x in examples} == {0, 1}
 
 
+def test_the_describer_learns_that_the_localisers_false_peaks_are_no_speech(data, tmp_path):
+    config = SceneConfig(seconds=1.0, head_variants=1, source_count_shares=(1,), ghost_share=1)
+    corpus = Corpus(data, "train", tmp_path)
+    pairs = PairScenes(ScenePlanner(config, corpus), HeadBank(corpus, generic(), config))
+    sampler = DescriberSampler(pairs, pool=1, spatial=True)
+    sampler._peaks = lambda head, audio: [(3, 20.0), (5, -40.0)]
+    assert [float(x["speech"]) for x in sampler._make(0)] == [0, 0, 0]  # The third is random.
+
+
 @pytest.mark.parametrize("degrees_per_update", [0, 4])
 def test_the_device_renders_what_the_simulator_does(degrees_per_update):
     source = Source(NOISE[0], 30.0 + degrees_per_update * np.arange(20), 1.5)

@@ -14,7 +14,9 @@ from biear_ros.types import Block, Observation
 # updates between descriptions, depending on whether it is clearly speech or clearly not.
 FIRST_DESCRIPTIONS, UNSURE_WAIT, SURE_WAIT = 4, 3, 10
 SURE_ODDS = 2.0
-DESCRIBER_SHARE = 0.65  # of the log-odds of speech; the detection has the rest
+# The describer's log-odds are lowered by this much, and then averaged with the detection's.
+# It meets sounds of more kinds than it was trained on.
+DESCRIBER_DOUBT = 0.5
 # These log-odds favour what the track was taken for so far. It begins as a sound.
 HYSTERESIS = 0.6
 FULL_WEIGHT_UPDATES = 8  # Earlier descriptions rest on little sound, and count for less.
@@ -84,7 +86,7 @@ class TrackClassifier:
             ears = max(self._describers, key=lambda x: separation(x, state.direction, interferers))
             describer, azimuth = self._describers[ears], ears.azimuth(*state.direction)
             described = describer.describe(azimuth, [ears.azimuth(*x) for x in interferers])
-            odds += DESCRIBER_SHARE * (_odds(described) - odds)
+            odds = (odds + _odds(described) - DESCRIBER_DOUBT) / 2
             if self._hears_side and detection.side < UNSURE_SIDE:
                 ahead_odds = describer.odds_ahead(azimuth)
         weight = min((now - state.since + 1) / FULL_WEIGHT_UPDATES, 1) * detection.confidence

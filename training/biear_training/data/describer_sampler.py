@@ -6,6 +6,9 @@ from functools import cache
 import numpy as np
 import torch
 
+from biear_ros.config import ListenerConfig
+from biear_ros.localization.engines import Engine, open_engine
+from biear_ros.microphones.head import Head
 from biear_ros.models.io import FRAMES
 from biear_ros.tracking.directional_features import SIZE, STEP, DirectionalFeatures, cells
 from biear_ros.units import UPDATE_SAMPLES, Array, mirror
@@ -15,6 +18,8 @@ from biear_training.data.voting_sampler import PairScenes
 
 MOMENTS = 4  # Each source of a scene gives this many examples.
 GHOST_APART = 0.25  # A ghost is this far from every source, in the sine of the azimuth.
+FALSE_PEAKS = 3  # A scene gives up to this many examples of the voting model's own false peaks,
+FALSE_PEAK_CONFIDENCE = 0.3  # if they have this confidence.
 _STEPS = UPDATE_SAMPLES // STEP
 
 
@@ -27,6 +32,7 @@ class DescriberSampler:
         recipe = ("describer", replace(self._config, pool=0), spatial)
         self._pool = Pool(scenes.planner.corpus, recipe, pool, self._make)
         self._features = cache(lambda head: DirectionalFeatures(head, spatial))
+        self._engine: Engine | None = None  # The next one shares its network.
 
     def draw(self, rng: np.random.Generator) -> Plan:
         """The directional features, their labels, and a seed for their augmentation."""
@@ -67,11 +73,27 @@ class DescriberSampler:
                 examples.append(example(rng.choice(sounding[:6] if early else sounding), source))
         if rng.random() < config.ghost_share:
             # A track may also follow an echo, or diffuse noise. That is no speaker.
-            update, ghost = int(rng.integers(len(scene["present"]))), rng.uniform(-180, 180)
-            sources = scene["azimuth"][update][scene["present"][update] > 0]
-            if np.all(np.abs(_sine(sources) - _sine(np.array(ghost))) > GHOST_APART):
-                examples.append(example(update, None, ghost))
+            peaks = self._peaks(rig.described, scene["audio"])
+            false_peaks = [x for x in peaks if _is_apart(scene, *x)]
+            ghosts = [false_peaks[x] for x in rng.permutation(len(false_peaks))[:FALSE_PEAKS]]
+            ghosts.append((int(rng.integers(len(scene["present"]))), rng.uniform(-180, 180)))
+            examples += [example(x, None, y) for x, y in ghosts if _is_apart(scene, x, y)]
         return examples
+
+    def _peaks(self, head: Head, audio: Array) -> list[tuple[int, float]]:
+        """The update and the azimuth of each sounding peak that the shipped voting model finds."""
+        self._engine = engine = open_engine(ListenerConfig(), head)
+        return [
+            (update, detection.azimuth)
+            for update, samples in enumerate(np.hsplit(audio, self._scenes.planner.updates))
+            for detection in engine.step(samples)[0]
+            if detection.sounds and detection.confidence >= FALSE_PEAK_CONFIDENCE
+        ]
+
+
+def _is_apart(scene: dict[str, Array], update: int, azimuth: float) -> bool:
+    sources = scene["azimuth"][update][scene["present"][update] > 0]
+    return bool(np.all(np.abs(_sine(sources) - _sine(np.array(azimuth))) > GHOST_APART))
 
 
 def _as_found(rng: np.random.Generator, azimuths: Array, mirrored_share: float) -> Array:

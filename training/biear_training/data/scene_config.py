@@ -52,4 +52,4 @@ class SceneConfig:
 
     # The back-end `describer` only
     onset_share: float = 0.2  # of examples: from a source's first 0.6 s
-    ghost_share: float = 0.0  # with one more example, of a direction that has no source
+    ghost_share: float = 0.0  # with examples of directions that have no source, such as echoes
