@@ -79,13 +79,6 @@ def test_tracks_that_cross_as_one_detection_keep_their_ids():
     assert {track.id: round(track.azimuth_deg / 45) for track in last} == {1: 1, 2: -1}
 
 
-def test_a_mirror_ghost_that_comes_round_to_its_talker_is_dropped():
-    talker, both = [[at(10)]] * 10, [[at(10), at(170)]] * 10
-    tracks = follow(talker + both + [[at(10), at(10)]] * 8 + talker)
-    assert [track.id for track in tracks[19]] == [1, 2]
-    assert [track.id for track in tracks[-1]] == [1]
-
-
 @pytest.mark.parametrize(("pause", "identity"), [(50, 1), (90, 2)])
 def test_an_id_lasts_for_the_lifetime_and_is_then_never_reused(pause, identity):
     [track] = follow([[at(20)]] * 10 + [[]] * pause + [[at(24)]] * 3)[-1]
@@ -163,9 +156,9 @@ def test_an_active_track_goes_before_a_silent_one():
     assert ids(follow(updates)[-1]) == [2]
 
 
-@pytest.mark.parametrize(("ghost", "expected"), [(-60, [1, 2]), (20, [1]), (160, [1])])
-def test_a_short_source_beside_a_talker_or_its_mirror_image_is_not_announced(ghost, expected):
-    assert ids(follow([[at(0)]] * 10 + [[at(0), at(ghost)]] * 4)[-1]) == expected
+@pytest.mark.parametrize("second", [-60, 20, 160])
+def test_a_second_talker_is_announced_as_soon_beside_the_first_as_anywhere(second):
+    assert ids(follow([[at(0)]] * 10 + [[at(0), at(second)]] * 2)[-1]) == [1, 2]
 
 
 @pytest.mark.parametrize(("heard", "expected"), [(3, []), (5, [1])])
@@ -240,10 +233,9 @@ def test_a_source_that_begins_in_a_turn_must_be_clear(sounding, expected):
     assert ids(follow(updates, yaws)[-1]) == expected
 
 
-@pytest.mark.parametrize(("azimuth", "speech"), [(10, 1.0), (-4, 0.0)])
-def test_in_a_turn_a_track_takes_only_its_own_place_and_kind_of_sound(azimuth, speech):
+def test_in_a_turn_a_track_takes_only_its_own_place():
     yaws = turn(10, 4)
-    strays = [[at(azimuth - yaw, speech=speech)] for yaw in yaws[10:]]
+    strays = [[at(10 - yaw)] for yaw in yaws[10:]]
     [track] = follow([[at(0)]] * 10 + strays, yaws)[-1]
     assert track.azimuth_deg == pytest.approx(-36, abs=0.5)
 

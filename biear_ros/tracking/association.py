@@ -82,12 +82,10 @@ def _may_have_come(track: TrackState, detection: Detection) -> bool:
 
 
 def _fits_in_a_turn(track: TrackState, detection: Detection, now: int) -> bool:
-    """During a turn, a detection must sound like the track, and come from its very place."""
+    """During a turn, a detection must come from the track's very place."""
     bearing = track.bearing
     unsure = bearing.side < FRONT_BACK.sure
     if track.id:
-        if detection.speech < track.speech_probability - TURNING.speech_margin:
-            return False
         if unsure and abs(bearing.turned) < TURNING.telling_degrees:
             return False
         # An echo must neither wake a track nor decide its side.

@@ -34,15 +34,11 @@ class Lifecycle:
     """When a track gets its id, and when it ends."""
 
     announce: int = 2  # It is reported after this many detections in a row.
-    announce_beside: int = 5  # It takes longer beside another track, where a ghost would be,
-    beside_degrees: float = 25.0  # which means within this lateral angle.
     announce_over_the_robot: int = 3  # clear detections, since its echo may flare up briefly
     confirm: int = 8  # A track with fewer detections may be an echo: even one word has more.
     coast: int = 2  # Such a track ends after this many updates without a detection.
     # With fewer detections, a track is taken for the start of the robot's own voice.
     min_hits_during_self_speech: int = 4
-    twin_degrees: float = 5.0  # Of two tracks this near each other, the younger ends,
-    twin_speed: float = 0.5  # unless their speeds differ by more, as when they cross.
     max_tracks: int = 32
 
 
@@ -84,7 +80,6 @@ class Turning:
     brisk_degrees: float = 1.5  # The head turns this far in one update.
     after: int = 3  # The rules hold for this many updates more.
     gate_degrees: float = 5.0
-    speech_margin: float = 0.35  # A detection may be this much less like speech than its track.
     telling_degrees: float = 10.0  # In a smaller turn, noise would choose between the two sides.
     announce: int = 5  # A new source must sound clearly in this many updates.
     # Servo noise moves with the head, so its direction stays the same while the room's turn.

@@ -10,7 +10,7 @@ from biear_ros.tracking.servo import ServoFilter
 from biear_ros.tracking.settings import FRONT_BACK, LIFECYCLE, MOTION, TURNING
 from biear_ros.tracking.track_state import TrackState
 from biear_ros.types import Block, Detection, Observation, Step, Track
-from biear_ros.units import UPDATE_SECONDS, fold, wrap
+from biear_ros.units import UPDATE_SECONDS
 
 # The model's log-odds on front against back count only beyond these, by the microphones' cue.
 SIDE_MARGINS = {
@@ -90,7 +90,6 @@ class Tracker:
                     TrackState(detection, now, self._side_margin, turning, self._facing_deg)
                 )
 
-        self.states = [state for state in self.states if not self._has_older_twin(state, now)]
         while len(self.states) > LIFECYCLE.max_tracks:
             self.states.remove(min(self.states, key=lambda state: state.heard))
         for state in self.states:
@@ -133,25 +132,9 @@ class Tracker:
         coasted = now - max(state.seen, self._last_turn)
         return state.hits >= LIFECYCLE.confirm or coasted <= LIFECYCLE.coast
 
-    def _has_older_twin(self, state: TrackState, now: int) -> bool:
-        """Two tracks are twins if they have come to one place, and one detection feeds them."""
-        return state.active(now) and any(
-            0 < other.id < state.id
-            and other.active(now)
-            and (state.seen == now) != (other.seen == now)
-            and abs(wrap(state.bearing.azimuth - other.bearing.azimuth)) <= LIFECYCLE.twin_degrees
-            and abs(state.bearing.speed - other.bearing.speed) <= LIFECYCLE.twin_speed
-            for other in self.states
-        )
-
     def _credible(self, new: TrackState, block: Block) -> bool:
-        now = block.number
         if block.robot_sounding and new.clear_hits < LIFECYCLE.announce_over_the_robot:
             return False
         if new.born_in_turn:
             return new.clear_hits >= TURNING.announce
-        angle = fold if new.detection.has_mirror else wrap
-        lateral = angle(new.bearing.azimuth)
-        others = (angle(x.bearing.azimuth) for x in self.states if x.id and x.active(now))
-        beside = any(abs(wrap(other - lateral)) < LIFECYCLE.beside_degrees for other in others)
-        return new.hits >= (LIFECYCLE.announce_beside if beside else LIFECYCLE.announce)
+        return new.hits >= LIFECYCLE.announce
