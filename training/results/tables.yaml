@@ -63,9 +63,11 @@ talkers:
     Hurries round an unseen head: talkers/hurrying_head
     … round a 10 cm pair: talkers/hurrying_pair
     … round a ReSpeaker: talkers/hurrying_square
+    Takes quick turns with a neighbour: [talkers/taking_turns, "{size:.0f}", "Each keeps an id of their own in {own_id:.0%}"]
     Says one word in the real room: [talkers/word, "{size:.0f}", "A speaker within 300 ms in {in_time:.0%}"]
     … with no bass: [talkers/word_without_bass, "{size:.0f}", "In {in_time:.0%}"]
     Is as loud as 16 others in that room: [talkers/crowd, "{size:.0f}", "Folded F1 {folded_f1:.2f}"]
+    … who are heard only by their reverberation: [talkers/far_crowd, "{size:.0f}", "Folded F1 {folded_f1:.2f}"]
     Stands round a real 6 cm pair: [talkers/measured_pair, "{size:.0f}", "Folded F1 {folded_f1:.2f}"]
     Is 0.7 m above a ReSpeaker: [talkers/overhead, "{size:.0f}", "An utterance in {found:.0%}"]
 no_speech:

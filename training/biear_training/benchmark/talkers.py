@@ -26,6 +26,7 @@ PAUSE_UPDATES, PHRASE_UPDATES = 5, (10, 20)
 WORD_UPDATES, IN_TIME_UPDATES = 4, 3
 WORD_ONSET, WORD_SCENE_UPDATES = 10, 25
 CROWD_VOICES = 16
+TAIL_FROM_SAMPLES = 800  # A room's tail begins 50 ms after the direct sound.
 OVERHEAD_DEG, OVERHEAD_M = (80, 88), 0.7
 Judge = Callable[[Iterable[Scene], ListenerConfig], Figures]
 
@@ -40,7 +41,8 @@ def suite(settings: Settings) -> Suite:
         "taking_turns": (partial(_taking_turns, kit), _own_ids),
         "word": (partial(_word, kit, 0), _first_report),
         "word_without_bass": (partial(_word, kit, 900), _first_report),
-        "crowd": (partial(_in_a_crowd, kit), _directions),
+        "crowd": (partial(_in_a_crowd, kit, 0), _directions),
+        "far_crowd": (partial(_in_a_crowd, kit, TAIL_FROM_SAMPLES), _directions),
         "measured_pair": (partial(_on_a_measured_pair, kit), _directions),
         "overhead": (partial(_overhead, kit), _utterances),
     }
@@ -97,11 +99,16 @@ def _word(kit: Kit, corner_hz: float, rng: Generator, number: int) -> Scene:
     return Scene(audio, truths, "generic", "generic")
 
 
-def _in_a_crowd(kit: Kit, rng: Generator, number: int) -> Scene:
-    """One talker in the measured room, as loud as all the others together, who stand anywhere."""
+def _in_a_crowd(kit: Kit, unheard_samples: int, rng: Generator, number: int) -> Scene:
+    """One talker in the measured room, as loud as all the others together, who stand anywhere.
+
+    The first `unheard_samples` of their responses, from the direct sound on, are left out.
+    """
     scene, voices = kit.measured((1,))(rng, number), []
     for _ in range(CROWD_VOICES):
         [(_, response)] = kit.room_places(rng, 1)
+        if unheard_samples:
+            response = response[:, scenes.direct_tap(response) + unheard_samples :]
         voice = scenes.through(kit.speech(rng, UPDATES), response)
         voices.append(voice / voice.std())
     return scenes.with_noise(scene, np.sum(voices, axis=0), 0)
