@@ -20,7 +20,7 @@ float32 level_db             # at the ears when last heard, relative to full sca
 bool active                  # heard within the last second
 builtin_interfaces/Time active_since
 builtin_interfaces/Time last_heard
-# Unknown unless one class is at least 33% likely to be right, and 85% to be right or next to right.
+# Unknown unless one class is at least 38% likely to be right, and 85% to be right or next to right.
 # So it is unknown in a talker's first half second, and often until the room's scale is known.
 uint8 distance_class
 float32 distance_confidence  # the probability that the class is right

@@ -9,7 +9,7 @@ from scipy.special import ndtr
 from biear_ros.units import DISTANCE_CLASSES, DISTANCE_EDGES_M, Array
 
 # A class is named only if it is this likely to be right, and to be right or next to right.
-RIGHT, NEARLY_RIGHT = 1 / 3, 0.85
+RIGHT, NEARLY_RIGHT = 0.38, 0.85
 MAX_STRETCH = 2.5
 
 
