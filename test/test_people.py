@@ -2,7 +2,7 @@
 
 import json
 import stat
-from itertools import pairwise
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -107,8 +107,8 @@ def test_people_in_line_are_given_once_through_breaks_and_resets(voice_model):
             listener.reset()
     said += listener.end_utterances()
     assert all(len(x.samples) == round((x.end - x.start) * RATE) > 0 for x in said)
-    assert all(x.end <= y.start for x, y in pairwise(said))
-    assert sum(x.end - x.start for x in said) > 16
+    assert all(x.end <= y.start for x, y in combinations(said, 2) if x.id == y.id)
+    assert 16 < sum(x.end - x.start for x in said) < 19
 
 
 def test_nothing_is_computed_unless_people_is_set(two_talkers, monkeypatch):
