@@ -18,6 +18,7 @@ from biear_ros.microphones import steering
 from biear_ros.models.card import (
     DEFAULT_CHECKPOINT,
     DESCRIBER_CHECKPOINT,
+    FORMAT_VERSION,
     SEPARATOR_CHECKPOINT,
     Card,
     FrontEndConfig,
@@ -153,7 +154,7 @@ def rewritten(path, **changes):
         (lambda path: path.write_bytes(DEFAULT_CHECKPOINT.read_bytes()[:99999]), "damaged"),
         (lambda path: save_file({"a": torch.ones(1)}, path), "not a biear_ros checkpoint"),
         (rewritten, "do not fit"),
-        (lambda path: rewritten(path, version=5), "Upgrade"),
+        (lambda path: rewritten(path, version=FORMAT_VERSION + 1), "Upgrade"),
     ],
 )
 def test_a_wrong_checkpoint_is_named(write, cause, tmp_path, two_talkers):

@@ -13,7 +13,7 @@ from scenery import RATE, active, hear, scene, share_right, voice
 
 def test_the_public_names_are_these():
     names = ["BiearError", "Listener", "ListenerConfig", "Prompt", "Target", "Track", "Update"]
-    assert biear_ros.__all__ == sorted([*names, "Event", "Utterance", "Voice"])
+    assert biear_ros.__all__ == sorted([*names, "Event", "Interruption", "Utterance", "Voice"])
     assert all(getattr(biear_ros, name).__name__ == name for name in biear_ros.__all__)
 
 

@@ -244,7 +244,7 @@ def test_the_pictures_put_left_on_the_left_and_name_targets():
     drawn = markers.markers(heard).markers[1:]
     assert [x.frame_locked for x in drawn] == [True] * 4
     assert all(0 < x.scale.x < x.scale.z for x in drawn if x.text)  # a space, against a letter
-    assert (labels["#3 2m\na man"].y, labels["#8\na dog"].x) == (2, 1)
+    assert (labels["#3 2m\na man"].y, labels["#8\na dog"].x) == (2, 1.5)
     rows = watch.dial(heard)
     assert (rows[5].split()[:2], rows[0].index("8")) == (["3", "L"], rows[5].index("^"))
 

@@ -57,7 +57,7 @@ class Subscribers:
         found = node.get_publisher_names_and_types_by_node("localizer", node.get_namespace())
         for topic, (kind, *_) in found:
             if topic not in self.topics:
-                note = partial(self._note, topic.rpartition("/")[2])
+                note = partial(self._note, topic.removeprefix(node.get_namespace()).lstrip("/"))
                 module, _, name = kind.replace("/", ".").rpartition(".")
                 message_type = getattr(import_module(module), name)
                 self.topics[topic] = node.create_subscription(message_type, topic, note, 1000)
