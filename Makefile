@@ -1,7 +1,7 @@
 SHELL := bash
 RUN := source .workspace/env.sh &&
 
-.PHONY: demo test setup format
+.PHONY: demo test mypy pytest setup format
 
 demo: setup
 	@$(RUN) python demo/run.py
@@ -12,7 +12,13 @@ test: setup
 	  || { cat .workspace/other.log; false; }
 	$(RUN) ruff check . && ruff format --check .
 	$(RUN) lint-imports --no-cache
-	$(RUN) mypy
+	$(MAKE) --no-print-directory --jobs 2 mypy pytest
+
+# It runs while the tests of the nodes wait for their audio.
+mypy:
+	$(RUN) nice mypy
+
+pytest:
 	$(RUN) ROS_PYTHON_CHECK_FIELDS=1 OMP_NUM_THREADS=1 pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 setup:
