@@ -2,117 +2,116 @@
 version: 1
 cases:
   accuracy/8cm_on_20cm:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: 4058118f74ee}
-    figures: {folded_f1: 0.1278, folded_recall: 0.1138, folded_error_deg: 5.1785, id_switches: 0.0, onset_ms: .inf,
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {folded_f1: 0.1165, folded_recall: 0.0863, folded_error_deg: 4.855, id_switches: 0.0, onset_ms: .inf,
       warned: 0.6667}
   accuracy/anechoic:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: 4058118f74ee}
-    figures: {f1: 0.9788, error_deg: 0.4615, wrong_side: 0.0021, flagged: 0.0093, folded_f1: 0.9834, folded_recall: 0.9693,
-      folded_error_deg: 0.4526, id_switches: 2.0, onset_ms: 200.0, warned: 0.0167, SRP/f1: 0.3983, SRP/folded_f1: 0.6693,
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {f1: 0.9826, error_deg: 0.4982, wrong_side: 0.007, flagged: 0.012, folded_f1: 0.9882, folded_recall: 0.9781,
+      folded_error_deg: 0.4875, id_switches: 5.0, onset_ms: 200.0, warned: 0.0167, SRP/f1: 0.3983, SRP/folded_f1: 0.6693,
       NormMUSIC/f1: 0.331, NormMUSIC/folded_f1: 0.5938, Steered/f1: 0.5713, Steered/folded_f1: 0.6289}
   accuracy/by_a_wall:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: 4058118f74ee}
-    figures: {folded_f1: 0.8972, folded_recall: 0.9063, folded_error_deg: 3.0172, id_switches: 1.0, onset_ms: 200.0,
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {folded_f1: 0.9203, folded_recall: 0.9251, folded_error_deg: 2.729, id_switches: 0.0, onset_ms: 200.0,
       warned: 0.0, SRP/f1: 0.6962, SRP/folded_f1: 0.6962, NormMUSIC/f1: 0.6229, NormMUSIC/folded_f1: 0.6229, Steered/f1: 0.686,
       Steered/folded_f1: 0.686}
   accuracy/calibrated_head:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: 4058118f74ee}
-    figures: {f1: 0.9012, error_deg: 1.2645, wrong_side: 0.0591, flagged: 0.0255, folded_f1: 0.9596, folded_recall: 0.9337,
-      folded_error_deg: 1.3399, id_switches: 5.0, onset_ms: 200.0, warned: 0.0}
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {f1: 0.9175, error_deg: 1.2891, wrong_side: 0.0459, flagged: 0.0262, folded_f1: 0.9544, folded_recall: 0.9324,
+      folded_error_deg: 1.3356, id_switches: 7.0, onset_ms: 200.0, warned: 0.0}
   accuracy/crowd:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: 4058118f74ee}
-    figures: {folded_f1: 0.8694, folded_recall: 0.8565, folded_error_deg: 1.6605, id_switches: 3.0, onset_ms: 400.0,
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {folded_f1: 0.8686, folded_recall: 0.808, folded_error_deg: 1.6888, id_switches: 0.0, onset_ms: 700.0,
       warned: 0.0167}
   accuracy/generic_head:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: 4058118f74ee}
-    figures: {f1: 0.7488, error_deg: 3.3533, wrong_side: 0.0205, flagged: 0.4427, folded_f1: 0.9287, folded_recall: 0.8947,
-      folded_error_deg: 3.3861, id_switches: 1.0, onset_ms: 200.0, warned: 0.0}
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {f1: 0.7435, error_deg: 3.1326, wrong_side: 0.017, flagged: 0.4785, folded_f1: 0.9259, folded_recall: 0.8994,
+      folded_error_deg: 3.1893, id_switches: 8.0, onset_ms: 200.0, warned: 0.0}
   accuracy/generic_on_8cm:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: 4058118f74ee}
-    figures: {folded_f1: 0.1952, folded_recall: 0.1912, folded_error_deg: 6.4405, id_switches: 1.0, onset_ms: .inf,
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {folded_f1: 0.1897, folded_recall: 0.1867, folded_error_deg: 6.4615, id_switches: 0.0, onset_ms: .inf,
       warned: 0.95}
   accuracy/hiss_and_hum:
-    method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: 4058118f74ee}
+    method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
     figures: {with_speaker: 0.0}
   accuracy/machines:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: 4058118f74ee}
-    figures: {with_speaker: 0.0}
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {with_speaker: 0.0019}
   accuracy/more_voices:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: 4058118f74ee}
-    figures: {folded_f1: 0.9972, folded_recall: 0.9944, folded_error_deg: 0.9328, id_switches: 0.0, onset_ms: 200.0,
-      warned: 0.0}
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {folded_f1: 1.0, folded_recall: 1.0, folded_error_deg: 0.8641, id_switches: 0.0, onset_ms: 200.0, warned: 0.0}
   accuracy/no_bass:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: 4058118f74ee}
-    figures: {folded_f1: 0.9161, folded_recall: 0.8654, folded_error_deg: 2.8287, id_switches: 0.0, onset_ms: 800.0,
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {folded_f1: 0.9854, folded_recall: 0.976, folded_error_deg: 2.4061, id_switches: 0.0, onset_ms: 300.0,
       warned: 0.0}
   accuracy/noisy_room:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: 4058118f74ee}
-    figures: {f1: 0.982, error_deg: 1.2436, wrong_side: 0.0028, flagged: 0.425, folded_f1: 0.985, folded_recall: 0.977,
-      folded_error_deg: 1.2552, id_switches: 1.0, onset_ms: 200.0, warned: 0.0333, SRP/f1: 0.8571, SRP/folded_f1: 0.8571,
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {f1: 0.9778, error_deg: 1.2059, wrong_side: 0.0066, flagged: 0.4862, folded_f1: 0.9849, folded_recall: 0.9797,
+      folded_error_deg: 1.2266, id_switches: 3.0, onset_ms: 200.0, warned: 0.0333, SRP/f1: 0.8571, SRP/folded_f1: 0.8571,
       NormMUSIC/f1: 0.8109, NormMUSIC/folded_f1: 0.8109, Steered/f1: 0.7781, Steered/folded_f1: 0.7781}
   accuracy/other_sounds:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: 4058118f74ee}
-    figures: {with_speaker: 0.0275}
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {with_speaker: 0.0533}
   accuracy/own_head:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: 4058118f74ee}
-    figures: {f1: 0.949, error_deg: 0.9646, wrong_side: 0.0169, flagged: 0.0185, folded_f1: 0.9612, folded_recall: 0.9376,
-      folded_error_deg: 0.9423, id_switches: 4.0, onset_ms: 200.0, warned: 0.0, SRP/f1: 0.287, SRP/folded_f1: 0.6329,
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {f1: 0.9468, error_deg: 0.9724, wrong_side: 0.0174, flagged: 0.0165, folded_f1: 0.9633, folded_recall: 0.9441,
+      folded_error_deg: 0.9977, id_switches: 6.0, onset_ms: 200.0, warned: 0.0, SRP/f1: 0.287, SRP/folded_f1: 0.6329,
       NormMUSIC/f1: 0.2797, NormMUSIC/folded_f1: 0.5976, Steered/f1: 0.6189, Steered/folded_f1: 0.6723}
   accuracy/pair_20cm:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: 4058118f74ee}
-    figures: {folded_f1: 0.9845, folded_recall: 0.9707, folded_error_deg: 0.6892, id_switches: 3.0, onset_ms: 200.0,
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {folded_f1: 0.9821, folded_recall: 0.9697, folded_error_deg: 0.6853, id_switches: 4.0, onset_ms: 200.0,
       warned: 0.0, SRP/f1: 0.5033, SRP/folded_f1: 0.9397, NormMUSIC/f1: 0.4828, NormMUSIC/folded_f1: 0.8909, Steered/f1: 0.4981,
       Steered/folded_f1: 0.9352}
   accuracy/pair_8cm:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: 4058118f74ee}
-    figures: {folded_f1: 0.9789, folded_recall: 0.9617, folded_error_deg: 1.4529, id_switches: 2.0, onset_ms: 200.0,
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {folded_f1: 0.9826, folded_recall: 0.9669, folded_error_deg: 1.6305, id_switches: 5.0, onset_ms: 200.0,
       warned: 0.0, SRP/f1: 0.4252, SRP/folded_f1: 0.8247, NormMUSIC/f1: 0.4153, NormMUSIC/folded_f1: 0.7686, Steered/f1: 0.4042,
       Steered/folded_f1: 0.791}
   accuracy/room:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: 4058118f74ee}
-    figures: {f1: 0.9881, error_deg: 1.3313, wrong_side: 0.004, flagged: 0.3166, folded_f1: 0.9923, folded_recall: 0.9848,
-      folded_error_deg: 1.3398, id_switches: 1.0, onset_ms: 200.0, warned: 0.0, SRP/f1: 0.9165, SRP/folded_f1: 0.9165,
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {f1: 0.9852, error_deg: 1.223, wrong_side: 0.0077, flagged: 0.3898, folded_f1: 0.9932, folded_recall: 0.9889,
+      folded_error_deg: 1.2377, id_switches: 5.0, onset_ms: 200.0, warned: 0.0, SRP/f1: 0.9165, SRP/folded_f1: 0.9165,
       NormMUSIC/f1: 0.8191, NormMUSIC/folded_f1: 0.8191, Steered/f1: 0.8429, Steered/folded_f1: 0.8429}
   accuracy/room_1_2:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: 4058118f74ee}
-    figures: {f1: 0.9955, error_deg: 1.3809, wrong_side: 0.0004, flagged: 0.3231, folded_f1: 0.996, folded_recall: 0.9925,
-      folded_error_deg: 1.3822, id_switches: 0.0, onset_ms: 200.0, warned: 0.0}
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {f1: 0.9818, error_deg: 1.1893, wrong_side: 0.0152, flagged: 0.3741, folded_f1: 0.998, folded_recall: 0.9967,
+      folded_error_deg: 1.2338, id_switches: 2.0, onset_ms: 200.0, warned: 0.0}
   accuracy/shoebox:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: 4058118f74ee}
-    figures: {folded_f1: 0.9454, folded_recall: 0.9415, folded_error_deg: 2.6608, id_switches: 0.0, onset_ms: 200.0,
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {folded_f1: 0.9891, folded_recall: 0.988, folded_error_deg: 2.5868, id_switches: 0.0, onset_ms: 200.0,
       warned: 0.0, SRP/f1: 0.7104, SRP/folded_f1: 0.7104, NormMUSIC/f1: 0.6588, NormMUSIC/folded_f1: 0.6588, Steered/f1: 0.7082,
       Steered/folded_f1: 0.7082}
   accuracy/tones:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: 4058118f74ee}
-    figures: {with_speaker: 0.0086}
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {with_speaker: 0.0011}
   accuracy/turned_head:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: 4058118f74ee}
-    figures: {f1: 0.931, error_deg: 1.9443, wrong_side: 0.0314, flagged: 0.0299, folded_f1: 0.9561, folded_recall: 0.9197,
-      folded_error_deg: 1.9047, id_switches: 4.0, onset_ms: 200.0, warned: 0.0}
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {f1: 0.9175, error_deg: 1.8809, wrong_side: 0.041, flagged: 0.0192, folded_f1: 0.945, folded_recall: 0.9187,
+      folded_error_deg: 1.8465, id_switches: 7.0, onset_ms: 200.0, warned: 0.0}
   accuracy/turned_head_speech:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: 4058118f74ee}
-    figures: {f1: 0.8733, error_deg: 1.8994, wrong_side: 0.0939, flagged: 0.0248, folded_f1: 0.9571, folded_recall: 0.9237,
-      folded_error_deg: 1.8858, id_switches: 2.0, onset_ms: 200.0, warned: 0.0167}
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {f1: 0.8528, error_deg: 1.8495, wrong_side: 0.1006, flagged: 0.038, folded_f1: 0.9402, folded_recall: 0.9108,
+      folded_error_deg: 1.8821, id_switches: 10.0, onset_ms: 200.0, warned: 0.0167}
   accuracy/turns:
-    method: {split: test, size: 6, unit: scenes, processor: AMD EPYC, code: 4058118f74ee}
-    figures: {f1: 0.9056, error_deg: 1.0172, wrong_side: 0.0547, flagged: 0.0196, folded_f1: 0.9865, folded_recall: 0.9994,
-      folded_error_deg: 1.076, id_switches: 1.0, onset_ms: 100.0, warned: 0.0}
+    method: {split: test, size: 6, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {f1: 0.9356, error_deg: 0.8914, wrong_side: 0.0275, flagged: 0.0175, folded_f1: 0.9761, folded_recall: 1.0,
+      folded_error_deg: 0.9264, id_switches: 0.0, onset_ms: 100.0, warned: 0.0}
   accuracy/unbalanced_head:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: 4058118f74ee}
-    figures: {f1: 0.8814, error_deg: 1.0628, wrong_side: 0.0586, flagged: 0.0305, folded_f1: 0.948, folded_recall: 0.9294,
-      folded_error_deg: 1.1046, id_switches: 3.0, onset_ms: 200.0, warned: 0.0}
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {f1: 0.8837, error_deg: 1.1662, wrong_side: 0.0655, flagged: 0.0456, folded_f1: 0.9584, folded_recall: 0.9382,
+      folded_error_deg: 1.2636, id_switches: 4.0, onset_ms: 200.0, warned: 0.0}
   accuracy/unbalanced_room:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: 4058118f74ee}
-    figures: {f1: 0.9705, error_deg: 1.2702, wrong_side: 0.0203, flagged: 0.4375, folded_f1: 0.9919, folded_recall: 0.9848,
-      folded_error_deg: 1.2636, id_switches: 1.0, onset_ms: 200.0, warned: 0.0}
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {f1: 0.9612, error_deg: 1.1935, wrong_side: 0.031, flagged: 0.5206, folded_f1: 0.9932, folded_recall: 0.9876,
+      folded_error_deg: 1.1941, id_switches: 5.0, onset_ms: 200.0, warned: 0.0}
   accuracy/vacuum_cleaner:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: 4058118f74ee}
-    figures: {folded_f1: 0.8687, folded_recall: 0.8379, folded_error_deg: 2.0185, id_switches: 0.0, onset_ms: 300.0,
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {folded_f1: 0.8534, folded_recall: 0.8449, folded_error_deg: 2.0256, id_switches: 0.0, onset_ms: 300.0,
       warned: 0.0333}
   accuracy/walking:
-    method: {split: test, size: 12, unit: scenes, processor: AMD EPYC, code: 4058118f74ee}
-    figures: {f1: 0.9742, error_deg: 1.2418, wrong_side: 0.0, flagged: 0.0303, folded_f1: 0.9753, folded_recall: 0.9742,
-      folded_error_deg: 1.2152, id_switches: 2.0, onset_ms: 200.0, warned: 0.0}
+    method: {split: test, size: 12, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {f1: 0.9912, error_deg: 1.0983, wrong_side: 0.0, flagged: 0.0246, folded_f1: 0.9934, folded_recall: 0.9941,
+      folded_error_deg: 1.08, id_switches: 1.0, onset_ms: 200.0, warned: 0.0}
   alarms/measured_arrays:
     method: {split: test, size: 300, unit: scenes, processor: AMD EPYC, code: 9e20359c97cc}
     figures: {takes: 300.0, blanked: 0.0, warned: 1.0}
@@ -141,91 +140,93 @@ cases:
     method: {split: test, size: 300, unit: scenes, processor: AMD EPYC, code: 9e20359c97cc}
     figures: {takes: 300.0, blanked: 1.0, warned: 0.0}
   arrays/cost:
-    method: {split: test, size: 6, unit: scenes, processor: AMD EPYC, code: c9dce1e2e182}
-    figures: {four_times_a_pair: 2.076, four_percent: 20.1178, six_times_a_pair: 2.1199, six_percent: 23.9555}
+    method: {split: test, size: 6, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {four_times_a_pair: 1.8649, four_percent: 20.7393, six_times_a_pair: 2.2158, six_percent: 21.3642}
   arrays/elevation:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c9dce1e2e182}
-    figures: {within_15: 0.9706, median_error_deg: 2.5121, f1: 0.9851, azimuth_error_deg: 1.1456}
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {within_15: 0.9956, median_error_deg: 2.1381, f1: 0.9971, azimuth_error_deg: 1.2069}
   arrays/line:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c9dce1e2e182}
-    figures: {f1: 0.9202, precision: 0.9516, recall: 0.8909, error_deg: 2.5351, warned: 0.0}
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {f1: 0.9182, precision: 0.93, recall: 0.9067, error_deg: 2.6113, warned: 0.0}
   arrays/one_dead:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c9dce1e2e182}
-    figures: {f1: 0.9386, precision: 0.9678, recall: 0.9111, error_deg: 2.0896, warned: 1.0}
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {f1: 0.9624, precision: 0.982, recall: 0.9436, error_deg: 2.2147, warned: 1.0}
   arrays/recordings:
-    method: {split: test, size: 1, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
+    method: {split: test, size: 1, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
     figures: {respeaker_warned: 0.0, respeaker_false_speakers: 0.0, respeaker_found: 1.0, respeaker_extra: 0.1481,
-      kinect_warned: 0.0, kinect_found: 1.0, kinect_extra: 0.0, ring_warned: 0.0, ring_found: 1.0, ring_extra: 0.0909,
-      respeaker_usb_warned: 0.0, respeaker_usb_found: 0.9756, respeaker_usb_extra: 0.0117, walker_warned: 0.0, walker_found: 0.7404,
+      kinect_warned: 0.0, kinect_found: 1.0, kinect_extra: 0.0, ring_warned: 0.0, ring_found: 1.0, ring_extra: 0.2958,
+      respeaker_usb_warned: 0.0, respeaker_usb_found: 0.9923, respeaker_usb_extra: 0.0102, walker_warned: 0.0, walker_found: 0.8462,
       walker_extra: 0.0}
   arrays/ring:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c9dce1e2e182}
-    figures: {f1: 0.9697, precision: 0.9812, recall: 0.9585, error_deg: 1.3864, warned: 0.0}
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {f1: 0.9895, precision: 0.9953, recall: 0.9838, error_deg: 1.2802, warned: 0.0}
   arrays/separation_ring:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c9dce1e2e182}
-    figures: {array_db: 5.2423, pair_db: 3.3782, microphone_db: -0.6859}
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {array_db: 5.3127, pair_db: 3.5253, microphone_db: -0.6859}
   arrays/separation_square:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c9dce1e2e182}
-    figures: {array_db: 4.8453, pair_db: 3.6124, microphone_db: -0.9296}
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {array_db: 5.0475, pair_db: 3.6898, microphone_db: -0.9296}
   arrays/square:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c9dce1e2e182}
-    figures: {f1: 0.9611, precision: 0.9981, recall: 0.9268, error_deg: 1.6007, warned: 0.0}
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {f1: 0.9799, precision: 0.9912, recall: 0.9688, error_deg: 1.5351, warned: 0.0}
   arrays/square_peers:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c9dce1e2e182}
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
     figures: {SRP/f1: 0.5265, SRP/folded_f1: 0.5643, NormMUSIC/f1: 0.6419, NormMUSIC/folded_f1: 0.6694}
   distances/aachen_stairway:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
-    figures: {given: 0.0641, exact: 1.0, constant_exact: 1.0, within_one: 1.0, constant_within_one: 1.0, confidence: 0.3966,
-      within_two_spreads: 1.0, median_factor: 1.2148, constant_factor: 1.5, bias_factor: 1.2148, rooms_covered: 1.0}
+    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {given: 0.0494, exact: 1.0, constant_exact: 1.0, within_one: 1.0, constant_within_one: 1.0, confidence: 0.399,
+      within_two_spreads: 1.0, median_factor: 1.2094, constant_factor: 1.5, bias_factor: 1.2094, rooms_covered: 1.0}
   distances/aachen_stairway_calibrated:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
-    figures: {given: 0.9877, exact: 0.7025, constant_exact: 0.3787, within_one: 1.0, constant_within_one: 1.0, confidence: 0.6873,
-      within_two_spreads: 0.9855, median_factor: 1.1638, constant_factor: 1.5, bias_factor: 1.0406, rooms_covered: 0.9}
+    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {given: 0.9624, exact: 0.7284, constant_exact: 0.3541, within_one: 0.9993, constant_within_one: 1.0,
+      confidence: 0.6676, within_two_spreads: 0.9718, median_factor: 1.1551, constant_factor: 1.5, bias_factor: 1.0338,
+      rooms_covered: 0.9}
   distances/aachen_stairway_taught:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
-    figures: {given: 0.9881, exact: 0.7081, constant_exact: 0.3785, within_one: 1.0, constant_within_one: 1.0, confidence: 0.6797,
-      within_two_spreads: 0.9834, median_factor: 1.1563, constant_factor: 1.5, bias_factor: 1.0409, rooms_covered: 0.9}
+    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {given: 0.9662, exact: 0.7182, constant_exact: 0.3531, within_one: 0.9993, constant_within_one: 1.0,
+      confidence: 0.6579, within_two_spreads: 0.9774, median_factor: 1.1541, constant_factor: 1.5, bias_factor: 1.0272,
+      rooms_covered: 0.9}
   distances/array:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
-    figures: {given: 0.0442, exact: 0.9923, constant_exact: 0.9923, within_one: 0.9923, constant_within_one: 0.9923,
-      confidence: 0.3548, within_two_spreads: 1.0, median_factor: 1.1427, constant_factor: 1.5206, bias_factor: 0.8831,
+    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {given: 0.0116, exact: 0.7761, constant_exact: 0.7761, within_one: 0.9104, constant_within_one: 1.0,
+      confidence: 0.3895, within_two_spreads: 1.0, median_factor: 1.1217, constant_factor: 1.4942, bias_factor: 1.0824,
       rooms_covered: 1.0}
   distances/array_height:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
-    figures: {given: 0.7571, exact: 0.6923, constant_exact: 0.4349, within_one: 0.9591, constant_within_one: 0.9178,
-      confidence: 0.524, within_two_spreads: 0.9987, median_factor: 1.2087, constant_factor: 1.5206, bias_factor: 0.8915,
+    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {given: 0.7338, exact: 0.606, constant_exact: 0.4859, within_one: 0.9702, constant_within_one: 0.9133,
+      confidence: 0.5397, within_two_spreads: 0.9936, median_factor: 1.226, constant_factor: 1.4942, bias_factor: 0.9228,
       rooms_covered: 1.0}
   distances/office:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
-    figures: {given: 0.2971, exact: 0.1082, constant_exact: 0.9333, within_one: 1.0, constant_within_one: 1.0, confidence: 0.377,
-      within_two_spreads: 1.0, median_factor: 2.3541, constant_factor: 1.3554, bias_factor: 2.3541, rooms_covered: 1.0}
+    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {given: 0.0653, exact: 0.1745, constant_exact: 0.9245, within_one: 1.0, constant_within_one: 1.0, confidence: 0.4021,
+      within_two_spreads: 1.0, median_factor: 2.656, constant_factor: 1.3728, bias_factor: 2.656, rooms_covered: 1.0}
   distances/respeaker:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
-    figures: {given: 0.0062, exact: 0.0, constant_exact: 1.0, within_one: 0.0, constant_within_one: 1.0, confidence: 0.8113,
-      within_two_spreads: 1.0, median_factor: 4.0517, constant_factor: 1.0, bias_factor: 0.2468}
+    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {given: 0.0, exact: .nan, constant_exact: .nan, within_one: .nan, constant_within_one: .nan, confidence: .nan,
+      within_two_spreads: .nan, median_factor: .nan, constant_factor: 1.0, bias_factor: .nan}
   distances/simulated:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
-    figures: {given: 0.3789, exact: 0.3932, constant_exact: 0.4126, within_one: 0.9963, constant_within_one: 0.9907,
-      confidence: 0.3795, within_two_spreads: 1.0, median_factor: 1.4626, constant_factor: 1.6549, bias_factor: 1.3144,
+    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {given: 0.1812, exact: 0.5081, constant_exact: 0.4729, within_one: 0.9943, constant_within_one: 0.9858,
+      confidence: 0.4002, within_two_spreads: 1.0, median_factor: 1.2645, constant_factor: 1.5656, bias_factor: 1.1277,
       rooms_covered: 1.0}
   distances/simulated_calibrated:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
-    figures: {given: 0.9278, exact: 0.5259, constant_exact: 0.3411, within_one: 0.9346, constant_within_one: 0.8304,
-      confidence: 0.6144, within_two_spreads: 0.9271, median_factor: 1.2204, constant_factor: 1.6549, bias_factor: 0.9482,
+    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {given: 0.9048, exact: 0.5418, constant_exact: 0.4106, within_one: 0.9332, constant_within_one: 0.8568,
+      confidence: 0.6193, within_two_spreads: 0.9186, median_factor: 1.2, constant_factor: 1.5656, bias_factor: 0.9993,
       rooms_covered: 0.7}
   distances/simulated_taught:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
-    figures: {given: 0.9383, exact: 0.5245, constant_exact: 0.3384, within_one: 0.9357, constant_within_one: 0.8222,
-      confidence: 0.6068, within_two_spreads: 0.9141, median_factor: 1.2506, constant_factor: 1.6549, bias_factor: 0.9483,
-      rooms_covered: 0.5}
+    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {given: 0.9055, exact: 0.5353, constant_exact: 0.4168, within_one: 0.9293, constant_within_one: 0.8622,
+      confidence: 0.6193, within_two_spreads: 0.9109, median_factor: 1.2118, constant_factor: 1.5656, bias_factor: 1.0193,
+      rooms_covered: 0.6}
   distances/surrey_c:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
-    figures: {given: 0.4131, exact: 0.0, constant_exact: 1.0, within_one: 1.0, constant_within_one: 1.0, confidence: 0.4031,
-      within_two_spreads: 1.0, median_factor: 1.2864, constant_factor: 1.0, bias_factor: 0.7774, rooms_covered: 1.0}
+    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {given: 0.3544, exact: 0.0, constant_exact: 1.0, within_one: 1.0, constant_within_one: 1.0, confidence: 0.4049,
+      within_two_spreads: 1.0, median_factor: 1.2684, constant_factor: 1.0, bias_factor: 0.7884, rooms_covered: 1.0}
   distances/walker:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
-    figures: {given: 0.0371, exact: 1.0, constant_exact: 1.0, within_one: 1.0, constant_within_one: 1.0, confidence: 0.3906,
-      within_two_spreads: 1.0, median_factor: 1.2141, constant_factor: 1.05, bias_factor: 1.2141}
+    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {given: 0.0234, exact: 0.9412, constant_exact: 1.0, within_one: 1.0, constant_within_one: 1.0, confidence: 0.3883,
+      within_two_spreads: 1.0, median_factor: 1.1718, constant_factor: 1.05, bias_factor: 1.1718}
   driving/after_a_stop_array:
     method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
     figures: {given: 0.9333, median_error_m: 0.8324, median_of_given_m: 0.806, constant_error_m: 2.4, within_ellipse: 1.0,
@@ -235,16 +236,16 @@ cases:
     figures: {given: 0.1333, median_error_m: .inf, median_of_given_m: 1.7961, constant_error_m: 2.4, within_ellipse: 1.0,
       id_held: 1.0, side_settled: 0.9, confidently_wrong: 0.0003, wrong_of_given: 0.0005}
   driving/driving:
-    method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
-    figures: {given: 0.8333, median_error_m: 0.3531, median_of_given_m: 0.2889, constant_error_m: 0.5372, within_ellipse: 1.0,
-      id_held: 0.9667, side_settled: 0.9, confidently_wrong: 0.0, wrong_of_given: 0.0}
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {given: 0.85, median_error_m: 0.3955, median_of_given_m: 0.3261, constant_error_m: 0.5961, within_ellipse: 1.0,
+      id_held: 1.0, side_settled: 0.9, confidently_wrong: 0.0012, wrong_of_given: 0.0036}
   driving/driving_array:
     method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
     figures: {given: 1.0, median_error_m: 0.1812, median_of_given_m: 0.1812, constant_error_m: 0.5372, within_ellipse: 1.0,
       id_held: 1.0, side_settled: 1.0, confidently_wrong: 0.0, wrong_of_given: 0.0}
   driving/driving_sideways:
-    method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
-    figures: {given: 0.0, median_error_m: .inf, median_of_given_m: .nan, constant_error_m: 0.5372, within_ellipse: .nan,
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {given: 0.0, median_error_m: .inf, median_of_given_m: .nan, constant_error_m: 0.5961, within_ellipse: .nan,
       id_held: 1.0, side_settled: 0.3, confidently_wrong: 0.0, wrong_of_given: .nan}
   driving/in_step_array:
     method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
@@ -363,6 +364,21 @@ cases:
     figures: {percent_of_one_core: 14.344, bare_subscriber_percent: 8.2786, median_latency_ms: 19.1846, p99_latency_ms: 53.816,
       first_update_s: 3.1975, mb_after_a_tenth: 190.7031, mb_at_the_end: 191.0625, peak_mb: 212.0156, worst_stamp_error_ms: 0.0,
       updates_unanswered: 0.0}
+  people/enrolled_room:
+    method: {split: test, size: 8, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {right: 0.6719, wrong: 0.0, strangers_named: 0.0625}
+  people/enrolled_square:
+    method: {split: test, size: 8, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {right: 0.5625, wrong: 0.0, strangers_named: 0.0938}
+  people/in_line_room:
+    method: {split: test, size: 24, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {right: 0.7607}
+  people/joined_room:
+    method: {split: test, size: 8, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {precision: 0.974, recall: 0.7812}
+  people/joined_square:
+    method: {split: test, size: 8, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {precision: 0.7849, recall: 0.5854}
   prompts/paper:
     method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
     figures: {all_sources/f1: 0.4725, all_sources/f1_5_deg: 0.4059, all_sources/error_deg: 2.2928, all_sources/mota: -0.8112,
@@ -460,28 +476,28 @@ cases:
       selecttsl/text/mota: .nan, selecttsl/text/mota_5_deg: .nan, selecttsl/text/ospa_t: 10.0, selecttsl/text/false_target: 0.35,
       selecttsl/text/scenes: 40.0}
   recordings/esp32:
-    method: {split: null, size: 1, unit: null, processor: AMD EPYC, code: 256a3b8e445b}
-    figures: {found: 0.6837, extra: 0.0, error_deg: 3.6374, gcc_phat_found: 1.0, with_talker: 3.0, without_talker: 0.0,
+    method: {split: null, size: 1, unit: null, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {found: 1.0, extra: 0.0, error_deg: 3.5871, gcc_phat_found: 1.0, with_talker: 3.0, without_talker: 0.0,
       false_speakers: 0.0}
   recordings/kinect:
-    method: {split: null, size: 1, unit: null, processor: AMD EPYC, code: 256a3b8e445b}
-    figures: {found: 1.0, extra: 0.0, error_deg: 2.2618, gcc_phat_found: 1.0, with_talker: 6.0, without_talker: 0.0,
+    method: {split: null, size: 1, unit: null, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {found: 1.0, extra: 0.0, error_deg: 2.1742, gcc_phat_found: 1.0, with_talker: 6.0, without_talker: 0.0,
       false_speakers: 0.0}
   recordings/respeaker:
-    method: {split: null, size: 1, unit: null, processor: AMD EPYC, code: 256a3b8e445b}
-    figures: {found: 0.7971, extra: 0.5785, error_deg: 6.5605, gcc_phat_found: 0.7826, with_talker: 18.0, without_talker: 42.0,
-      false_speakers: 1.0}
+    method: {split: null, size: 1, unit: null, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {found: 0.9638, extra: 0.5567, error_deg: 6.178, gcc_phat_found: 0.7826, with_talker: 18.0, without_talker: 42.0,
+      false_speakers: 0.0}
   recordings/respeaker_usb:
-    method: {split: null, size: 1, unit: null, processor: AMD EPYC, code: 256a3b8e445b}
-    figures: {found: 0.9249, extra: 0.0083, error_deg: 4.9196, gcc_phat_found: .nan, with_talker: 18.0, without_talker: 0.0,
+    method: {split: null, size: 1, unit: null, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {found: 0.9232, extra: 0.0128, error_deg: 4.8649, gcc_phat_found: .nan, with_talker: 18.0, without_talker: 0.0,
       false_speakers: 0.0}
   recordings/ring:
-    method: {split: null, size: 1, unit: null, processor: AMD EPYC, code: 256a3b8e445b}
-    figures: {found: 0.9936, extra: 0.2101, error_deg: 4.2405, gcc_phat_found: 0.58, with_talker: 28.0, without_talker: 0.0,
+    method: {split: null, size: 1, unit: null, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {found: 1.0, extra: 0.1798, error_deg: 4.0151, gcc_phat_found: 0.58, with_talker: 28.0, without_talker: 0.0,
       false_speakers: 0.0}
   recordings/walker:
-    method: {split: null, size: 1, unit: null, processor: AMD EPYC, code: 256a3b8e445b}
-    figures: {found: 0.9503, extra: 0.0734, error_deg: 3.5449, gcc_phat_found: 0.9375, with_talker: 72.0, without_talker: 0.0,
+    method: {split: null, size: 1, unit: null, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {found: 0.9359, extra: 0.0774, error_deg: 3.8793, gcc_phat_found: 0.9375, with_talker: 72.0, without_talker: 0.0,
       false_speakers: 0.0}
   sequences/listener:
     method: {split: null, size: 10000, unit: count, processor: AMD EPYC, code: 256a3b8e445b}
@@ -496,57 +512,63 @@ cases:
     figures: {percent_of_one_core: 16.757, separated_tracks: 2.9979, mb_after_one_minute: 204.8125, mb_at_the_end: 204.8125,
       peak_mb: 204.8125, worst_stamp_error_ms: 0.001}
   talkers/crowd:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
-    figures: {folded_f1: 0.2923, folded_recall: 0.9829, folded_error_deg: 2.2972}
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {folded_f1: 0.3218, folded_recall: 0.9673, folded_error_deg: 2.2833}
+  talkers/far_crowd:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {folded_f1: 0.9867, folded_recall: 0.992, folded_error_deg: 1.5505}
   talkers/hurrying_head:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
-    figures: {one_id: 0.1, second_speaker: 0.3546, folded_f1: 0.2752}
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {one_id: 0.8, second_speaker: 0.0242, folded_f1: 0.9271}
   talkers/hurrying_pair:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
-    figures: {one_id: 0.15, second_speaker: 0.31, folded_f1: 0.3134}
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {one_id: 0.8, second_speaker: 0.0267, folded_f1: 0.9094}
   talkers/hurrying_square:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
-    figures: {one_id: 0.1, second_speaker: 0.2746, folded_f1: 0.2087}
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {one_id: 0.775, second_speaker: 0.0183, folded_f1: 0.9021}
   talkers/measured_pair:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
-    figures: {folded_f1: 0.5468, folded_recall: 0.5589, folded_error_deg: 3.3269}
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {folded_f1: 0.5655, folded_recall: 0.5815, folded_error_deg: 3.607}
   talkers/overhead:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
-    figures: {found: 0.275}
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {found: 1.0}
+  talkers/taking_turns:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {own_id: 1.0}
   talkers/word:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
     figures: {in_time: 1.0, found: 1.0}
   talkers/word_without_bass:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
-    figures: {in_time: 0.775, found: 0.825}
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {in_time: 0.975, found: 0.975}
   turning/pair_turn_30:
-    method: {split: test, size: 100, unit: scenes, processor: AMD EPYC, code: f05b4f0cbba9}
-    figures: {told/id_held: 0.98, told/on_target: 0.9, told/side_known: 0.97, told/side_wrong: 0.0, told/new_track: 0.03,
-      not_told/id_held: 0.08, not_told/on_target: 0.04, not_told/side_known: 0.0, not_told/side_wrong: 0.0, not_told/new_track: 0.99}
+    method: {split: test, size: 100, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {told/id_held: 0.99, told/on_target: 0.9, told/side_known: 0.97, told/side_wrong: 0.0, told/new_track: 0.06,
+      not_told/id_held: 0.1, not_told/on_target: 0.04, not_told/side_known: 0.0, not_told/side_wrong: 0.0, not_told/new_track: 0.99}
   turning/pair_turn_90:
-    method: {split: test, size: 100, unit: scenes, processor: AMD EPYC, code: f05b4f0cbba9}
-    figures: {told/id_held: 0.98, told/on_target: 0.92, told/side_known: 0.98, told/side_wrong: 0.0, told/new_track: 0.07,
+    method: {split: test, size: 100, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {told/id_held: 0.96, told/on_target: 0.93, told/side_known: 0.94, told/side_wrong: 0.01, told/new_track: 0.09,
       not_told/id_held: 0.09, not_told/on_target: 0.04, not_told/side_known: 0.0, not_told/side_wrong: 0.0, not_told/new_track: 1.0}
   turning/self_speech:
-    method: {split: test, size: 100, unit: scenes, processor: AMD EPYC, code: f05b4f0cbba9}
-    figures: {told/id_held: 1.0, told/on_target: 0.99, told/side_known: 0.97, told/side_wrong: 0.01, told/new_track: 0.0,
-      not_told/id_held: 0.05, not_told/on_target: 0.04, not_told/side_known: 0.98, not_told/side_wrong: 0.01, not_told/new_track: 0.96}
+    method: {split: test, size: 100, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {told/id_held: 1.0, told/on_target: 0.98, told/side_known: 0.94, told/side_wrong: 0.02, told/new_track: 0.02,
+      not_told/id_held: 0.13, not_told/on_target: 0.07, not_told/side_known: 0.96, not_told/side_wrong: 0.02, not_told/new_track: 0.93}
   turning/turn_90:
-    method: {split: test, size: 100, unit: scenes, processor: AMD EPYC, code: f05b4f0cbba9}
-    figures: {told/id_held: 0.99, told/on_target: 1.0, told/side_known: 0.99, told/side_wrong: 0.0, told/new_track: 0.01,
-      not_told/id_held: 0.08, not_told/on_target: 0.0, not_told/side_known: 0.8, not_told/side_wrong: 0.1, not_told/new_track: 0.98}
+    method: {split: test, size: 100, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {told/id_held: 0.97, told/on_target: 0.97, told/side_known: 0.98, told/side_wrong: 0.0, told/new_track: 0.05,
+      not_told/id_held: 0.11, not_told/on_target: 0.0, not_told/side_known: 0.77, not_told/side_wrong: 0.13, not_told/new_track: 0.99}
   turning/turn_90_generic:
-    method: {split: test, size: 100, unit: scenes, processor: AMD EPYC, code: f05b4f0cbba9}
-    figures: {told/id_held: 0.95, told/on_target: 0.95, told/side_known: 0.92, told/side_wrong: 0.02, told/new_track: 0.05,
-      not_told/id_held: 0.09, not_told/on_target: 0.0, not_told/side_known: 0.37, not_told/side_wrong: 0.1, not_told/new_track: 0.97}
+    method: {split: test, size: 100, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {told/id_held: 0.94, told/on_target: 0.96, told/side_known: 0.9, told/side_wrong: 0.01, told/new_track: 0.03,
+      not_told/id_held: 0.13, not_told/on_target: 0.02, not_told/side_known: 0.31, not_told/side_wrong: 0.09, not_told/new_track: 0.97}
   turning/turn_90_in_silence:
-    method: {split: test, size: 100, unit: scenes, processor: AMD EPYC, code: f05b4f0cbba9}
-    figures: {told/id_held: 0.98, told/on_target: 0.99, told/side_known: 1.0, told/side_wrong: 0.0, told/new_track: 0.03,
-      not_told/id_held: 0.08, not_told/on_target: 0.0, not_told/side_known: 0.98, not_told/side_wrong: 0.0, not_told/new_track: 0.89}
+    method: {split: test, size: 100, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {told/id_held: 0.98, told/on_target: 0.96, told/side_known: 0.98, told/side_wrong: 0.0, told/new_track: 0.05,
+      not_told/id_held: 0.09, not_told/on_target: 0.0, not_told/side_known: 0.96, not_told/side_wrong: 0.0, not_told/new_track: 0.89}
   turning/turn_90_loud_servo:
-    method: {split: test, size: 100, unit: scenes, processor: AMD EPYC, code: f05b4f0cbba9}
-    figures: {told/id_held: 0.99, told/on_target: 1.0, told/side_known: 0.98, told/side_wrong: 0.0, told/new_track: 0.09,
-      not_told/id_held: 0.09, not_told/on_target: 0.0, not_told/side_known: 0.79, not_told/side_wrong: 0.09, not_told/new_track: 0.99}
+    method: {split: test, size: 100, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    figures: {told/id_held: 0.97, told/on_target: 0.97, told/side_known: 0.97, told/side_wrong: 0.0, told/new_track: 0.14,
+      not_told/id_held: 0.1, not_told/on_target: 0.0, not_told/side_known: 0.75, not_told/side_wrong: 0.1, not_told/new_track: 0.99}
   voices/one:
     method: {split: test, size: 12, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
     figures: {ours/si_sdr_db: 14.8129, ours/stoi: 0.939, ours/word_error_rate: 0.1447, better_ear/si_sdr_db: 13.2304,
