@@ -228,45 +228,45 @@ cases:
     figures: {given: 0.0234, exact: 0.9412, constant_exact: 1.0, within_one: 1.0, constant_within_one: 1.0, confidence: 0.3883,
       within_two_spreads: 1.0, median_factor: 1.1718, constant_factor: 1.05, bias_factor: 1.1718}
   driving/after_a_stop_array:
-    method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
-    figures: {given: 0.9333, median_error_m: 0.8324, median_of_given_m: 0.806, constant_error_m: 2.4, within_ellipse: 1.0,
-      id_held: 1.0, side_settled: 1.0, confidently_wrong: 0.0092, wrong_of_given: 0.0109}
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {given: 0.95, median_error_m: 0.8019, median_of_given_m: 0.7783, constant_error_m: 2.4, within_ellipse: 1.0,
+      id_held: 1.0, side_settled: 1.0, confidently_wrong: 0.0101, wrong_of_given: 0.012}
   driving/after_a_stop_pair:
-    method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
-    figures: {given: 0.1333, median_error_m: .inf, median_of_given_m: 1.7961, constant_error_m: 2.4, within_ellipse: 1.0,
-      id_held: 1.0, side_settled: 0.9, confidently_wrong: 0.0003, wrong_of_given: 0.0005}
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {given: 0.2, median_error_m: .inf, median_of_given_m: 1.6518, constant_error_m: 2.4, within_ellipse: 1.0,
+      id_held: 1.0, side_settled: 0.925, confidently_wrong: 0.0148, wrong_of_given: 0.0266}
   driving/driving:
     method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
     figures: {given: 0.85, median_error_m: 0.3955, median_of_given_m: 0.3261, constant_error_m: 0.5961, within_ellipse: 1.0,
       id_held: 1.0, side_settled: 0.9, confidently_wrong: 0.0012, wrong_of_given: 0.0036}
   driving/driving_array:
-    method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
-    figures: {given: 1.0, median_error_m: 0.1812, median_of_given_m: 0.1812, constant_error_m: 0.5372, within_ellipse: 1.0,
-      id_held: 1.0, side_settled: 1.0, confidently_wrong: 0.0, wrong_of_given: 0.0}
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {given: 1.0, median_error_m: 0.173, median_of_given_m: 0.173, constant_error_m: 0.5961, within_ellipse: 1.0,
+      id_held: 1.0, side_settled: 1.0, confidently_wrong: 0.0028, wrong_of_given: 0.004}
   driving/driving_sideways:
     method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
     figures: {given: 0.0, median_error_m: .inf, median_of_given_m: .nan, constant_error_m: 0.5961, within_ellipse: .nan,
       id_held: 1.0, side_settled: 0.3, confidently_wrong: 0.0, wrong_of_given: .nan}
   driving/in_step_array:
-    method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
-    figures: {given: 0.9667, median_error_m: 1.8335, median_of_given_m: 1.8235, constant_error_m: 0.6558, within_ellipse: 0.9655,
-      id_held: 1.0, side_settled: 1.0, confidently_wrong: 0.0075, wrong_of_given: 0.0096}
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {given: 0.975, median_error_m: 1.8979, median_of_given_m: 1.8914, constant_error_m: 0.6764, within_ellipse: 0.8974,
+      id_held: 1.0, side_settled: 1.0, confidently_wrong: 0.0278, wrong_of_given: 0.0355}
   driving/in_step_pair:
-    method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
-    figures: {given: 0.8333, median_error_m: 1.8849, median_of_given_m: 1.7933, constant_error_m: 0.6558, within_ellipse: 0.92,
-      id_held: 0.9667, side_settled: 0.9, confidently_wrong: 0.0391, wrong_of_given: 0.0761}
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {given: 0.9, median_error_m: 1.8486, median_of_given_m: 1.8235, constant_error_m: 0.6764, within_ellipse: 0.9444,
+      id_held: 0.975, side_settled: 0.925, confidently_wrong: 0.0381, wrong_of_given: 0.0732}
   driving/only_turning:
-    method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
     figures: {given: 0.0, median_error_m: .inf, median_of_given_m: .nan, constant_error_m: 0.6086, within_ellipse: .nan,
-      id_held: 1.0, side_settled: 0.9667, confidently_wrong: 0.0, wrong_of_given: .nan}
+      id_held: 1.0, side_settled: 0.975, confidently_wrong: 0.0, wrong_of_given: .nan}
   driving/walker_array:
-    method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
-    figures: {given: 0.3333, median_error_m: .inf, median_of_given_m: 2.8086, constant_error_m: 1.2325, within_ellipse: 0.9,
-      id_held: 1.0, side_settled: 1.0, confidently_wrong: 0.0188, wrong_of_given: 0.0743}
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {given: 0.35, median_error_m: .inf, median_of_given_m: 2.593, constant_error_m: 1.388, within_ellipse: 0.8571,
+      id_held: 1.0, side_settled: 1.0, confidently_wrong: 0.0187, wrong_of_given: 0.0859}
   driving/walker_pair:
-    method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: b1f245525ad0}
-    figures: {given: 0.2667, median_error_m: .inf, median_of_given_m: 0.8653, constant_error_m: 1.2325, within_ellipse: 0.875,
-      id_held: 1.0, side_settled: 0.7, confidently_wrong: 0.0151, wrong_of_given: 0.1393}
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {given: 0.275, median_error_m: .inf, median_of_given_m: 1.3611, constant_error_m: 1.388, within_ellipse: 0.9091,
+      id_held: 1.0, side_settled: 0.7, confidently_wrong: 0.0099, wrong_of_given: 0.0906}
   echo/cost:
     method: {split: test, size: 4, unit: scenes, processor: AMD EPYC, code: d3290760228b}
     figures: {stage_load: 0.053, listener_load: 0.1396}
@@ -364,6 +364,9 @@ cases:
     figures: {percent_of_one_core: 14.344, bare_subscriber_percent: 8.2786, median_latency_ms: 19.1846, p99_latency_ms: 53.816,
       first_update_s: 3.1975, mb_after_a_tenth: 190.7031, mb_at_the_end: 191.0625, peak_mb: 212.0156, worst_stamp_error_ms: 0.0,
       updates_unanswered: 0.0}
+  people/cost:
+    method: {split: test, size: 8, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {separating_load: 0.0293, people_load: 0.0081}
   people/enrolled_room:
     method: {split: test, size: 8, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
     figures: {right: 0.6719, wrong: 0.0, strangers_named: 0.0625}
@@ -373,6 +376,9 @@ cases:
   people/in_line_room:
     method: {split: test, size: 24, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
     figures: {right: 0.7607}
+  people/in_line_square:
+    method: {split: test, size: 24, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {right: 0.6877}
   people/joined_room:
     method: {split: test, size: 8, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
     figures: {precision: 0.974, recall: 0.7812}
@@ -475,6 +481,30 @@ cases:
       open_vocabulary/text/scenes: 40.0, selecttsl/text/f1: 0.0, selecttsl/text/f1_5_deg: 0.0, selecttsl/text/error_deg: .nan,
       selecttsl/text/mota: .nan, selecttsl/text/mota_5_deg: .nan, selecttsl/text/ospa_t: 10.0, selecttsl/text/false_target: 0.35,
       selecttsl/text/scenes: 40.0}
+  reception/lively_pair:
+    method: {split: test, size: 8, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {marked: 0.053}
+  reception/lively_room:
+    method: {split: test, size: 8, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {marked: 0.0}
+  reception/lively_square:
+    method: {split: test, size: 8, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {marked: 0.0354}
+  reception/long_talk:
+    method: {split: test, size: 8, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {marked: 0.0, followed: 0.9968}
+  reception/television_pair:
+    method: {split: test, size: 8, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {carried: 0.9388, on_programme: 0.0011, visitors_marked: 0.0137, programme_marked: 0.9459, utterance_errors: 0.5372,
+      focus_errors: 0.4793, wrong_track: 0.0269}
+  reception/television_room:
+    method: {split: test, size: 8, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {carried: 0.9908, on_programme: 0.0011, visitors_marked: 0.0, programme_marked: 0.9444, utterance_errors: 0.2073,
+      focus_errors: 0.2246, wrong_track: 0.0}
+  reception/television_square:
+    method: {split: test, size: 8, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {carried: 0.9772, on_programme: 0.002, visitors_marked: 0.0, programme_marked: 0.9211, utterance_errors: 0.3642,
+      focus_errors: 0.3987, wrong_track: 0.0022}
   recordings/esp32:
     method: {split: null, size: 1, unit: null, processor: AMD EPYC, code: c5865c2137c2}
     figures: {found: 1.0, extra: 0.0, error_deg: 3.5871, gcc_phat_found: 1.0, with_talker: 3.0, without_talker: 0.0,
@@ -569,27 +599,43 @@ cases:
     method: {split: test, size: 100, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
     figures: {told/id_held: 0.97, told/on_target: 0.97, told/side_known: 0.97, told/side_wrong: 0.0, told/new_track: 0.14,
       not_told/id_held: 0.1, not_told/on_target: 0.0, not_told/side_known: 0.75, not_told/side_wrong: 0.1, not_told/new_track: 0.99}
+  voices/machine:
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {ours/si_sdr_db: 9.8307, ours/stoi: 0.8383, ours/word_error_rate: 0.4053, better_ear/si_sdr_db: 0.1152,
+      better_ear/stoi: 0.6927, better_ear/word_error_rate: 0.5485}
   voices/one:
-    method: {split: test, size: 12, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
-    figures: {ours/si_sdr_db: 14.8129, ours/stoi: 0.939, ours/word_error_rate: 0.1447, better_ear/si_sdr_db: 13.2304,
-      better_ear/stoi: 0.9432, better_ear/word_error_rate: 0.1908, AuxIVA/si_sdr_db: 7.1489, AuxIVA/stoi: 0.8694,
-      AuxIVA/word_error_rate: 0.2039, ideal_mask/si_sdr_db: 16.3305, ideal_mask/stoi: 0.9739, ideal_mask/word_error_rate: 0.1447}
+    method: {split: test, size: 50, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {ours/si_sdr_db: 14.9239, ours/stoi: 0.9587, ours/word_error_rate: 0.1206, better_ear/si_sdr_db: 13.3958,
+      better_ear/stoi: 0.9544, better_ear/word_error_rate: 0.1608, AuxIVA/si_sdr_db: 7.2395}
   voices/pair:
-    method: {split: test, size: 12, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
-    figures: {ours/si_sdr_db: 5.3455, ours/stoi: 0.8183, ours/word_error_rate: 0.3767, better_ear/si_sdr_db: -1.1015,
-      better_ear/stoi: 0.6721, better_ear/word_error_rate: 0.84, AuxIVA/si_sdr_db: 1.8153, AuxIVA/stoi: 0.7467,
-      AuxIVA/word_error_rate: 0.49, ideal_mask/si_sdr_db: 9.3474, ideal_mask/stoi: 0.9431, ideal_mask/word_error_rate: 0.09}
+    method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {ours/si_sdr_db: 6.0272, ours/stoi: 0.8387, ours/word_error_rate: 0.3306, better_ear/si_sdr_db: -0.9355,
+      better_ear/stoi: 0.6684, better_ear/word_error_rate: 0.8482, AuxIVA/si_sdr_db: 2.9901}
   voices/three:
-    method: {split: test, size: 8, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
-    figures: {ours/si_sdr_db: 7.4765, ours/stoi: 0.8452, ours/word_error_rate: 0.4397, better_ear/si_sdr_db: -1.8667,
-      better_ear/stoi: 0.6502, better_ear/word_error_rate: 0.8759, AuxIVA/si_sdr_db: -0.1922, AuxIVA/stoi: 0.6927,
-      AuxIVA/word_error_rate: 0.6135, ideal_mask/si_sdr_db: 10.1658, ideal_mask/stoi: 0.9466, ideal_mask/word_error_rate: 0.0603}
+    method: {split: test, size: 20, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {ours/si_sdr_db: 7.0869, ours/stoi: 0.833, ours/word_error_rate: 0.4299, better_ear/si_sdr_db: -1.7196,
+      better_ear/stoi: 0.6437, better_ear/word_error_rate: 0.8709, AuxIVA/si_sdr_db: -0.4342}
   voices/turns:
-    method: {split: test, size: 15, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
+    method: {split: test, size: 25, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
     figures: {utterances_with_the_right_id: 1.0, utterances_published_twice: 0.0, turns_published: 1.0, first_words_kept: 1.0,
-      first_words_in_focus: 0.975, turns_published_within_700_ms: 0.9917, median_delay_s: 0.58, longest_delay_s: 1.18}
+      first_words_in_focus: 0.985, turns_published_within_700_ms: 0.995, median_delay_s: 0.58, longest_delay_s: 1.18}
   voices/two:
-    method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: f05b4f0cbba9}
-    figures: {ours/si_sdr_db: 9.8316, ours/stoi: 0.8904, ours/word_error_rate: 0.1748, better_ear/si_sdr_db: 1.5064,
-      better_ear/stoi: 0.7462, better_ear/word_error_rate: 0.5867, AuxIVA/si_sdr_db: 6.0319, AuxIVA/stoi: 0.8364,
-      AuxIVA/word_error_rate: 0.2249, ideal_mask/si_sdr_db: 11.6326, ideal_mask/stoi: 0.9556, ideal_mask/word_error_rate: 0.0556}
+    method: {split: test, size: 50, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {ours/si_sdr_db: 10.2211, ours/stoi: 0.8957, ours/word_error_rate: 0.2048, better_ear/si_sdr_db: 1.6598,
+      better_ear/stoi: 0.757, better_ear/word_error_rate: 0.5845, AuxIVA/si_sdr_db: 5.8569}
+  voices/walking:
+    method: {split: test, size: 20, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {ours/si_sdr_db: 4.9809, ours/stoi: 0.8139, ours/word_error_rate: 0.3971, better_ear/si_sdr_db: -1.1057,
+      better_ear/stoi: 0.6584, better_ear/word_error_rate: 0.8519}
+  wake/delay:
+    method: {split: test, size: 10, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {median_s: 1.2267, longest_s: 1.3956}
+  wake/false:
+    method: {split: test, size: 300, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {false_wakes: 0.0, minutes: 14.5999, phrases: 6.0, dropped: 0.0044}
+  wake/found:
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {found: 0.9, spelt: 0.8}
+  wake/not_speech:
+    method: {split: test, size: 100, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    figures: {with_words: 0.01}
