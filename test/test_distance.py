@@ -67,7 +67,11 @@ def test_the_classes_follow_from_the_metres_and_the_spread():
 
 
 def test_a_class_that_may_be_far_out_is_not_named_however_likely():
-    assert likeliest_class(np.array([0, 0.05, 0.2, 0.35, 0.4])) == ("3m", 0.35)
+    assert likeliest_class(np.array([0, 0.02, 0.17, 0.39, 0.42])) == ("3m", 0.39)
+
+
+def test_a_class_that_is_hardly_likelier_than_the_next_is_not_named():
+    assert likeliest_class(np.array([0.05, 0.35, 0.36, 0.16, 0.08]))[0] == "unknown"
 
 
 def test_a_class_that_is_only_a_hedge_between_its_neighbours_is_not_named():
