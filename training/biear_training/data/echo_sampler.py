@@ -89,6 +89,7 @@ class EchoSampler:
     def _echo(self, rng: Generator, reference: Array, head: Receivers, room: Room) -> Array:
         """At a level of one. The loudspeaker's faults are often such as no filter or curve fits."""
         seconds = np.arange(self._samples) / SAMPLE_RATE
+        settled_s = min(2, seconds[-1] / 2)  # The canceller has found the echo by then.
         signal, delay_s = reference, log_uniform(rng, 0.005, 0.5)
         if rng.random() < 0.35:  # A cone distorts by its excursion, which is mostly the bass.
             bass = lfilter([1], [1, -rng.uniform(0.7, 0.97)], signal)
@@ -105,10 +106,12 @@ class EchoSampler:
         output = played(signal, delay_s, drift_ppm, log_uniform(rng, 0.2, 5))
         if rng.random() < 0.2:  # The delay jumps.
             jump = round(log_uniform(rng, 1, 2000))
-            output = np.where(seconds < rng.uniform(2, seconds[-1]), output, np.roll(output, jump))
+            output = np.where(
+                seconds < rng.uniform(settled_s, seconds[-1]), output, np.roll(output, jump)
+            )
         if rng.random() < 0.15:  # The volume changes, maybe to nothing.
             output = output * np.where(
-                seconds < rng.uniform(2, seconds[-1]), 1, rng.choice([0, 0.4, 0.7, 2])
+                seconds < rng.uniform(settled_s, seconds[-1]), 1, rng.choice([0, 0.4, 0.7, 2])
             )
         azimuth, distance = rng.uniform(-180, 180), log_uniform(rng, 0.12, 0.8)
         echo = _heard(rng, output, head, room, distance, azimuth)
@@ -122,7 +125,7 @@ class EchoSampler:
                 distance,
                 azimuth + rng.normal(0, 20) * (rng.random() < 0.4),
             )
-            moments = np.sort(rng.uniform(1, seconds[-1], 4))
+            moments = np.sort(rng.uniform(settled_s / 2, seconds[-1], 4))
             echo += (
                 (other - echo)
                 * np.interp(seconds, moments, [0, 1, *rng.random(2)])
