@@ -11,7 +11,7 @@ from scipy.signal.windows import tukey
 from biear_ros import ListenerConfig
 from biear_ros.dsp.filters import convolve
 from biear_ros.evaluation.metrics import Score
-from biear_ros.simulation.rooms import random_room
+from biear_ros.simulation.rooms import DIRECT_AND_EARLY, random_room
 from biear_ros.simulation.scenes import Source, activity
 from biear_ros.units import UPDATE_SAMPLES, UPDATE_SECONDS, fold, wrap
 from biear_training.benchmark import scenes, scoring
@@ -26,7 +26,6 @@ PAUSE_UPDATES, PHRASE_UPDATES = 5, (10, 20)
 WORD_UPDATES, IN_TIME_UPDATES = 4, 3
 WORD_ONSET, WORD_SCENE_UPDATES = 10, 25
 CROWD_VOICES = 16
-TAIL_FROM_SAMPLES = 800  # A room's tail begins 50 ms after the direct sound.
 OVERHEAD_DEG, OVERHEAD_M = (80, 88), 0.7
 Judge = Callable[[Iterable[Scene], ListenerConfig], Figures]
 
@@ -42,7 +41,7 @@ def suite(settings: Settings) -> Suite:
         "word": (partial(_word, kit, 0), _first_report),
         "word_without_bass": (partial(_word, kit, 900), _first_report),
         "crowd": (partial(_in_a_crowd, kit, 0), _directions),
-        "far_crowd": (partial(_in_a_crowd, kit, TAIL_FROM_SAMPLES), _directions),
+        "far_crowd": (partial(_in_a_crowd, kit, DIRECT_AND_EARLY), _directions),
         "measured_pair": (partial(_on_a_measured_pair, kit), _directions),
         "overhead": (partial(_overhead, kit), _utterances),
     }
