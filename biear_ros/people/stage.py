@@ -145,9 +145,9 @@ class PeopleStage:
 
     def _following(self, id_: int, turn: Turn, has_ended: bool) -> Turn | None:
         """If the voice has changed, end the turn there, and go on with the next."""
-        later, odds = turn.split(self._plda, has_ended)
-        if not later:
+        if not (change := turn.split(self._plda, has_ended)):
             return None
+        later, odds = change
         self._judge(id_, turn, has_ended=True)
         self._turns[id_] = Turn(later[0].start, turn.odds_after(odds), later)
         return self._turns[id_]

@@ -54,10 +54,10 @@ class Turn:
 
     def next(self, start: int, plda: Plda) -> "Turn":
         """The turn that follows it on its track, after a pause."""
-        if self.person:
-            return Turn(start, self.odds_after(SAME_TRACK))
-        undecided = self.evidence(plda) if self.chunks else self.undecided
-        return Turn(start, self.odds_after(SAME_TRACK), undecided=undecided)
+        following = Turn(start, self.odds_after(SAME_TRACK))
+        if not self.person:
+            following.undecided = self.evidence(plda) if self.chunks else self.undecided
+        return following
 
     def odds_after(self, own_odds: float) -> dict[Person, float]:
         """`odds_here` for the next turn, in which its own person has these odds."""
@@ -65,7 +65,7 @@ class Turn:
         odds |= {self.person: own_odds} if self.person else {}
         return dict(list(odds.items())[-REGULARS:])
 
-    def split(self, plda: Plda, has_ended: bool) -> tuple[list[Chunk], float]:
+    def split(self, plda: Plda, has_ended: bool) -> tuple[list[Chunk], float] | None:
         """If the voice has changed, end there. Give the later chunks, and the odds of no change."""
         ratios = {}
         for index in range(max(len(self.chunks) - RECENT_CHUNKS, 1), len(self.chunks)):
@@ -74,13 +74,13 @@ class Turn:
             sides = _take(self.chunks[:index]), _take(self.chunks[index:])
             ratios[index] = (plda.log_ratio_in_one_take(*sides), min(x.seconds for x in sides))
         if not ratios:
-            return [], 1.0
+            return None
         index = min(ratios, key=ratios.__getitem__)
         ratio, shorter_s = ratios[index]
         # The last chunk may hold both voices, so only the next one can show where they change.
         is_open = index == len(self.chunks) - 1 and not has_ended
         if ratio > CHANGE_ODDS or shorter_s < MIN_SIDE_SECONDS or is_open:
-            return [], 1.0
+            return None
         self.chunks, later = self.chunks[:index], self.chunks[index:]
         return later, math.exp(ratio)
 
