@@ -93,11 +93,8 @@ class EchoSampler:
         signal, delay_s = reference, log_uniform(rng, 0.005, 0.5)
         if rng.random() < 0.35:  # A cone distorts by its excursion, which is mostly the bass.
             bass = lfilter([1], [1, -rng.uniform(0.7, 0.97)], signal)
-            signal = signal * (
-                1
-                + rng.uniform(0.05, 0.6)
-                * (bass / (np.abs(bass).max() + 1e-9)) ** rng.integers(1, 3)
-            )
+            excursion = bass / (np.abs(bass).max() + 1e-9)
+            signal = signal * (1 + rng.uniform(0.05, 0.6) * excursion ** rng.integers(1, 3))
         if rng.random() < 0.15:  # a limiter
             level = lfilter([0.002], [1, -0.998], np.abs(signal))
             signal = signal / np.maximum(level / (rng.uniform(0.2, 0.8) * level.max() + 1e-9), 1)
