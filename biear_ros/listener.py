@@ -26,7 +26,7 @@ from biear_ros.position.distance import Distance
 from biear_ros.position.distance_estimator import DistanceEstimator
 from biear_ros.position.room import Room
 from biear_ros.position.stage import PositionStage
-from biear_ros.prompts.prompt import Prompt, distinct
+from biear_ros.prompts.prompt import Prompt, distinct, tidy
 from biear_ros.prompts.prompt_list import listed_prompts
 from biear_ros.prompts.selector import Selector
 from biear_ros.separation.stage import SeparationStage, Wanted
@@ -76,7 +76,7 @@ class Listener:
         self._focus = Focus(config, self._background)
         self.people = PeopleStage(config) if config.people else None
         self._separation = SeparationStage(config, self.microphones)
-        self.selector = Selector(config, self.microphones, live)
+        self.selector = Selector(config, self.microphones, live, self._tracker.new_id)
         if prompts := listed_prompts(config):
             self.set_prompts(prompts)
 
@@ -104,6 +104,28 @@ class Listener:
         """Find these sounds from now on, and no others. The first call loads CLAP."""
         listed = [prompts] if isinstance(prompts, str | Prompt) else prompts
         self.selector.set_prompts(distinct(listed))
+
+    def teach(
+        self, label: str, cue: Array | None = None, cue_sample_rate: int = SAMPLE_RATE
+    ) -> Prompt:
+        """Give the prompt with this label one more cue, or begin a prompt with it.
+
+        Without a `cue`, it is the loudest sound of the last 10 s that has not been taught yet.
+        """
+        if not (label := tidy(label)):
+            raise BiearError("Give the sound a label, such as 'my doorbell'.")
+        samples, rate = cue, cue_sample_rate
+        if samples is None:
+            samples, rate = self.selector.recent.loudest(), SAMPLE_RATE
+        prompts = {prompt.label: prompt for prompt in self.prompts}
+        if label in prompts:
+            prompts[label] = prompts[label].with_cue(samples, rate)
+        else:
+            prompts[label] = Prompt(cue=samples, cue_sample_rate=rate, label=label)
+        self.set_prompts(prompts.values())
+        if cue is None:
+            self.selector.recent.forget()
+        return prompts[label]
 
     def separate(
         self, *, utterances: bool = False, focus: bool = False, voices: bool = False
@@ -282,13 +304,12 @@ class Listener:
         tracks = self._background.marked(block, tracks)
         speakers = self._speakers(tracks)
         focused = self._focus.choose(tracks, speakers, selector.targets, block.time)
-        separated = self._separation.update(
-            block, tracks, speakers, focused, selector.needs_separation
-        )
+        for_prompts = selector.listen(block, tracks)
+        separated = self._separation.update(block, tracks, speakers, focused, for_prompts)
         utterances = separated.utterances
         if self.people:
             utterances = self.people.follow(utterances, self._separation.utterances)
-        events = selector.update(block, tracks, separated)
+        events = selector.update(block.number, separated.tracks)
         return Update(
             time=block.time,
             speakers=tuple(speakers),

@@ -23,7 +23,7 @@ def test_the_fit_takes_out_a_disturbance_that_the_inner_layers_show(tmp_path):
     dry, room = unit(rng.normal(size=(600, SIZE))), rng.normal(size=(600, 2))
     heard = dry + room @ unit(rng.normal(size=(2, SIZE)))
     features = np.hstack([heard, room]).astype(np.float32)
-    save_file(fit(features[:500], dry[:500].astype(np.float32)), tmp_path / "adapter")
+    save_file(fit(features[:500], dry[:500].astype(np.float32), [""] * 500), tmp_path / "adapter")
     adapted = Adapter(tmp_path / "adapter")(features[500:])
     assert np.square(adapted - dry[500:]).sum() < 0.05 * np.square(heard - dry)[500:].sum()
 

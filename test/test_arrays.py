@@ -18,7 +18,6 @@ from biear_ros.microphones.array import MicArray
 from biear_ros.microphones.array_loading import load_array
 from biear_ros.microphones.channel_order import GSTREAMER_ORDER
 from biear_ros.models import io
-from biear_ros.prompts.sounds import Sound
 from biear_ros.separation.beamformer import Beamformer
 from biear_ros.tracking import describer
 from biear_ros.tracking.tracker import Tracker
@@ -286,7 +285,7 @@ def test_a_talker_keeps_their_id_while_an_array_is_a_line(dead, elevation):
 
 
 def test_a_failure_in_the_first_pair_loads_nothing_and_keeps_the_room(monkeypatch):
-    listener = Listener(ListenerConfig(head=USB))
+    listener = Listener(ListenerConfig(head=USB, prompt_engine="selecttsl"))
     listener.push(talker())
     room = listener.distances._room
     for module in (engines, describer):
@@ -295,7 +294,7 @@ def test_a_failure_in_the_first_pair_loads_nothing_and_keeps_the_room(monkeypatc
     assert share_right(updates[10:], [160]) == 1
     assert listener.distances._room is room
     assert listener.distances.measured[1].level_db > -40
-    segment = listener.selector._history.segment(Sound(1, 0, 70, None), 70)
+    segment = listener.selector._questions.take().segment
     assert segment.audio[:, -RATE:].any(axis=1).all()  # This is what SelectTSL would hear.
 
 

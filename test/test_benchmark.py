@@ -133,7 +133,7 @@ def test_prompts_are_measured_for_both_engines_and_the_baselines(kit, clap, caps
 
 
 def test_events_are_measured(kit, clap, capsys):
-    cases = ["--cases", "household", "man_or_woman", "hidden", "over_talker"]
+    cases = ["--cases", "household", "man_or_woman", "hidden", "over_talker", "unfitted"]
     assert main(["events", "--data", str(kit), "--scenes", "1", *cases]) == 0
     output = capsys.readouterr().out
     assert all(name in output for name in ("f1", "each_alone", "one_right_event"))

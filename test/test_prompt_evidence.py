@@ -2,16 +2,14 @@
 
 from dataclasses import replace
 
-import numpy as np
 import pytest
 
 from biear_ros import ListenerConfig, Prompt, Track
 from biear_ros.prompts.events import Events
 from biear_ros.prompts.evidence import Evidence, Match, targets
-from biear_ros.prompts.scheduler import Job, Scheduler
-from biear_ros.prompts.segment import History
-from biear_ros.prompts.sounds import Sound, Sounds
-from scenery import generic
+from biear_ros.prompts.resting import awake
+from biear_ros.prompts.scheduler import Scheduler
+from biear_ros.prompts.sounds import OTHER_STEM, SPEECH_STEM, Sound, Sounds
 
 PROMPT = Prompt("a dog")
 
@@ -22,21 +20,23 @@ def track(id_, since, heard, **more):
 
 
 def sound(id_, since, heard, **more):
-    return Sound(id_, since, heard, track(id_, since, heard, **more) if id_ else None)
+    return Sound(id_, since, heard, track(id_, since, heard, **more) if id_ > 0 else None)
 
 
 def backlog():
-    """Ten seconds without a scorer: a talker throughout, and a knock in update 20."""
-    scheduler, history = Scheduler(), History(0, generic())
+    """Ten seconds without a scorer: a talker throughout, and a knock in update 20.
+
+    A job's segment is the update in which it was cut.
+    """
+    scheduler = Scheduler()
     for now in range(1, 101):
         sounds = [sound(1, 1, now), *[sound(2, 20, 21)] * (21 <= now <= 30)]
-        history.add(np.full((2, 1600), now), [x.track for x in sounds])
-        scheduler.note(sounds, history.segment, now)
+        scheduler.note(sounds, lambda _, now=now: now, now)
     return list(iter(scheduler.take, None))
 
 
 def scored(evidence, source, odds, prompt=PROMPT):
-    evidence.add(Job(None, source, 30), [prompt], np.array([odds]), now=30)
+    evidence.add(source, 30, {prompt: odds}, now=30)
     return evidence
 
 
@@ -53,14 +53,13 @@ def found(evidence, *sounds):
 
 def test_a_long_sound_skips_and_a_knock_is_kept_until_it_is_scored():
     talker, knock = backlog()
-    assert (talker.sound.id, talker.segment.audio[0, -1]) == (1, 100)
-    assert knock.sound.id == 2
-    assert 20 in knock.segment.audio
+    assert (talker.sounds[0].id, talker.segment) == (1, 100)
+    assert (knock.sounds[0].id, knock.segment) == (2, 30)
 
 
 def test_a_knock_that_is_scored_late_is_a_target_for_a_while():
     evidence, prompts = Evidence(ListenerConfig()), [Prompt("a knock"), Prompt("a dog")]
-    evidence.add(backlog()[1], prompts, np.array([4.0, -4.0]), now=100)
+    evidence.add(sound(2, 20, 21), 30, dict(zip(prompts, [4.0, -4.0], strict=True)), now=100)
     [target] = targets(evidence.matches([], prompts, now=101))
     assert (target.prompt, target.source.id, target.source.active) == ("a knock", 2, False)
     assert not evidence.matches([], prompts, now=1000)
@@ -72,7 +71,7 @@ def test_a_lasting_sound_is_scored_less_and_less_often_and_a_new_one_first():
         sounds = [sound(1, 1, now), *[sound(2, 46, now)] * (46 <= now <= 50)]
         scheduler.note(sounds, lambda *_: "a segment", now)
         if job := scheduler.take():
-            taken.append((now, job.sound.id))
+            taken.append((now, job.sounds[0].id))
     assert taken == [(4, 1), (10, 1), (19, 1), (31, 1), (49, 2), (50, 1), (68, 1)]
 
 
@@ -103,12 +102,50 @@ def test_a_track_loses_to_a_better_one_only_if_they_sound_together(heard, expect
     assert found(scored(evidence_of(dog, 5), other, 1), dog, other) == expected
 
 
+@pytest.mark.parametrize(
+    ("other", "expected"),
+    [
+        (sound(1, 23, 30), [1]),  # It began with the stem's sound, and is not yet scored.
+        (sound(1, 23, 30, speech_probability=0.9), [OTHER_STEM]),
+        (sound(1, 1, 30), [OTHER_STEM]),
+    ],
+)
+def test_a_stems_match_names_the_track_that_began_with_it_and_no_other(other, expected):
+    stem = sound(OTHER_STEM, 22, 30)
+    assert found(evidence_of(stem, 4), stem, other) == expected
+
+
+def test_a_track_that_disagrees_with_its_stem_weakens_it_and_a_weak_one_is_raised():
+    stem, cat = sound(OTHER_STEM, 22, 30), sound(1, 23, 30)
+    for own, sure in ((-3, False), (1.5, True)):
+        [match] = scored(evidence_of(stem, 2.8), cat, own).matches([stem, cat], [PROMPT], now=31)
+        assert (match.sound, match.sure) == (cat, sure)
+
+
+def test_the_mixture_of_two_tracks_lends_its_score_to_neither():
+    stem, one, other = sound(OTHER_STEM, 22, 30), sound(1, 23, 30), sound(2, 22, 30)
+    assert found(scored(evidence_of(stem, 4), one, -1), stem, one, other) == []
+
+
+def test_only_what_is_new_or_what_a_prompt_is_about_is_scored():
+    def ids(*sounds, about_voices=False, prompted=1):
+        return [x.id for x in awake(sounds, about_voices, prompted, now=100)]
+
+    talker, fan = sound(1, 90, 100, speech_probability=0.9), sound(2, 1, 100)
+    voice, bell = sound(SPEECH_STEM, 90, 100), sound(OTHER_STEM, 98, 100)
+    assert ids(talker, fan, voice) == []
+    assert ids(talker, fan, voice, about_voices=True) == [1]
+    assert ids(voice, about_voices=True) == [SPEECH_STEM]
+    assert ids(talker, fan, prompted=95) == [2]
+    assert ids(talker, fan, bell) == [1, 2, OTHER_STEM]
+
+
 def test_a_target_whose_track_has_ended_turns_with_the_head():
     knock = sound(1, 20, 22, azimuth_deg=40, mirror_azimuth_deg=140)
     evidence = Evidence(ListenerConfig())
     for yaw in (0, 10):  # The head turns by 10° while the segment waits for its score.
         evidence.move_on(yaw, paused=False)
-    evidence.add(Job(None, knock, asked=29), [PROMPT], np.array([4.0]), now=30)
+    evidence.add(knock, 29, {PROMPT: 4.0}, now=30)
     evidence.move_on(30, paused=False)
     [target] = targets(evidence.matches([], [PROMPT], now=31))
     assert (target.source.azimuth_deg, target.source.mirror_azimuth_deg) == (10, 110)
@@ -148,7 +185,7 @@ def test_a_weak_match_raises_no_event_but_keeps_one_going():
     assert not events.raised([match(sound(1, 1, 100))])
 
 
-def test_a_sound_with_a_track_and_its_untracked_echo_are_one_event_with_the_track():
+def test_a_sound_with_a_track_and_its_stem_are_one_event_with_the_track():
     [event] = Events().raised([match(sound(0, 1, 5)), match(sound(3, 1, 5))])
     assert event.source.id == 3
 

@@ -1,5 +1,7 @@
 """The setting `prompts`: its entries, their cues, and the parameter files that hold them."""
 
+import shutil
+
 import numpy as np
 import pytest
 
@@ -53,6 +55,9 @@ def test_a_cue_is_a_files_loudest_channel_at_any_rate(wav, tmp_path, monkeypatch
     for prompt in prompts:
         assert len(prompt.cue) == RATE
         assert np.abs(np.fft.rfft(prompt.cue)).argmax() == 1000
+    shutil.copy(tmp_path / "my bell.flac", tmp_path / "again.flac")
+    [taught] = listed("cue=my bell.flac | Cue = again.flac | cue=my bell.flac")
+    assert (taught.label, len(taught.cues)) == ("my bell.flac", 2)
 
 
 @pytest.mark.parametrize(

@@ -4,13 +4,14 @@ import math
 import os
 import signal
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from biear_training.benchmark.speed import children
-from scenery import RATE, siren
+from scenery import RATE, scene, siren
 
 pytest.importorskip("biear_ros.msg", reason="needs the ROS 2 workspace: run `make test`")
 
@@ -120,6 +121,18 @@ def test_adding_removing_and_refusals(robot):
     assert [ask(robot, operation=ADD, **x) for x in (one, other)][-1].prompts == ["cue", "cue 2"]
     assert ask(robot, operation=ADD, label="cue 2", text=SIREN).prompts == ["cue", "cue 2"]
     assert not ask(robot, operation=REMOVE, **one).success
+
+
+def test_a_sound_is_taught_from_what_the_robot_has_just_heard(robot):
+    robot.start(clap="/no/such/folder")
+    robot.microphone()
+    teach = partial(ask, robot, operation=SetPrompt.Request.TEACH, label="my bell")
+    assert "No new sound" in teach().message
+    robot.play(scene((np.pad(siren(1), RATE), 0)))
+    assert "as cue 1" in teach().message
+    reply = teach(cue=siren(1).tolist(), cue_sample_rate=RATE)
+    assert (reply.success, reply.prompts) == (True, ["my bell"])
+    assert "as cue 2" in reply.message
 
 
 def test_every_one_of_many_requests_at_once_is_answered(robot, two_talkers):

@@ -1,5 +1,7 @@
 """Prompts through the library and the command, with the real CLAP."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 
@@ -51,6 +53,19 @@ def test_a_siren_that_gets_no_track_still_raises_one_event(clap):
     updates = ask(trackless, scene((np.append(np.zeros(RATE), siren(3)), -40)), SIREN, DOG)
     [event] = [event for update in updates for event in update.events]
     assert (event.prompt, event.source, round(event.start)) == (SIREN, None, 1)
+
+
+def test_clap_and_the_separator_rest_through_talk_unless_a_prompt_is_about_voices(listener):
+    def scorings(prompt):
+        listener.reset()
+        listener.set_prompts([prompt])
+        listener.push(scene((voice(2, 3), 30)))
+        with patch.object(worker := listener.selector.worker, "submit", wraps=worker.submit) as spy:
+            listener.push(scene((voice(1, 5), -30)))
+        return spy.call_count, bool(listener._separation._audio)
+
+    assert scorings(SIREN) == (0, False)
+    assert scorings(WOMAN) >= (3, True)
 
 
 def test_a_cue_finds_its_source_at_any_rate_and_level(listener, talker_and_siren):

@@ -120,7 +120,7 @@ def test_one_command_trains_and_scores_rows_from_one_extraction_network(
 
     assert list(json.loads((tmp_path / "results.json").read_text())) == chosen
     assert "| IPDnet on Sel-Joint |" in (tmp_path / "tables.md").read_text()
-    assert len(list(tmp_path.glob("cache/pool-*/*"))) == 1
+    assert len(list(tmp_path.glob("cache/pool-*/*/*"))) == 1
     start = load_file(SELECTTSL_CHECKPOINT)
     joint, clean, whole = (load_file(tmp_path / x / "best.safetensors") for x in chosen[:3])
     decoder, gru = "extraction.decoder.weight", "estimator.gru.weight_hh_l0"

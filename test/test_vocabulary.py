@@ -26,7 +26,7 @@ def engine(encoder):
 def odds(engine, sound, *texts):
     """The log-odds of each text, for a sound with this embedding."""
     encoded = [engine.encode(Prompt(text)).text for text in texts]
-    return np.array([engine._text_odds(sound, text, encoded) for text in encoded])
+    return engine.text_odds(sound, encoded)
 
 
 def like(*kinds):
@@ -81,7 +81,30 @@ def test_a_broader_prompt_and_a_paraphrase_match_beside_a_narrower_one(engine):
     assert (odds(engine, like(SMOKE), *texts) > 1).tolist() == [True, True, True, False]
 
 
-def test_a_sound_between_two_prompts_is_sure_for_neither(engine):
-    between = like(BELL, "a telephone ringing")
-    assert odds(engine, between, BELL) > 2
-    assert odds(engine, between, BELL, "a telephone ringing").max() < 1.5
+def test_a_prompt_yields_to_a_rival_that_fits_better_and_costs_it_nothing(engine):
+    phone = "a telephone ringing"
+    sound = like(BELL, phone, phone)
+    alone = np.concatenate([odds(engine, sound, x) for x in (BELL, phone)])
+    bell, telephone = odds(engine, sound, BELL, phone)
+    assert telephone == pytest.approx(alone[1])
+    assert bell < alone[0] - 1
+
+
+def test_calibration_makes_texts_pass_more_equal_shares_of_the_sounds_they_do_not_mean(engine):
+    highs = []
+    for words in (SMOKE, DOG, "glass breaking", "music", "a bang", "a cow mooing", "a dragon"):
+        text = engine.encode(Prompt(words)).text
+        others = engine._everyday.other_than(text.embedding, text.named)
+        assert 400 < len(others) <= 1000
+        high = np.quantile(engine._against_vocabulary(others, text), 0.98)
+        highs.append([high, high - text.even])
+    before, after = np.std(highs, axis=0)
+    assert after < 0.7 * before
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("a man speaking", True), ("someone calling for help", True), (BELL, False), (DOG, False)],
+)
+def test_only_a_prompt_about_voices_keeps_clap_awake_for_speech(engine, text, expected):
+    assert engine.is_about_voices(engine.encode(Prompt(text))) == expected

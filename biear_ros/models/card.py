@@ -4,7 +4,8 @@ A checkpoint is a safetensors file whose metadata has one entry, `biear`, holdin
 A card of version 1 has no layer sizes. The defaults below are what it means, so they cannot change.
 Version 3 adds the back-ends `fusion` and `distance`, and SelectTSL's recogniser and baselines.
 Version 4 drops the distance outputs of `voting` and `describer`: see checkpoint.migrated.
-It adds `voting.cell_frames`. Version 5 adds the back-end `suppressor`.
+It adds `voting.cell_frames`. Version 5 adds the back-ends `suppressor` and `speech_filter`, and
+`selecttsl.clap_guide`.
 """
 
 import json
@@ -30,6 +31,7 @@ SEPARATOR_CHECKPOINT = DEFAULT_CHECKPOINT.with_stem("separator")
 FUSION_CHECKPOINT = DEFAULT_CHECKPOINT.with_stem("fusion")
 DISTANCE_CHECKPOINT = DEFAULT_CHECKPOINT.with_stem("distance")
 SUPPRESSOR_CHECKPOINT = DEFAULT_CHECKPOINT.with_stem("suppressor")
+SPEECH_FILTER_CHECKPOINT = DEFAULT_CHECKPOINT.with_stem("speech_filter")
 SELECTTSL_CHECKPOINT = DEFAULT_CHECKPOINT.with_stem("selecttsl")
 REMEDY = "Use a .safetensors file written by biear-train, or the model `default`."
 
@@ -43,6 +45,7 @@ BackEnd = Literal[
     "fusion",
     "distance",
     "suppressor",
+    "speech_filter",
     "selecttsl",
     "deepear",
     "auralnet",
@@ -135,6 +138,13 @@ class SuppressorConfig:
 
 
 @checked
+class SpeechFilterConfig:
+    """The speech filter's size."""
+
+    width: Size = 160
+
+
+@checked
 class Card:
     """All that rebuilds a model, and where its weights came from."""
 
@@ -152,6 +162,7 @@ class Card:
     distance: DistanceConfig = field(default_factory=DistanceConfig)
     sectors: SectorConfig = field(default_factory=SectorConfig)
     suppressor: SuppressorConfig = field(default_factory=SuppressorConfig)
+    speech_filter: SpeechFilterConfig = field(default_factory=SpeechFilterConfig)
 
 
 def read_card(path: Path) -> Card:

@@ -17,6 +17,7 @@ from biear_ros.models.fusion import Fusion
 from biear_ros.models.sectors import SectorBackEnd, SectorModel
 from biear_ros.models.selecttsl.model import Selecting, SelectTSL
 from biear_ros.models.separator import Separator
+from biear_ros.models.speech_filter import SpeechFilterNet
 from biear_ros.models.suppressor import SuppressorNet
 from biear_ros.models.voting import VotingModel
 
@@ -29,6 +30,7 @@ Model = (
     | Fusion
     | Selecting
     | SuppressorNet
+    | SpeechFilterNet
 )
 
 
@@ -42,6 +44,8 @@ def new_model(card: Card) -> Model:
         return DistanceNet(card.distance)
     if card.backend == "suppressor":
         return SuppressorNet(card.suppressor)
+    if card.backend == "speech_filter":
+        return SpeechFilterNet(card.speech_filter)
     if card.backend == "fusion":
         return Fusion(card.fusion)
     if card.backend == "selecttsl":

@@ -64,9 +64,7 @@ class Clap:
 
         The inner layers are the mean tokens after the second stage, the third, and the last norm.
         """
-        mel = decibels(clip, rate)
-        floored = np.maximum(mel, mel.max() - range_db, dtype=np.float32)
-        [features] = self._audio.run(None, {"decibels": floored})
+        [features] = self._audio.run(None, {"decibels": decibels(clip, rate, range_db)})
         features[:SIZE] = unit(features[:SIZE])
         return features
 

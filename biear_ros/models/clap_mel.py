@@ -17,14 +17,18 @@ _BAND_HZ = (50.0, 14_000.0)
 _WINDOW = np.hanning(_FFT + 1)[:-1].astype(np.float32)
 
 
-def decibels(clip: Array, rate: int = SAMPLE_RATE) -> Array:
-    """The spectrogram [MELS, FRAMES] of a clip, looped or cut to 2.5 s."""
+def decibels(clip: Array, rate: int = SAMPLE_RATE, range_db: float = 200.0) -> Array:
+    """The spectrogram [MELS, FRAMES] of a clip, looped or cut to 2.5 s.
+
+    It is floored at `range_db` below its loudest cell.
+    """
     levelled = clip * (0.5 / (np.abs(clip).max() + 1e-12))
     looped = np.resize(levelled, CLIP_SAMPLES * rate // SAMPLE_RATE)
     audio = soxr.resample(looped.astype(np.float32), rate, _RATE)
     frames = sliding_window_view(np.pad(audio, _FFT // 2, "reflect"), _FFT)[::_STEP]
     power = np.abs(rfft(frames * _WINDOW)) ** 2
-    return 10 * np.log10(np.maximum(_filters() @ power.T, np.float32(1e-10)))
+    mel = 10 * np.log10(np.maximum(_filters() @ power.T, np.float32(1e-10)))
+    return np.maximum(mel, mel.max() - range_db, dtype=np.float32)
 
 
 @cache

@@ -19,6 +19,7 @@ from biear_ros.models.describer import Describer
 from biear_ros.models.distance import DistanceNet
 from biear_ros.models.fusion import Fusion
 from biear_ros.models.separator import Separator
+from biear_ros.models.speech_filter import SpeechFilterNet
 from biear_ros.models.suppressor import SuppressorNet
 from biear_ros.models.voting import VotingModel
 from biear_ros.output_folder import in_the_way
@@ -28,7 +29,9 @@ from biear_ros.units import UPDATE_SAMPLES
 class _Step(nn.Module):
     """A streaming model whose state follows its inputs, and whose next state its outputs."""
 
-    def __init__(self, model: VotingModel | Separator | Fusion | SuppressorNet) -> None:
+    def __init__(
+        self, model: VotingModel | Separator | Fusion | SuppressorNet | SpeechFilterNet
+    ) -> None:
         super().__init__()
         self.model = model
         self.names = list(model.initial_state(1))
@@ -95,6 +98,9 @@ def twin(checkpoint: Path) -> bytes:
         step, state = _Step(model), model.initial_state(1)
         shapes = [(io.ECHO_FRAMES, io.ECHO_BANDS, io.ECHO_FEATURES)]
         inputs, outputs = ["cues"], ["logits"]
+    elif isinstance(model, SpeechFilterNet):
+        step, state, shapes = _Step(model), model.initial_state(1), [(FRAMES, CELLS)]
+        inputs, outputs = ["powers"], ["logits"]
     elif isinstance(model, DistanceNet):
         step, state, shapes = model, {}, [(io.DISTANCE_FEATURES,)]
         inputs, outputs = ["cues"], ["outputs"]

@@ -54,7 +54,8 @@ class Hearing:
             if updates or not self._stage_failed:
                 self.problem, self._stage_failed = "", False
         for update in updates:
-            ids = (track.id for track in update.speakers + update.sounds)
+            tracks = (*update.speakers, *update.sounds, *(x.source for x in update.targets))
+            ids = (track.id for track in tracks)
             self._last_id = max([self._last_id, *ids])
             with self._failures.caught("publishing"):
                 self._deliver(update, received_ns)

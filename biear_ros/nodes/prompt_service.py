@@ -10,6 +10,7 @@ from biear_ros.listener import Listener
 from biear_ros.nodes.lifecycle import NOT_CONFIGURED
 from biear_ros.prompts.prompt import Prompt, tidy
 from biear_ros.srv import SetPrompt
+from biear_ros.units import SAMPLE_RATE, Array
 
 Request: TypeAlias = SetPrompt.Request
 
@@ -24,9 +25,13 @@ def answer(
     if listener is None:
         return SetPrompt.Response(message=NOT_CONFIGURED)
     try:
-        listener.set_prompts(_changed(listener.prompts, request, listed))
+        if request.operation == Request.TEACH:
+            message = _teach(listener, request)
+        else:
+            listener.set_prompts(_changed(listener.prompts, request, listed))
+            message = "Accepted." if listener.prompts else "No prompts are set."
         status, detail = listener.prompt_status
-        success, message = True, "Accepted." if listener.prompts else "No prompts are set."
+        success = True
         message += f" {detail}" if status == "loading" else ""
     except BiearError as error:
         success, message = False, str(error)
@@ -34,12 +39,27 @@ def answer(
     return SetPrompt.Response(success=success, message=message, prompts=labels)
 
 
+def _cue(request: Request) -> Array | None:
+    return np.asarray(request.cue, np.float32) if len(request.cue) else None
+
+
+def _teach(listener: Listener, request: Request) -> str:
+    if request.label.strip() and request.text.strip():
+        raise BiearError("TEACH takes a label and no text. Set any text first, with ADD.")
+    cues = listener.teach(
+        request.label or request.text, _cue(request), request.cue_sample_rate
+    ).cues
+    return f"Accepted as cue {len(cues)}, which lasts {len(cues[-1]) / SAMPLE_RATE:.1f} s."
+
+
 def _changed(
     prompts: tuple[Prompt, ...], request: Request, listed: Sequence[Prompt]
 ) -> list[Prompt]:
     operation = request.operation
     if operation not in (Request.REPLACE, Request.ADD, Request.REMOVE):
-        raise BiearError(f"operation must be 0 (REPLACE), 1 (ADD) or 2 (REMOVE), not {operation}.")
+        raise BiearError(
+            f"operation must be 0 (REPLACE), 1 (ADD), 2 (REMOVE) or 3 (TEACH), not {operation}."
+        )
     name = tidy(request.label) or tidy(request.text)
     if operation != Request.ADD and not name and not len(request.cue):
         return []
@@ -52,7 +72,7 @@ def _changed(
         return kept
     prompt = Prompt(
         request.text,
-        cue=np.asarray(request.cue, np.float32) if len(request.cue) else None,
+        cue=_cue(request),
         cue_sample_rate=request.cue_sample_rate,
         label=request.label,
         threshold=next((x.threshold for x in listed if x.label == name), None),

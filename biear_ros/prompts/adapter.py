@@ -21,16 +21,19 @@ def features(clap: Clap, excerpt: Excerpt) -> Array:
     return np.append(clap.features(excerpt.samples, RANGE_DB), known).astype(np.float32)
 
 
+def adapted(tensors: dict[str, Array], features: Array) -> Array:
+    """The estimate [..., SIZE] is shorter than a unit vector, the more so the less is known."""
+    normalised = (features - tensors["mean"]) * tensors["scale"]
+    return features[..., :SIZE] + normalised @ tensors["weights"] + tensors["bias"]
+
+
 class Adapter:
     """A linear correction of the embedding. `typical` is the mean embedding of dry sounds."""
 
     def __init__(self, path: Path = WEIGHTS) -> None:
-        tensors = {name: x.astype(np.float32) for name, x in load_file(path).items()}
-        self._mean, self._scale = tensors["mean"], tensors["scale"]
-        self._weights, self._bias = tensors["weights"], tensors["bias"]
-        self.typical = tensors["typical"]
+        self._tensors = {name: x.astype(np.float32) for name, x in load_file(path).items()}
+        self.typical = self._tensors["typical"]
 
     def __call__(self, features: Array) -> Array:
-        """The estimate [..., SIZE] is shorter than a unit vector, the more so the less is known."""
-        correction = (features - self._mean) * self._scale @ self._weights + self._bias
-        return features[..., :SIZE] + correction
+        """See `adapted`."""
+        return adapted(self._tensors, features)

@@ -1,6 +1,7 @@
 """A prompt, and the limits that every prompt keeps."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass
 from numbers import Real
@@ -15,6 +16,7 @@ from biear_ros.errors import BiearError, printable
 from biear_ros.units import RATE_LIMITS, SAMPLE_RATE, Array
 
 MAX_PROMPTS = 16
+MAX_CUES = 8  # of one prompt
 MAX_CHARACTERS = 300
 CUE_SECONDS = (0.1, 30.0)
 SILENT = 1e-5  # RMS; below one step of 16-bit audio
@@ -30,7 +32,7 @@ class Prompt:
     """
 
     text: str
-    cue: Array | None  # at 16 kHz
+    cues: tuple[Array, ...]  # at 16 kHz
     label: str
     threshold: float | None  # in place of the settings `prompt_threshold` and `event_threshold`
 
@@ -52,24 +54,55 @@ class Prompt:
                 f"The label {label!r} is reserved: as a focus, it means {meaning}. Choose another."
             )
         object.__setattr__(self, "text", text)
-        object.__setattr__(self, "cue", None if cue is None else _checked(cue, cue_sample_rate))
+        object.__setattr__(self, "cues", () if cue is None else (_checked(cue, cue_sample_rate),))
         object.__setattr__(self, "label", label or text or UNNAMED)
         object.__setattr__(self, "threshold", _checked_threshold(threshold))
 
+    @property
+    def cue(self) -> Array | None:
+        """The first of its cues."""
+        return self.cues[0] if self.cues else None
+
+    @property
+    def meaning(self) -> tuple[str | bytes, ...]:
+        """Prompts that name the same sound in the same way have the same value here."""
+        return (self.text, *(cue.tobytes() for cue in self.cues))
+
+    def with_cue(self, cue: Array, cue_sample_rate: int = SAMPLE_RATE) -> "Prompt":
+        """The same prompt with one more example. Several of one bell tell it from other bells."""
+        if len(self.cues) >= MAX_CUES:
+            raise BiearError(
+                f"The prompt {self.label!r} has {MAX_CUES} cues, which is the limit. "
+                "Three are enough. To begin again, remove it."
+            )
+        taught = copy(self)
+        object.__setattr__(taught, "cues", (*self.cues, _checked(cue, cue_sample_rate)))
+        return taught
+
 
 def read_cue(
-    path: Path, *, text: str = "", label: str = "", threshold: float | None = None
+    path: Path, *more: Path, text: str = "", label: str = "", threshold: float | None = None
 ) -> Prompt:
-    """An audio file's loudest channel as a cue. Without a text, the label is the file's name."""
+    """Each audio file's loudest channel as a cue. Without a text, the label is the first's name."""
+    label = label or ("" if text else path.name)
+    with _reading(path) as (cue, rate):
+        prompt = Prompt(text, cue=cue, cue_sample_rate=rate, label=label, threshold=threshold)
+    for further in more:
+        with _reading(further) as (cue, rate):
+            prompt = prompt.with_cue(cue, rate)
+    return prompt
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[tuple[Array, int]]:
+    """A file's loudest channel and its rate. An error within the block names the file."""
     try:
         with soundfile.SoundFile(path) as file:
             rate = file.samplerate
             if file.frames > CUE_SECONDS[1] * rate:
                 raise BiearError(f"The cue is over {CUE_SECONDS[1]:g} s long. Cut out the sound.")
             samples = file.read(dtype="float32", always_2d=True)
-        loudest = samples[:, np.square(samples).sum(axis=0).argmax()]
-        label = label or ("" if text else path.name)
-        return Prompt(text, cue=loudest, cue_sample_rate=rate, label=label, threshold=threshold)
+        yield samples[:, np.square(samples).sum(axis=0).argmax()], rate
     except BiearError as error:
         raise BiearError(f"{path}: {error}") from error
     except (soundfile.SoundFileError, TypeError) as error:  # TypeError: a headerless .raw file
@@ -94,7 +127,7 @@ def distinct(prompts: Iterable[Prompt | str]) -> tuple[Prompt, ...]:
     for given in prompts:
         prompt = given if isinstance(given, Prompt) else Prompt(given)
         label, number = prompt.label, 1
-        while (other := by_label.get(label)) and not _same(prompt, other):
+        while (other := by_label.get(label)) and prompt.meaning != other.meaning:
             number += 1
             label = f"{prompt.label} {number}"
         if number > 1:
@@ -104,10 +137,6 @@ def distinct(prompts: Iterable[Prompt | str]) -> tuple[Prompt, ...]:
         if len(by_label) > MAX_PROMPTS:
             raise BiearError(f"The prompts are over the limit of {MAX_PROMPTS}. Remove some.")
     return tuple(by_label.values())
-
-
-def _same(one: Prompt, other: Prompt) -> bool:
-    return one.text == other.text and np.array_equal(np.asarray(one.cue), np.asarray(other.cue))
 
 
 def _checked_threshold(threshold: object) -> float | None:

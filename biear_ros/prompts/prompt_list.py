@@ -25,7 +25,7 @@ _FORM = f'Write it as in "{PROMPT_EXAMPLE}".'
 @checked
 class _Entry:
     text: str = ""
-    cue: str = ""
+    cue: str = ""  # The only option that may be repeated.
     label: str = ""
     threshold: float = 0.0
 
@@ -46,7 +46,7 @@ def listed_prompts(config: ListenerConfig) -> tuple[Prompt, ...]:
         if prompt.label in by_label:
             raise BiearError(
                 f"Two entries of prompts have the label {prompt.label!r}. "
-                "Remove one, or give it another with `| label=NAME`."
+                "Remove one, give it another with `| label=NAME`, or put both cues in one entry."
             )
         by_label[prompt.label] = prompt
     first = [config.prompt] if config.prompt.strip() else []
@@ -54,7 +54,7 @@ def listed_prompts(config: ListenerConfig) -> tuple[Prompt, ...]:
 
 
 def _prompt(line: str) -> Prompt:
-    given = _options(line)
+    given, cues = _options(line)
     entry = build(_Entry, given)
     text, label = tidy(entry.text), tidy(entry.label)
     if _STRAY_OPTION.search(text) or _STRAY_OPTION.search(label):
@@ -62,27 +62,30 @@ def _prompt(line: str) -> Prompt:
     if AUDIO_FILE.search(text):
         raise BiearError("A file is not a text. Put `cue=` before its path.")
     threshold = entry.threshold if "threshold" in given else None
-    if not entry.cue:
+    if not cues:
         return Prompt(text, label=label, threshold=threshold)
-    path = user_path(entry.cue).absolute()
-    return read_cue(path, text=text, label=label, threshold=threshold)
+    paths = [user_path(cue).absolute() for cue in dict.fromkeys(cues)]
+    return read_cue(*paths, text=text, label=label, threshold=threshold)
 
 
-def _options(line: str) -> dict[str, str]:
-    """The parts of an entry by name. The one without a name is the text."""
+def _options(line: str) -> tuple[dict[str, str], list[str]]:
+    """The parts of an entry by name, and all its cues. The part without a name is the text."""
     if len(line) > MAX_ENTRY_CHARACTERS:
         raise BiearError(f"It is over {MAX_ENTRY_CHARACTERS} characters long. {_FORM}")
     given: dict[str, str] = {}
+    cues: list[str] = []
     for part in filter(None, map(str.strip, line.split("|"))):
         option = _OPTION.fullmatch(part)
         name, value = (option[1].lower(), option[2].strip()) if option else ("text", part)
-        if name in given:
+        if name in given and name != "cue":
             hint = ", or an option that lacks its =" if name == "text" else ""
             raise BiearError(f"It has more than one {name}{hint}. {_FORM}")
         if not value:
             raise BiearError(f"{name} is empty. Give it a value, or leave it out.")
         given[name] = _unquoted(value)
-    return given
+        if name == "cue":
+            cues.append(given[name])
+    return given, cues
 
 
 def _unquoted(value: str) -> str:

@@ -4,20 +4,19 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from biear_ros.prompts.segment import Segment
-from biear_ros.prompts.sounds import Sound
+from biear_ros.prompts.sounds import Key, Sound
 
 FIRST_WAIT = 3  # A sound is first scored this long after it begins.
 WAITS = (6, 9, 12, 18)  # It is scored again after each of these, and the last one repeats.
 MAX_WAITING = 64
-Key = tuple[int, int]  # a sound's `id` and `since`
 
 
 @dataclass(frozen=True)
 class Job:
-    """A segment to score, with its sound and the time at which it was cut."""
+    """A segment to score, with its sounds and the time at which it was cut."""
 
     segment: Segment
-    sound: Sound
+    sounds: tuple[Sound, ...]
     asked: int
 
 
@@ -32,10 +31,10 @@ class Scheduler:
         self._scored: dict[Key, tuple[int, int]] = {}  # how often, and when for the last time
 
     def note(
-        self, sounds: Sequence[Sound], cut: Callable[[Sound, int], Segment | None], now: int
+        self, sounds: Sequence[Sound], cut: Callable[[Sound], Segment | None], now: int
     ) -> None:
         """Queue the sounds that are due. `cut` gives a sound's segment, if it is still there."""
-        keyed = {(sound.id, sound.since): sound for sound in sounds}
+        keyed = {sound.key: sound for sound in sounds}
         self._scored = {key: x for key, x in self._scored.items() if key in keyed}
         for key, sound in keyed.items():
             times, last = self._scored.get(key, (0, sound.since))
@@ -44,8 +43,8 @@ class Scheduler:
             last_chance = not sound.active(now + 1)  # A pause this long ends the separation.
             if (now < due and not last_chance) or not has_new_audio or not sound.active(now):
                 continue
-            if segment := cut(sound, now):
-                self._waiting[key] = Job(segment, sound, now)
+            if segment := cut(sound):
+                self._waiting[key] = Job(segment, (sound,), now)
         while len(self._waiting) > MAX_WAITING:
             del self._waiting[next(iter(self._waiting))]
 

@@ -12,7 +12,6 @@ from biear_ros.paths import user_path
 from biear_ros.prompts.prompt import Prompt
 from biear_ros.prompts.segment import PromptEngine, Segment
 from biear_ros.prompts.wording import warnings
-from biear_ros.units import Array
 
 if TYPE_CHECKING:
     from biear_ros.models.clap import Clap
@@ -27,25 +26,34 @@ class _Loaded:
     templates: tuple[str, ...]  # the forms in which the engine gives a prompt's text to CLAP
 
 
+@dataclass(frozen=True)
+class Prepared:
+    """What the listener must know of prompts that are ready."""
+
+    warning: str = ""
+    about_voices: bool = True  # Unless one is, plain speech need not be scored.
+
+
 class Scorer:
-    """It answers prompts with any warnings about them, and a segment with their log-odds."""
+    """It answers prompts with a Prepared, and a segment as PromptEngine.score does."""
 
     def __init__(self, config: ListenerConfig, head: Head) -> None:
         self._config, self._head = config, head
         self._loaded: _Loaded | None = None
-        self._known: dict[tuple[str, bytes], Any] = {}
+        self._known: dict[tuple[str | bytes, ...], Any] = {}
         self._encoded: list[Any] = []
 
-    def __call__(self, request: Request) -> str | Array:
+    def __call__(self, request: Request) -> Any:
         loaded = self._loaded = self._loaded or _load(self._config, self._head)
         if not isinstance(request, tuple):
             return loaded.engine.score(request, self._encoded)
         self._encode(loaded, request)
-        return " ".join([loaded.engine.warning, *warnings(request)]).strip()
+        warning = " ".join([loaded.engine.warning, *warnings(request)]).strip()
+        return Prepared(warning, any(map(loaded.engine.is_about_voices, self._encoded)))
 
     def _encode(self, loaded: _Loaded, prompts: tuple[Prompt, ...]) -> None:
         """The new prompts' texts take one pass of CLAP's text encoder together."""
-        keys = [(x.text, b"" if x.cue is None else x.cue.tobytes()) for x in prompts]
+        keys = [x.meaning for x in prompts]
         new = {key: x for key, x in zip(keys, prompts, strict=True) if key not in self._known}
         texts = [form.format(x.text) for x in new.values() if x.text for form in loaded.templates]
         with loaded.clap.reading(texts):

@@ -1,4 +1,4 @@
-"""SelectTSL as an engine: a track is a target where the model's own directions fall on it."""
+"""SelectTSL as an engine, which answers with its own directions."""
 
 import json
 from collections.abc import Sequence
@@ -11,14 +11,11 @@ from biear_ros.errors import BiearError
 from biear_ros.microphones.head import Head
 from biear_ros.models.card import read_card
 from biear_ros.models.checkpoint import load_checkpoint
-from biear_ros.models.clap import SIZE, Clap
+from biear_ros.models.clap import SIZE, Clap, unit
 from biear_ros.models.selecttsl.model import Peaks, SelectTSL
 from biear_ros.prompts.prompt import Prompt
-from biear_ros.prompts.segment import TrackSegment
+from biear_ros.prompts.segment import Window
 from biear_ros.units import Array
-
-NEAR = 0.15  # in the sine of the angle, which is what two ears resolve: 9° ahead
-SCALE, EVEN = 10.0, 0.2  # from the mean height of the peaks on a track, to log-odds
 
 
 class SelectEngine:
@@ -34,6 +31,7 @@ class SelectEngine:
             )
         model = load_checkpoint(path)[0]
         assert isinstance(model, SelectTSL)
+        model.use_clap(clap, threads)
         self._model, self.clap = model, Clap(clap, threads)
         own = model.head.numpy()
         self.warning = ""
@@ -47,27 +45,21 @@ class SelectEngine:
     def encode(self, prompt: Prompt) -> Array:
         """CLAP's vectors for the cue and the text. One that is not given is all zeros."""
         vectors = np.zeros((2, SIZE), np.float32)
-        if prompt.cue is not None:
-            vectors[0] = self.clap.sound(prompt.cue)
+        if prompt.cues:
+            vectors[0] = unit(np.sum([self.clap.sound(cue) for cue in prompt.cues], axis=0))
         if prompt.text:
             vectors[1] = self.clap.texts([prompt.text])[0]
         return vectors
 
-    def peaks(self, audio: Array, encoded: Array) -> Peaks:
-        """The paper's output: for each update of audio [2, samples], directions and heights."""
-        return self._model.peaks(torch.from_numpy(audio), *torch.from_numpy(encoded))
+    def is_about_voices(self, encoded: Array) -> bool:
+        """It cannot tell, so it hears every track."""
+        return True
 
-    def score(self, segment: TrackSegment, encoded: Sequence[Array]) -> Array:
+    def peaks(self, audio: Array, encoded: Sequence[Array]) -> list[Peaks]:
+        """The paper's output for each prompt: each update's directions, with their heights."""
+        cues, texts = torch.from_numpy(np.stack(encoded, axis=1))
+        return self._model.peaks(torch.from_numpy(audio), cues, texts)
+
+    def score(self, segment: Window, encoded: Sequence[Array]) -> list[Peaks]:
         """See PromptEngine."""
-        sines, active = np.sin(np.radians(segment.azimuths[0])), segment.active[0]
-        odds = []
-        for prompt in encoded:
-            heights = [
-                max(
-                    (y for x, y in peaks.items() if abs(np.sin(np.radians(x)) - sine) <= NEAR),
-                    default=0,
-                )
-                for peaks, sine in zip(self.peaks(segment.audio, prompt), sines, strict=True)
-            ]
-            odds.append(SCALE * (np.array(heights)[active].mean() - EVEN))
-        return np.array(odds)
+        return self.peaks(segment.audio, encoded)

@@ -3,23 +3,35 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from biear_ros.separation.untracked import UntrackedAudio
+from biear_ros.separation.stems import Stems
 from biear_ros.types import Track
 from biear_ros.units import ACTIVE_UPDATES, update_number
 
-UNTRACKED = 0  # No track has this id.
+OTHER_STEM, SPEECH_STEM = 0, -1  # No track has these ids.
 SPEECH, NOT_SPEECH = 0.8, 0.2  # A track that passes from one to the other has a new sound,
 NOTICED_AFTER = 2  # which began this many updates before.
+LEAD = 3  # A sound may precede its track by this many updates.
+Key = tuple[int, int]
 
 
 @dataclass(frozen=True)
 class Sound:
     """What prompts are matched with. It ends with a pause of over a second."""
 
-    id: int  # of its track, or UNTRACKED
+    id: int  # of its track, or of its stem
     since: int
     heard: int
     track: Track | None
+
+    @property
+    def key(self) -> Key:
+        """What stays the same while it goes on."""
+        return self.id, self.since
+
+    @property
+    def is_speaker(self) -> bool:
+        """Whether its track is surely speech."""
+        return self.track is not None and self.track.speech_probability >= SPEECH
 
     def active(self, now: int) -> bool:
         """Whether it has been heard within a second."""
@@ -32,13 +44,14 @@ class Sounds:
     def __init__(self) -> None:
         self._known: dict[int, tuple[int, bool | None]] = {}  # since when, and whether it is speech
 
-    def of(self, tracks: Sequence[Track], untracked: UntrackedAudio | None) -> list[Sound]:
-        """The latest sound of each track, and the latest that no track explains."""
+    def of(self, tracks: Sequence[Track], stems: Stems | None) -> list[Sound]:
+        """The latest sound of each track, and of each stem."""
         self._known = {track.id: self._follow(track) for track in tracks}
         sounds = [Sound(x.id, self._known[x.id][0], update_number(x.last_heard), x) for x in tracks]
-        if untracked and untracked.heard > 0:
-            sounds.append(Sound(UNTRACKED, untracked.since, untracked.heard, None))
-        return sounds
+        by_id = {OTHER_STEM: stems.other, SPEECH_STEM: stems.speech} if stems else {}
+        return sounds + [
+            Sound(id_, x.since, x.heard, None) for id_, x in by_id.items() if x.heard > 0
+        ]
 
     def _follow(self, track: Track) -> tuple[int, bool | None]:
         since, was_speech = self._known.get(track.id, (0, None))

@@ -15,6 +15,11 @@ EMBEDDINGS = DEFAULT_CHECKPOINT.with_stem("vocabulary")
 LIST = EMBEDDINGS.with_suffix(".txt")
 TEMPLATES = ("This is the sound of {}.", "{}")
 COMMON = ("a man speaking", "a woman speaking", "a child speaking")
+# The speech filter may take these kinds, and those of these families, for speech.
+VOCAL = (
+    *("speech", "singing", "screaming", "groaning", "laughter", "an adult sobbing"),
+    *("children playing", "a crowd cheering", "a song playing"),
+)
 SHARPNESS = 30.0  # From the cosines between texts, to the log-odds that they mean the same.
 UNLISTED = 0.65  # A prompt that is less like every listed name is a kind of its own.
 
@@ -59,6 +64,7 @@ class Vocabulary:
     """`kinds` has an embedding for each kind, which is the mean of its names'.
 
     `common` marks the kinds that a robot hears all day, whatever its prompts are.
+    `vocal` marks those that are voices.
     """
 
     def __init__(self) -> None:
@@ -74,6 +80,7 @@ class Vocabulary:
             return self._members[[name.text in texts for name in listed]].max(axis=0)
 
         self.common = marked(COMMON)
+        self.vocal = marked(VOCAL)
         for group in map(marked, ALIKE):
             naming = (self._members * group).max(axis=1, keepdims=True)
             self._members = np.maximum(self._members, ALIKE_SHARE * naming * group)

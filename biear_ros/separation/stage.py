@@ -1,6 +1,6 @@
 """The listener's separation stage. It separates only the tracks whose audio somebody wants."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +10,6 @@ from biear_ros.microphones.microphones import Microphones
 from biear_ros.separation.separator import DELAY, Separator
 from biear_ros.separation.streams import HISTORY_UPDATES, KeptAudio
 from biear_ros.separation.track_audio import Recent, TrackAudio
-from biear_ros.separation.untracked import LAG_UPDATES, UntrackedAudio
 from biear_ros.separation.utterances import Utterances
 from biear_ros.types import Block, Track, Utterance, Voice
 from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, Array, update_number
@@ -37,7 +36,6 @@ class Separated:
     focus: Voice | None
     voices: tuple[Voice, ...]
     tracks: Mapping[int, TrackAudio]  # by id
-    untracked: UntrackedAudio | None
 
 
 class SeparationStage:
@@ -50,7 +48,6 @@ class SeparationStage:
         self._recent = Recent(config.mounting_yaw_deg)
         self.utterances = Utterances()
         self._audio: dict[int, TrackAudio] = {}
-        self._untracked: UntrackedAudio | None = None
         self._finished: list[Utterance] = []
         self._last: tuple[Block, Sequence[Track]] | None = None
         self._blocks = 0  # the number of the last one
@@ -78,7 +75,7 @@ class SeparationStage:
             self._finished += self.utterances.keep_only(set())
             self.utterances = Utterances(self._break)
             self._recent, self._audio = Recent(self._config.mounting_yaw_deg), {}
-            self._untracked = self._last = None
+            self._last = None
 
     def finish(self, remainder: Array) -> tuple[Utterance, ...]:
         """End every utterance. `remainder` [microphones, samples] follows the last block.
@@ -98,9 +95,9 @@ class SeparationStage:
         tracks: Sequence[Track],
         speakers: Sequence[Track],
         focused: Track | None,
-        everything: bool,
+        for_prompts: Collection[int],
     ) -> Separated:
-        """Separate another block. Prompts need `everything`: each track, and what none explains."""
+        """Separate another block. Prompts need the tracks whose ids are `for_prompts`."""
         wanted, now = self.wanted, block.number
         focused = focused if wanted.focus and focused and focused.active else None
         self._recent.add(block, tracks)
@@ -109,12 +106,8 @@ class SeparationStage:
             speaks = self.utterances.speaks
             talkers = [x for x in tracks if (x.active and x in speakers) or speaks(x.id)]
         talkers = talkers[:MAX_SEPARATED]
-        others = [x for x in tracks if everything and x.active][:MAX_SEPARATED]
+        others = [x for x in tracks if x.id in for_prompts][:MAX_SEPARATED]
         self._separate([*talkers, *others, *([focused] if focused else [])])
-        self._untracked = (self._untracked or UntrackedAudio()) if everything else None
-        if self._untracked and len(self._recent.updates) > LAG_UPDATES:
-            lagging = self._recent.updates[-1 - LAG_UPDATES].block
-            self._untracked.add(lagging, self._audio.values(), self._microphones.working)
 
         self._finished += self.utterances.keep_only({track.id for track in talkers})
         self._last, self._blocks = (block, tracks), now
@@ -128,7 +121,6 @@ class SeparationStage:
             focus=self._voice(focused, now) if wanted.focus else None,
             voices=tuple(self._voice(track, now) for track in talkers) if wanted.voices else (),
             tracks=self._audio,
-            untracked=self._untracked,
         )
 
     def _open(self) -> Separator:

@@ -96,7 +96,12 @@ class Tracker:
             if state.heard == now:
                 state.yaw = block.evidence_yaw
             if not state.id and self._credible(state, block):
-                state.id = self._last_id = self._last_id + 1
+                state.id = self.new_id()
+
+    def new_id(self) -> int:
+        """An id that has never been given."""
+        self._last_id += 1
+        return self._last_id
 
     def observe(self, observations: Iterable[Observation]) -> None:
         """Take in what a later stage has found out about some tracks."""

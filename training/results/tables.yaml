@@ -227,11 +227,14 @@ events:
   title: Case
   columns: {Scenes: "{size:.0f}", Result: "The right event in {one_right_event:.0%}"}
   rows:
-    Eight prompts, and a household sound beside a talker: [events/household, "{size:.0f}", "Precision {precision:.2f}, recall {recall:.2f}"]
+    Eight prompts, and a household sound beside a talker: [events/household, "{size:.0f}", "F1 {f1:.2f}"]
+    … from `household.csv`: [events/unfitted, "{size:.0f}", "F1 {f1:.2f}"]
     A man or a woman: [events/man_or_woman, "{size:.0f}", "Right in {both_set:.0%}"]
     A signal with no direct path: events/hidden
     A signal over an equally loud talker: events/over_talker
     Speech and other sounds, with four signals' prompts: [events/everyday, "{size:.0f}", "{false_events:.0f} false events in {minutes:.0f} minutes"]
+    A bell taught from three rings: [events/taught_bell, "{size:.0f}", "Found in {found:.0%}, and {over_talker:.0%} over a talker. Others pass in {others:.0%}"]
+    Four prompts through a plain conversation: [events/conversation, "{size:.0f}", "{with_prompts:.1%} of a core, and {without:.1%} without them"]
 prompts:
   title: Case
   columns: {Scenes: "{size:.0f}", "`open_vocabulary`": "", "`selecttsl`": ""}

@@ -42,7 +42,15 @@ class SelectConfig:
     decoder: Literal["mask", "magnitude"] = "mask"  # The paper's gives the magnitude itself.
     # This is the width of our addition in recogniser.py. With 0 there is none.
     recogniser: Annotated[int, Field(multiple_of=4), within(0, 1024)] = 0
+    clap_guide: Annotated[int, within(0, 1024)] = 0  # The same for the one in guide.py.
+
+    @property
+    def recognises(self) -> bool:
+        """Whether it has either of the two."""
+        return bool(self.recogniser or self.clap_guide)
 
     def __post_init__(self) -> None:
+        if self.recogniser and self.clap_guide:
+            raise BiearError("Set either selecttsl.recogniser or selecttsl.clap_guide to 0.")
         if not 0 <= self.eie_blocks <= self.blocks:
             raise BiearError("selecttsl.eie_blocks must be from 0 to selecttsl.blocks.")

@@ -59,7 +59,7 @@ class Extraction(nn.Module):
         self.mask = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, wide), nn.Sigmoid())
         self.decoder = nn.Linear(wide, BINS)
         self.eies = nn.ModuleList(nn.Linear(width, BINS) for _ in range(config.eie_blocks))
-        if config.recogniser:
+        if config.recognises:
             # These begin near zero, so that a trained network can take a recogniser on.
             self.hint = nn.Linear(BINS, wide, bias=False)
             nn.init.zeros_(self.hint.weight)

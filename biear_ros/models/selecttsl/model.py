@@ -7,12 +7,14 @@ from torch import Tensor, nn
 
 from biear_ros.dsp.cues import power
 from biear_ros.microphones.head import TAPS
+from biear_ros.models.clap_patches import ClapPatches
 from biear_ros.models.selecttsl.config import BINS, MAX_TARGETS, SIZE, STEP, SelectConfig
 from biear_ros.models.selecttsl.enhancer import Enhancer
 from biear_ros.models.selecttsl.estimator import Estimator, Heads
 from biear_ros.models.selecttsl.extraction import Extraction, Guidance
+from biear_ros.models.selecttsl.guide import ClapGuide
 from biear_ros.models.selecttsl.peaks import DEGREES, pick
-from biear_ros.models.selecttsl.recogniser import Recogniser
+from biear_ros.models.selecttsl.recogniser import PatchMatcher, Recogniser
 from biear_ros.models.selecttsl.votes import VoteReader
 
 EPSILON = 1e-3  # This is the floor of magnitudes, for audio of unit level.
@@ -68,19 +70,37 @@ class Selecting(nn.Module):
         super().__init__()
         self.config = config
         self.guidance, self.extraction = Guidance(), Extraction(config)
-        self.recogniser = Recogniser(config.recogniser) if config.recogniser else None
+        self.recogniser: PatchMatcher | None = None
+        if config.recogniser:
+            self.recogniser = Recogniser(config.recogniser)
+        if config.clap_guide:
+            self.recogniser = ClapGuide(config.clap_guide)
         self.register_buffer("head", torch.zeros(360, 2, TAPS))
 
-    def extract(self, spectra: Tensor, cue: Tensor, text: Tensor) -> Extracted:
-        """Find the target in spectra [batch, ears, frames, BINS]."""
+    def use_clap(self, name: str, threads: int = 1) -> None:
+        """Load the frozen CLAP that guides the model, if one does."""
+        if isinstance(self.recogniser, ClapGuide):
+            self.recogniser.clap = ClapPatches(name, threads)
+
+    def recognise(self, spectra: Tensor) -> Tensor | None:
+        """What any recogniser hears in spectra. It is the same for every prompt."""
+        if not self.recogniser:
+            return None
+        mels = (power(spectra).mean(dim=1) @ self.recogniser.filters).float()
+        return self.recogniser.hear(mels, istft(spectra[:, 0]))
+
+    def extract(
+        self, spectra: Tensor, cue: Tensor, text: Tensor, recognised: Tensor | None = None
+    ) -> Extracted:
+        """Find the target in spectra [batch, ears, frames, BINS]. `recognised` saves time."""
         batch, ears = spectra.shape[:2]
         guidance = self.guidance(cue, text).repeat_interleave(ears, dim=0)
-        powers = power(spectra)
         relevance = for_each_ear = None
-        if self.recogniser:
-            relevance = self.recogniser.relevance(powers.mean(dim=1), cue, text)
+        recognised = self.recognise(spectra) if recognised is None else recognised
+        if self.recogniser and recognised is not None:
+            relevance = self.recogniser.relevance(recognised, spectra.shape[2], cue, text)
             for_each_ear = relevance.repeat_interleave(ears, dim=0)
-        magnitude = powers.sqrt()
+        magnitude = power(spectra).sqrt()
         levels = self._level(magnitude).flatten(0, 1)
         decoded, eies = self.extraction(levels, guidance, for_each_ear)
         decoded = decoded.float().view(spectra.shape)
@@ -110,10 +130,12 @@ class SelectTSL(Selecting):
         self.estimator, self.heads = Estimator(config, maps * BINS), Heads(config)
         self.votes = VoteReader(config) if config.votes else None
 
-    def forward(self, audio: Tensor, cue: Tensor, text: Tensor) -> Selection:
+    def forward(
+        self, audio: Tensor, cue: Tensor, text: Tensor, recognised: Tensor | None = None
+    ) -> Selection:
         """It takes audio [batch, 2, samples] of unit level, and CLAP's embeddings [batch, 512]."""
         config, spectra = self.config, stft(audio)
-        extracted = self.extract(spectra, cue, text)
+        extracted = self.extract(spectra, cue, text, recognised)
         shares = extracted.shares
         magnitude = power(spectra).sqrt()
         share = shares if config.magnitude == "target" else torch.ones_like(shares)
@@ -136,9 +158,14 @@ class SelectTSL(Selecting):
         return Selection(spectra * shares, directions.float() + voted, count)
 
     @torch.inference_mode()
-    def peaks(self, audio: Tensor, cue: Tensor, text: Tensor) -> Peaks:
-        """The paper's output for one clip [2, samples] of any level."""
-        found = self((audio / (audio.std() + 1e-12))[None], cue[None], text[None])
+    def peaks(self, audio: Tensor, cues: Tensor, texts: Tensor) -> list[Peaks]:
+        """The paper's output for each of several prompts, on one clip [2, samples] of any level."""
+        clip = (audio / (audio.std() + 1e-12))[None]
+        recognised = self.recognise(stft(clip))
+        prompts = zip(cues[:, None], texts[:, None], strict=True)
+        return [self._picked(self(clip, *prompt, recognised)) for prompt in prompts]
+
+    def _picked(self, found: Selection) -> Peaks:
         posterior = found.directions[0].sigmoid().numpy()
         counts = [MAX_TARGETS] * len(posterior)
         if found.count is not None:

@@ -5,6 +5,8 @@ learns from dozens of prompts, where the paper's extraction network learns from 
 guide the mask and the votes.
 """
 
+from abc import ABC, abstractmethod
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -36,18 +38,62 @@ def _layer(inputs: int, outputs: int, stride: int = 1) -> nn.Sequential:
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
 
-class Recogniser(nn.Module):
-    """Convolutions over time and frequency, a BiGRU over all bands, and a way back to patches."""
+class PatchMatcher(nn.Module, ABC):
+    """A network that gives each patch a hidden vector, which any prompt can be matched with."""
 
     filters: Tensor
     spreading: Tensor
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        narrow, wide, coarse = width // 2, 3 * width // 2, BANDS // 2
-        self.first = _layer(2, narrow, 2)
+        self.first = _layer(2, width // 2, 2)
         self.place = nn.Parameter(0.1 * torch.randn(width, 1, BANDS))
-        self.down, self.fine = _layer(narrow, width, 2), _layer(width, width)
+        self.down, self.fine = _layer(width // 2, width, 2), _layer(width, width)
+        self.register_buffer("filters", torch.from_numpy(mel_filters(MELS)), persistent=False)
+        self.register_buffer("spreading", torch.from_numpy(mel_filters(BANDS)), persistent=False)
+
+    @abstractmethod
+    def hear(self, mels: Tensor, audio: Tensor) -> Tensor:
+        """Hidden vectors [batch, times, BANDS, features].
+
+        It takes mel powers [batch, frames, MELS], and the audio [batch, samples] of one ear.
+        """
+
+    @abstractmethod
+    def embedding(self, hidden: Tensor) -> Tensor:
+        """Hidden vectors in CLAP's space."""
+
+    @abstractmethod
+    def match(self, hidden: Tensor, prompts: Tensor) -> Tensor:
+        """The log-odds [batch, places, prompts] that each place holds what each prompt names.
+
+        It takes hidden vectors [batch, places, features] and CLAP's [batch, prompts, CLAP_SIZE].
+        """
+
+    def stem(self, mels: Tensor) -> Tensor:
+        """What each patch's surroundings look like [batch, width, times, BANDS]."""
+        levels = torch.log(mels / (mels.mean(dim=(1, 2), keepdim=True) + 1e-12) + RANGE)
+        changes = levels - levels.mean(dim=1, keepdim=True)
+        maps = torch.stack([levels / 3 + 1, changes / 2], dim=-1).permute(0, 3, 1, 2)
+        fine = self.down(self.first(maps)) + self.place
+        return fine + self.fine(fine)
+
+    def relevance(self, hidden: Tensor, frames: int, cue: Tensor, text: Tensor) -> Tensor:
+        """The log-odds of one prompt for each cell [batch, frames, BINS]."""
+        given = sum(x.any(dim=-1, keepdim=True) for x in (cue, text))
+        prompt = (cue + text) / torch.as_tensor(given).clamp(min=1)
+        odds = self.match(hidden.flatten(1, 2), prompt[:, None]).view(hidden.shape[:3])
+        odds = odds.float().clamp(-SURE, SURE)
+        odds = functional.interpolate(odds.mT, frames, mode="linear").mT
+        return odds @ self.spreading.T
+
+
+class Recogniser(PatchMatcher):
+    """Convolutions over time and frequency, a BiGRU over all bands, and a way back to patches."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__(width)
+        wide, coarse = 3 * width // 2, BANDS // 2
         self.further, self.coarse = _layer(width, width, 2), _layer(width, width)
         self.across = nn.Sequential(nn.Linear(coarse * width, wide), nn.LayerNorm(wide), nn.ReLU())
         self.gru = nn.GRU(wide, wide // 2, batch_first=True, bidirectional=True)
@@ -55,16 +101,14 @@ class Recogniser(nn.Module):
         self.from_coarse, self.from_fine = nn.Linear(3 * width, wide), nn.Linear(width, wide)
         self.dropout = nn.Dropout1d(0.1)
         self.embed, self.bias = nn.Linear(wide, CLAP_SIZE, bias=False), nn.Linear(wide, 1)
-        self.register_buffer("filters", torch.from_numpy(mel_filters(MELS)), persistent=False)
-        self.register_buffer("spreading", torch.from_numpy(mel_filters(BANDS)), persistent=False)
+
+    def hear(self, mels: Tensor, audio: Tensor) -> Tensor:
+        """See PatchMatcher."""
+        return self(mels)
 
     def forward(self, mels: Tensor) -> Tensor:
-        """Hidden vectors [batch, times, BANDS, features] of mel powers [batch, frames, MELS]."""
-        levels = torch.log(mels / (mels.mean(dim=(1, 2), keepdim=True) + 1e-12) + RANGE)
-        changes = levels - levels.mean(dim=1, keepdim=True)
-        maps = torch.stack([levels / 3 + 1, changes / 2], dim=-1).permute(0, 3, 1, 2)
-        fine = self.down(self.first(maps)) + self.place
-        fine = fine + self.fine(fine)
+        """It needs no audio."""
+        fine = self.stem(mels)
         coarse = self.further(fine)
         coarse = (coarse + self.coarse(coarse)).permute(0, 2, 3, 1)
 
@@ -76,19 +120,10 @@ class Recogniser(nn.Module):
         hidden = (above.permute(0, 2, 3, 1) + self.from_fine(fine.permute(0, 2, 3, 1))).relu()
         return hidden * self.dropout(torch.ones_like(hidden[:, 0, 0, :, None]))[:, None, None, :, 0]
 
+    def embedding(self, hidden: Tensor) -> Tensor:
+        """See PatchMatcher."""
+        return self.embed(hidden)
+
     def match(self, hidden: Tensor, prompts: Tensor) -> Tensor:
-        """The log-odds [batch, places, prompts] that each place holds what each prompt names.
-
-        It takes hidden vectors [batch, places, features] and CLAP's [batch, prompts, CLAP_SIZE].
-        """
+        """See PatchMatcher."""
         return hidden @ (3 * prompts @ self.embed.weight).mT + self.bias(hidden) - 3
-
-    def relevance(self, power: Tensor, cue: Tensor, text: Tensor) -> Tensor:
-        """That log-odds for each cell of powers [batch, frames, BINS]."""
-        hidden = self((power @ self.filters).float())
-        given = sum(x.any(dim=-1, keepdim=True) for x in (cue, text))
-        prompt = (cue + text) / torch.as_tensor(given).clamp(min=1)
-        odds = self.match(hidden.flatten(1, 2), prompt[:, None]).view(hidden.shape[:3])
-        odds = odds.float().clamp(-SURE, SURE)
-        odds = functional.interpolate(odds.mT, power.shape[1], mode="linear").mT
-        return odds @ self.spreading.T

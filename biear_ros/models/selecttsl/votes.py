@@ -36,7 +36,7 @@ class VoteReader(nn.Module):
         )
         self.overall = nn.ModuleList(nn.Linear(3 * CHANNELS, CHANNELS) for _ in self.layers)
         self.last, self.summary = nn.Conv2d(CHANNELS, FINE, 1), nn.Linear(CHANNELS, width)
-        if config.recogniser:
+        if config.recognises:
             self.named = nn.Conv2d(2 * (BANDS + 1), CHANNELS, 3, padding=1, bias=False)
             nn.init.zeros_(self.named.weight)
 

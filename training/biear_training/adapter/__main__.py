@@ -3,6 +3,7 @@
 import argparse
 import json
 import sys
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -24,8 +25,9 @@ from biear_training.data.corpus import Corpus
 from biear_training.data.pitch import MAN, WOMAN
 
 SHARD = 50  # The examples of this many scenes are kept in one file, so that a run can resume.
-RIDGE = 4.0  # for each example, on features of unit variance; chosen on val
+RIDGE = 6.0  # for each example, on features of unit variance; chosen on val
 VOICE_LEAN = 1.0  # chosen on val
+EVERYDAY = 1000  # This many examples are kept, to calibrate texts with.
 VERSION = "1"
 LICENCE = "CC BY-SA 4.0, with the notices in biear_ros/weights/NOTICE"
 DATA = (
@@ -42,24 +44,45 @@ def main(argv: list[str] | None = None) -> int:
     parser.add_argument("--clap", default=CLAP_HUB_NAME, help="CLAP's hub name, or its folder")
     parser.add_argument("--separator", default="default", help="a separator's checkpoint")
     parser.add_argument("--scenes", type=int, default=1500, help="(default: 1500)")
-    parser.add_argument("--seed", type=int, default=1, help="(default: 1)")
+    parser.add_argument("--seed", type=int, default=2, help="(default: 2)")
     arguments = parser.parse_args(argv)
     return run(parser.prog, lambda: _train(arguments), extra="train")
 
 
-def fit(features: Array, teachers: Array, ridge: float = RIDGE) -> dict[str, Array]:
-    """A ridge regression to what CLAP's embedding lacks. The result is Adapter's tensors."""
-    mean, scale = features.mean(axis=0), 1 / (features.std(axis=0) + 1e-3)
+def fit(features: Array, teachers: Array, captions: list[str]) -> dict[str, Array]:
+    """A ridge regression to what CLAP's embedding lacks. The result is Adapter's tensors.
+
+    A caption with many examples counts for less, or else rare kinds would be pulled towards it.
+    """
+    counts = Counter(captions)
+    shares = np.array([counts[caption] ** -0.5 for caption in captions], np.float32)
+    shares /= shares.sum()
+    mean = shares @ features
+    scale = 1 / (np.sqrt(shares @ np.square(features - mean)) + 1e-3)
     inputs = ((features - mean) * scale).astype(np.float64)
     missing = teachers - features[:, :SIZE]
-    covariance = inputs.T @ inputs / len(inputs) + ridge * np.eye(inputs.shape[1])
-    weights = np.linalg.solve(covariance, inputs.T @ missing / len(inputs))
+    covariance = (inputs.T * shares) @ inputs + RIDGE * np.eye(inputs.shape[1])
+    weights = np.linalg.solve(covariance, (inputs.T * shares) @ missing)
     return {
         "mean": mean,
         "scale": scale,
         "weights": np.ascontiguousarray(weights, np.float16),
-        "bias": missing.mean(axis=0),
-        "typical": teachers.mean(axis=0),
+        "bias": shares @ missing,
+        "typical": shares @ teachers,
+    }
+
+
+def everyday(
+    clap: Clap, tensors: dict[str, Array], features: Array, captions: list[str]
+) -> dict[str, Array]:
+    """EverydaySounds' tensors: a sample of the examples, as the fitted adapter hears them."""
+    kept = np.unique(np.linspace(0, len(features) - 1, EVERYDAY).astype(int))
+    distinct, caption_of = np.unique(np.array(captions)[kept], return_inverse=True)
+    heard = adapter.adapted(tensors, features[kept]) - tensors["typical"]
+    return {
+        "everyday": heard.astype(np.float16),
+        "captions": vocabulary.embedded(clap, distinct.tolist()).astype(np.float16),
+        "caption_of": caption_of.astype(np.int16),
     }
 
 
@@ -88,9 +111,11 @@ def _train(arguments: argparse.Namespace) -> None:
     notes = {"licence": LICENCE, "data": DATA, "recipe": json.dumps(recipe)}
     features, teachers, captions = _examples(arguments)
     teachers = leaning(teachers, captions, *vocabulary.embedded(clap, [MAN, WOMAN]))
+    tensors = fit(features, teachers, captions)
+    tensors |= everyday(clap, tensors, features, captions)
     output.write(
         {
-            adapter.WEIGHTS.name: _stored(fit(features, teachers), notes),
+            adapter.WEIGHTS.name: _stored(tensors, notes),
             vocabulary.EMBEDDINGS.name: _stored({"names": texts.astype(np.float16)}, {}),
         }
     )

@@ -15,14 +15,14 @@ from biear_ros.dsp.cues import power
 from biear_ros.dsp.stft import stft
 from biear_ros.models.clap import CLIP_SAMPLES, SIZE, Clap
 from biear_ros.prompts.adapter import RANGE_DB, features
-from biear_ros.prompts.scorer import Request
+from biear_ros.prompts.scorer import Prepared, Request
 from biear_ros.prompts.segment import Excerpt
 from biear_ros.units import SAMPLE_RATE, Array, fold
 from biear_training.adapter.scenes import FULL_RATE, Part, Scene
 
 NEAR_DEG = 12.0  # A track belongs to a source that is this near, with front and back folded,
 OWN_SHARE = 0.1  # and that has this share of the excerpt.
-PER_SOURCE = 3  # More excerpts of one sound teach little, and each costs a pass of CLAP.
+PER_SOURCE = 5  # More excerpts of one sound teach little, and each costs a pass of CLAP.
 CUE_SHARE = 0.25  # This many sources are also heard dry, as a cue is.
 
 
@@ -37,7 +37,7 @@ class Collector:
     def submit(self, request: Request) -> Future[Any]:
         """See Scorer."""
         answer: Future[Any] = Future()
-        answer.set_result("" if isinstance(request, tuple) else np.zeros(1))
+        answer.set_result(Prepared() if isinstance(request, tuple) else np.zeros(1))
         if isinstance(request, Excerpt):
             self.excerpts.append(request)
         return answer
@@ -54,7 +54,7 @@ class Examples:
         self._listener = cache(lambda head: Listener(replace(config, head=head)))
 
     def of(self, scene: Scene, rng: np.random.Generator) -> Iterator[tuple[Array, Array, str]]:
-        """The adapter's inputs, each with the embedding of its dry clip, and any caption."""
+        """The adapter's inputs, each with the embedding of its dry clip, and its caption."""
         listener = self._listener(scene.head)
         listener.reset()
         listener.selector.worker = collector = Collector()

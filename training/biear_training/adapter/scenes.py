@@ -24,9 +24,16 @@ UPDATES = 45
 SAMPLES = UPDATES * UPDATE_SAMPLES
 FULL_RATE = 48_000  # The teacher hears the whole band, as CLAP did in its own training.
 PAIRS = (0.065, 0.1, 0.2)
-PAIR_SHARE, SPEECH_SHARE, HIDDEN_SHARE = 0.3, 0.27, 0.15
+PAIR_SHARE, SPEECH_SHARE, HIDDEN_SHARE = 0.3, 0.33, 0.15
 COUNT_SHARES = (0.2, 0.55, 0.25)  # of scenes with one source, two and three
-SYNTHETIC = (machines.alarm, machines.tone, machines.fan, machines.motor, machines.knocks)
+SYNTHETIC = (
+    (machines.alarm, "an alarm"),
+    (machines.tone, "an electronic tone"),
+    (machines.fan, "a fan"),
+    (machines.motor, "a motor"),
+    (machines.knocks, "knocking"),
+)
+VOICE, NOISE = "a person speaking", "background noise"
 Generator = np.random.Generator
 
 
@@ -35,7 +42,7 @@ class Part:
     """One sound of a scene."""
 
     dry: Array  # at FULL_RATE
-    caption: str  # for a voice, what its pitch says; or else empty
+    caption: str  # its label, or for a voice what its pitch says
     ears: Array  # [2, samples]
     azimuth: float | None  # None if it has no direct path
 
@@ -80,7 +87,7 @@ class Scenes:
 
     def _source(self, rng: Generator, head: Head, room: Room) -> Part:
         speech = rng.random() < SPEECH_SHARE
-        dry, caption = self._voice(rng) if speech else (self._sound(rng), "")
+        dry, caption = self._voice(rng) if speech else self._sound(rng)
         signal = _timeline(rng, soxr.resample(dry, FULL_RATE, SAMPLE_RATE))
         while not room.holds(azimuth := rng.uniform(-180, 180), distance := rng.uniform(0.6, 3.5)):
             pass
@@ -98,27 +105,28 @@ class Scenes:
         ears = np.stack([excerpt(clip, SAMPLES, rng) for _ in range(2)])
         dry = soxr.resample(ears[0], SAMPLE_RATE, FULL_RATE)
         ears = diffuse(head, ears) if rng.random() < 0.6 else ears
-        return Part(dry, "", ears / ears.std() * 10 ** (-rng.uniform(12, 45) / 20), None)
+        return Part(dry, NOISE, ears / ears.std() * 10 ** (-rng.uniform(12, 45) / 20), None)
 
     def _voice(self, rng: Generator) -> tuple[Array, str]:
         clips = self._corpus.speech_more if rng.random() < 0.25 else self._corpus.speech
         # The longer of two is taken, because the kit's many short clips are mostly of children.
         clip = max(_pick(rng, clips), _pick(rng, clips), key=len)
         voice = excerpt(clip, min(len(clip), SAMPLES), rng)
-        return soxr.resample(voice, SAMPLE_RATE, FULL_RATE), caption_by_pitch(clip)
+        return soxr.resample(voice, SAMPLE_RATE, FULL_RATE), caption_by_pitch(clip) or VOICE
 
-    def _sound(self, rng: Generator) -> Array:
+    def _sound(self, rng: Generator) -> tuple[Array, str]:
         kind = rng.random()
         if kind < 0.06:
-            made = SYNTHETIC[rng.integers(len(SYNTHETIC))](rng, SAMPLES)
-            return soxr.resample(made, SAMPLE_RATE, FULL_RATE)
+            make, caption = SYNTHETIC[rng.integers(len(SYNTHETIC))]
+            return soxr.resample(make(rng, SAMPLES), SAMPLE_RATE, FULL_RATE), caption
         if kind < 0.12:
             ambience = excerpt(_pick(rng, self._corpus.noise), SAMPLES, rng)
-            return soxr.resample(ambience, SAMPLE_RATE, FULL_RATE)
+            return soxr.resample(ambience, SAMPLE_RATE, FULL_RATE), NOISE
         row = self._sounds[rng.choice(len(self._sounds), p=self._shares)]
         path = self._corpus.folder / row["path"]
         audio, rate = soundfile.read(path, dtype="float32", always_2d=True)
-        return soxr.resample(audio.mean(axis=1), rate * np.exp(rng.normal(0, 0.07)), FULL_RATE)
+        played = soxr.resample(audio.mean(axis=1), rate * np.exp(rng.normal(0, 0.07)), FULL_RATE)
+        return played, row.get("label") or NOISE
 
 
 def _timeline(rng: Generator, clip: Array) -> Array:

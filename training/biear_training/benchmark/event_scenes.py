@@ -9,7 +9,7 @@ import numpy as np
 from biear_ros.dsp.filters import convolve
 from biear_ros.errors import BiearError
 from biear_ros.evaluation.metrics import Truth
-from biear_ros.units import SAMPLE_RATE, Array
+from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, Array
 from biear_training.benchmark.scenes import (
     Generator,
     Kit,
@@ -27,6 +27,17 @@ HOUSEHOLD = (
     *("dog", "crying baby", "door wood knock", "clock alarm"),
     *("vacuum cleaner", "glass breaking", "toilet flush", "coughing"),
 )
+# Kinds of household.csv, from which the default engine has learned nothing, and their prompts.
+UNFITTED = {
+    "cough": "a person coughing",
+    "dishes": "dishes clattering",
+    "door slamming": "a door slamming",
+    "electric shaver": "an electric shaver",
+    "keyboard": "typing on a keyboard",
+    "keys": "keys jingling",
+    "laugh": "a person laughing",
+    "water": "running water",
+}
 SIGNALS = {
     "clock alarm": "an alarm clock ringing",
     "siren": "a siren wailing",
@@ -56,16 +67,23 @@ class EventScenes:
     def household(self, rng: Generator, number: int) -> EventScene:
         """Eight prompts, and the sound of one of them beside a talker."""
         label = HOUSEHOLD[number % len(HOUSEHOLD)]
-        signals = [placed(self._clip(rng, label), 5, 55), self._kit.speech(rng, 55)]
-        audio, truths = self._heard(rng, signals)
         prompts = tuple(map(wordings.caption, HOUSEHOLD))
-        return EventScene(audio, prompts, {wordings.caption(label): truths[0]})
+        return self._beside_a_talker(rng, self._clip(rng, label), wordings.caption(label), prompts)
+
+    def unfitted(self, rng: Generator, number: int) -> EventScene:
+        """The same with the sounds of household.csv."""
+        label = list(UNFITTED)[number % len(UNFITTED)]
+        rows = [row for row in self._corpus.rows("household") if row.get("label") == label]
+        if not rows:
+            raise BiearError(f"This split of household.csv has no {label!r}. Add some.")
+        clip = self._corpus.decode(rows[rng.integers(len(rows))])
+        return self._beside_a_talker(rng, clip, UNFITTED[label], tuple(UNFITTED.values()))
 
     def voice(self, rng: Generator, number: int) -> EventScene:
         """A man or a woman, with both prompts set."""
         prompt = (MAN, WOMAN)[number % 2]
         clip = self._voices[prompt][number // 2 % len(self._voices[prompt])]
-        audio, truths = self._heard(rng, [placed(excerpt(clip, 4 * SAMPLE_RATE, rng), 3, 45)])
+        audio, truths = self.heard(rng, [placed(excerpt(clip, 4 * SAMPLE_RATE, rng), 3, 45)])
         return EventScene(audio, (MAN, WOMAN), {prompt: truths[0]})
 
     def hidden(self, rng: Generator, number: int) -> EventScene:
@@ -87,18 +105,30 @@ class EventScenes:
             starts = np.sort(rng.choice(np.arange(0, 600, 75), 3, replace=False))
             turns = [placed(self._kit.speech(rng, 60), x, 600) for x in starts]
             signals.append(np.sum(turns, axis=0))
-        audio, _ = self._heard(rng, signals, apart_deg=0)
+        audio, _ = self.heard(rng, signals, apart_deg=0)
         return EventScene(audio, WATCHED, {})
+
+    def conversation(self, rng: Generator, number: int) -> EventScene:
+        """A minute in which two people take turns, and nothing else happens."""
+        talker = (np.arange(600) // 50 % 2).repeat(UPDATE_SAMPLES)
+        turns = [self._kit.speech(rng, 600) * (talker == index) for index in range(2)]
+        return EventScene(self.heard(rng, turns)[0], WATCHED, {})
+
+    def _beside_a_talker(
+        self, rng: Generator, clip: Array, prompt: str, prompts: tuple[str, ...]
+    ) -> EventScene:
+        audio, truths = self.heard(rng, [placed(clip, 5, 55), self._kit.speech(rng, 55)])
+        return EventScene(audio, prompts, {prompt: truths[0]})
 
     def _signal(self, rng: Generator, number: int, hidden: bool) -> EventScene:
         label = list(SIGNALS)[number % len(SIGNALS)]
         signals = [placed(self._clip(rng, label), 20, 60)]
         if not hidden:
             signals.append(self._kit.speech(rng, 60))
-        audio, truths = self._heard(rng, signals, hidden=hidden)
+        audio, truths = self.heard(rng, signals, hidden=hidden)
         return EventScene(audio, tuple(SIGNALS.values()), {SIGNALS[label]: truths[0]})
 
-    def _heard(
+    def heard(
         self, rng: Generator, signals: Sequence[Array], hidden: bool = False, apart_deg: float = 20
     ) -> tuple[Array, list[Truth]]:
         """Sources within ±2 dB of one level at the ears, over an ambience, at any gain."""

@@ -1,14 +1,16 @@
 """Whether a robot can act on its prompts: the right one, in time, and seldom a false one."""
 
+import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
-from biear_ros import Listener, Update
+from biear_ros import Listener, ListenerConfig, Update
 from biear_ros.evaluation.metrics import Score, ratio
-from biear_ros.units import UPDATE_SECONDS
+from biear_ros.units import UPDATE_SAMPLES, UPDATE_SECONDS
+from biear_training.benchmark import bells
 from biear_training.benchmark.event_scenes import EventScene, EventScenes
 from biear_training.benchmark.protocol import Case, Figures, Settings, Suite
 from biear_training.benchmark.scenes import Generator, draw
@@ -35,10 +37,13 @@ def suite(settings: Settings) -> Suite:
 
     return {
         "household": case(scenes.household, _places, 1.0),
+        "unfitted": case(scenes.unfitted, _places, 1.0),
         "man_or_woman": case(scenes.voice, _voices, 0.5),
         "hidden": case(scenes.hidden, _signals, 2 / 3),
         "over_talker": case(scenes.over_talker, _signals, 2 / 3),
         "everyday": case(scenes.everyday, _false_events, 0.5),
+        "taught_bell": Case(lambda count: bells.measure(settings.kit, listener(), count), 0.25),
+        "conversation": case(scenes.conversation, partial(_cost, settings.listener), 0.04),
     }
 
 
@@ -101,3 +106,16 @@ def _false_events(scenes: Iterable[EventScene], hear: Hear) -> Figures:
         updates += len(heard)
     minutes = updates * UPDATE_SECONDS / 60
     return {"minutes": minutes, "false_events": events, "an_hour": 60 * events / minutes}
+
+
+def _cost(config: ListenerConfig, scenes: Iterable[EventScene], hear: Hear) -> Figures:
+    """The shares of one core, with the prompts and without. CLAP's loading does not count."""
+    plain, spent, seconds = Listener(config), np.zeros(2), 0.0
+    for scene in scenes:
+        hear(replace(scene, audio=scene.audio[:, :UPDATE_SAMPLES]))
+        start = time.process_time()
+        seconds += len(hear(scene)) * UPDATE_SECONDS
+        middle = time.process_time()
+        plain.push(scene.audio.T)
+        spent += [middle - start, time.process_time() - middle]
+    return {"with_prompts": spent[0] / seconds, "without": spent[1] / seconds}

@@ -119,7 +119,7 @@ class Contest:
         yield "loudest_source", None, _reports(loudest)
         if "selecttsl" in self._engines and scene.head == PAIR:
             for prompt in scene.prompts:
-                peaks = self._alone().peaks(scene.audio, self._alone().encode(prompt))
+                [peaks] = self._alone().peaks(scene.audio, [self._alone().encode(prompt)])
                 yield "selecttsl_alone", prompt, linked([list(x) for x in peaks])
 
     def _way(self, scene: PromptedScene, prompt: Prompt) -> str:

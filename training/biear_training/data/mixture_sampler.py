@@ -5,12 +5,13 @@ import torch
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 from scipy.signal import lfilter
+from torch.nn import functional
 
 from biear_ros.dsp.cues import power
 from biear_ros.dsp.filters import random_gains
 from biear_ros.dsp.stft import hann
 from biear_ros.models.selecttsl.config import BINS, SIZE, STEP
-from biear_ros.models.selecttsl.recogniser import MELS, mel_filters
+from biear_ros.models.selecttsl.recogniser import MELS, PATCH, mel_filters
 from biear_ros.units import SAMPLE_RATE, Array
 from biear_training.data.corpus import excerpt
 from biear_training.data.feed import Batch, Plan, stacked
@@ -24,6 +25,44 @@ PITCHES = np.exp(np.linspace(-0.2, 0.2, 41))
 Generator = np.random.Generator
 
 
+def questions(
+    rng: Generator,
+    config: PromptedConfig,
+    library: Library,
+    heard: list[tuple[str, int]],
+    slots: int,
+) -> Plan:
+    """Many `prompts`, which of the clips that are heard each has `named`, and their `embeddings`.
+
+    Each source is asked for twice, and the other prompts are mostly of absent sounds.
+    """
+    labels = [label for label, _ in heard]
+    asked = np.resize([*labels, *labels, *library.shuffled(rng)], PROMPTS).tolist()
+    prompts = np.stack([_prompt(rng, config, library, label, heard) for label in asked])
+    prompts += 0.015 * rng.standard_normal(prompts.shape, np.float32)
+    unused = ((0, slots - len(heard)), (0, 0))
+    named = np.pad(library.kinship(labels, asked), unused)
+    embeddings = np.pad([library.whole(*clip) for clip in heard], unused)
+    plan = {"embeddings": embeddings, "prompts": prompts, "named": named}
+    return {name: x.astype(np.float32) for name, x in plan.items()}
+
+
+def _prompt(
+    rng: Generator,
+    config: PromptedConfig,
+    library: Library,
+    label: str,
+    heard: list[tuple[str, int]],
+) -> Array:
+    """A text, or the cue of a clip that the mixture does not hold."""
+    texts, cues = library.vectors.texts[label], library.vectors.cues[label]
+    text, cue, both = config.cue_shares
+    pick = int(rng.random() * len(cues))
+    if (label, pick) not in heard and rng.random() * (text + cue + both) < cue + both / 2:
+        return cues[pick]
+    return texts[int(rng.random() * len(texts))]
+
+
 class MixtureSampler:
     """Draws each source's mel spectrogram, many prompts, and which source each of those names."""
 
@@ -34,41 +73,23 @@ class MixtureSampler:
         self._window = hann(SIZE).astype(np.float32)
 
     def draw(self, rng: Generator) -> Plan:
-        """`mels` ends with the noise. A place without a source holds zeros."""
+        """The mixture's `mels`, each source's `powers` and then the noise's, and the questions."""
         library = self.library
-        labels = library.shuffled(rng)
-        heard = labels[: 1 + rng.choice(SOURCES, p=COUNT_SHARES)]
-        picks = {label: int(rng.integers(len(library.clips[label]))) for label in heard}
-        mels = np.zeros((SOURCES + 1, self._frames, MELS))
-        embeddings = np.zeros((SOURCES, library.vectors.cues[labels[0]].shape[1]))
-        for slot, (label, pick) in enumerate(picks.items()):
-            mels[slot] = self._heard(rng, library.clip(rng, label, pick), rng.uniform(-4, 4))
-            embeddings[slot] = library.whole(label, pick)
+        labels = library.shuffled(rng)[: 1 + rng.choice(SOURCES, p=COUNT_SHARES)]
+        heard = [(label, int(rng.integers(len(library.clips[label])))) for label in labels]
+        mels = np.zeros((SOURCES + 1, self._frames, MELS), np.float32)
+        for slot, clip in enumerate(heard):
+            mels[slot] = self._heard(rng, library.clip(rng, *clip), rng.uniform(-4, 4))
         ambience = library.corpus.noise[rng.integers(len(library.corpus.noise))]
         ambience = excerpt(ambience, 2 * self._frames * STEP, rng)
         mels[-1] = self._heard(rng, ambience, -rng.uniform(15, 45))
-
-        # Each source is asked for twice, and the other prompts are mostly of absent sounds.
-        asked = np.resize([*heard, *labels], PROMPTS).tolist()
-        named = np.zeros((SOURCES, PROMPTS))
-        named[: len(heard)] = library.kinship(heard, asked)
-        prompts = np.stack([self._prompt(rng, label, picks.get(label)) for label in asked])
-        prompts += 0.015 * rng.standard_normal(prompts.shape, np.float32)
-        plan = {"mels": mels, "embeddings": embeddings, "prompts": prompts, "named": named}
-        return {name: x.astype(np.float32) for name, x in plan.items()}
+        powers = functional.avg_pool2d(torch.from_numpy(mels), PATCH, ceil_mode=True).numpy()
+        asked = questions(rng, self.config, library, heard, SOURCES)
+        return {"mels": mels.sum(axis=0), "powers": powers, **asked}
 
     def render(self, plans: list[Plan], device: torch.device) -> Batch:
-        """The device has only to add the sources up."""
+        """The device has only to stack them."""
         return stacked(plans, device)
-
-    def _prompt(self, rng: Generator, label: str, in_scene: int | None) -> Array:
-        """A text, or the cue of a clip that the mixture does not hold."""
-        texts, cues = self.library.vectors.texts[label], self.library.vectors.cues[label]
-        text, cue, both = self.config.cue_shares
-        pick = int(rng.random() * len(cues))
-        if pick != in_scene and rng.random() * (text + cue + both) < cue + both / 2:
-            return cues[pick]
-        return texts[int(rng.random() * len(texts))]
 
     def _heard(self, rng: Generator, clip: Array, level_db: float) -> Array:
         """Mel powers [frames, MELS] at another pitch and pace, coloured, and with a decay."""

@@ -15,6 +15,8 @@ from biear_ros.files import atomic
 from biear_training.data.corpus import Corpus
 from biear_training.data.feed import Plan
 
+PER_FOLDER = 250  # Each write looks through its folder for what a killed run has left.
+
 
 class Pool:
     """`make` gives the examples of one entry. `recipe` is all else that decides them."""
@@ -37,7 +39,7 @@ class Pool:
 
     def entry(self, number: int) -> str:
         """The path of an entry's file, which is written if it is not there yet."""
-        path = self._folder / f"{number}.safetensors"
+        path = self._folder / str(number // PER_FOLDER) / f"{number}.safetensors"
         if not path.exists():
             examples = self._make(number)
             names = examples[0] if examples else ()

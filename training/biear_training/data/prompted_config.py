@@ -25,7 +25,7 @@ class PromptedConfig:
     trains: Literal["all", "extraction", "localisation", "recognition"] = "all"
     si_snr: Literal["floored", "exact"] = "floored"  # The paper's is exact.
     label_width_deg: float = 5.0  # With 0, a target's label is one bin, as in the paper.
-    more_sounds_share: float = 0.0  # of the sources, which then come from sounds.csv
+    more_sounds_share: float = 0.0  # of the sources, from sounds.csv and any household.csv
     prompts: bool = True  # If it is false, the model is told nothing of its target.
     input: Literal["mix", "selected", "clean"] = "mix"  # of a baseline; `selected` is Sel-Joint
     pool: int = 0  # This many training scenes are rendered once and kept. With 0, each is new.
@@ -38,8 +38,8 @@ class PromptedConfig:
             raise BiearError("prompted.label_width_deg must be from 0 to 45.")
         if not 0 <= self.pool <= 200_000:
             raise BiearError("prompted.pool must be from 0 to 200000.")
-        if not 0 <= self.banked_rooms <= 1000 or (self.banked_rooms and self.pool):
-            raise BiearError("prompted.banked_rooms must be from 0 to 1000, and 0 with a pool.")
+        if not 0 <= self.banked_rooms <= 1000:
+            raise BiearError("prompted.banked_rooms must be from 0 to 1000.")
         shares = [value for name, value in vars(self).items() if name.endswith("_share")]
         if not (all(0 <= x <= 1 for x in (*shares, *self.cue_shares)) and any(self.cue_shares)):
             raise BiearError("The shares under prompted must be from 0 to 1, and a cue needs one.")

@@ -71,31 +71,39 @@ class PromptedSampler:
     def draw(self, rng: Generator) -> tuple[ScenePlan, Plan]:
         """A scene, and its prompts and labels, which have PROMPTS as their first axis."""
         labels, heard, picks = self.cast(rng)
-        if self._banked_rooms:
-            room = self._banked_rooms[rng.integers(len(self._banked_rooms))]
-            places = [room[x] for x in rng.choice(BANKED_PLACES, len(heard), replace=False)]
-        else:
-            places = self._places(rng, len(heard))
-        levels = 10 ** (rng.uniform(-LEVEL_DB, LEVEL_DB, len(heard)) / 20)
-        played = [self._sound(rng, *x) for x in zip(heard, picks, strict=True)]
-        sources = list(map(Source, played, places, levels))
-        ambience = [self._banks.sound(rng, "noise", self.updates) for _ in range(2)]
-        noise = Noise(ambience, 10 ** (-rng.uniform(*NOISE_DB) / 20))
-
+        scene = self.staged(rng, heard, picks)
+        places = [source.place for source in scene.sources]
         asked = []
         for own, cue, text in self.questions(rng, labels, heard, picks):
-            slots = np.zeros((len(sources), MAX_TARGETS))  # It says which source each target is.
+            slots = np.zeros((len(places), MAX_TARGETS))  # It says which source each target is.
             slots[own, range(len(own))] = 1
             azimuths = np.stack([fold(x.azimuths) for x in places], axis=1) @ slots
             asked.append({"cue": cue, "text": text, "slots": slots, "azimuth": azimuths})
         stack = {name: np.stack([x[name] for x in asked], dtype=np.float32) for name in asked[0]}
-        return ScenePlan(self.updates, sources, [noise]), stack
+        return scene, stack
+
+    def staged(self, rng: Generator, labels: list[str], picks: list[int]) -> ScenePlan:
+        """These clips in a room, over an ambience."""
+        if self._banked_rooms:
+            room = self._banked_rooms[rng.integers(len(self._banked_rooms))]
+            places = [room[x] for x in rng.choice(BANKED_PLACES, len(labels), replace=False)]
+        else:
+            places = self._places(rng, len(labels))
+        levels = 10 ** (rng.uniform(-LEVEL_DB, LEVEL_DB, len(labels)) / 20)
+        played = [self._sound(rng, *x) for x in zip(labels, picks, strict=True)]
+        ambience = [self._banks.sound(rng, "noise", self.updates) for _ in range(2)]
+        noise = Noise(ambience, 10 ** (-rng.uniform(*NOISE_DB) / 20))
+        return ScenePlan(self.updates, list(map(Source, played, places, levels)), [noise])
+
+    def renderer(self, device: torch.device) -> rendering.Renderer:
+        """What renders its plans on a device."""
+        return rendering.Renderer(self._banks, device)
 
     def render(self, plans: list[tuple[ScenePlan, Plan]], device: torch.device) -> Batch:
         """Audio [2, samples] of unit level, and each prompt's target in it."""
         examples = []
         for plan, asked in plans:
-            scene = rendering.Renderer(self._banks, device).render(plan)
+            scene = self.renderer(device).render(plan)
             example, level = on_device(asked, device), scene.audio.std()
             slots, images = example.pop("slots"), torch.stack([x.heard for x in scene.images])
             example["present"] = bridged(torch.stack([x.active for x in scene.images])).T @ slots

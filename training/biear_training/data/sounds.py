@@ -90,7 +90,7 @@ Embed = Callable[[Corpus, Clips, str], Vectors]
 
 
 class Library:
-    """The sounds of one split, by label. Only training takes any from sounds.csv."""
+    """The sounds of one split, by label. Only training takes any beyond events.csv."""
 
     def __init__(self, config: PromptedConfig, corpus: Corpus, embed: Embed = vectors) -> None:
         self.corpus = corpus
@@ -99,6 +99,8 @@ class Library:
         shares = dict.fromkeys(self.clips, (1 - config.more_sounds_share) / len(self.clips))
         if config.more_sounds_share and corpus.split == "train":
             rows = _labelled_rows(corpus, "sounds")
+            if corpus.non_commercial and (corpus.folder / "household.csv").exists():
+                rows += _labelled_rows(corpus, "household")
             kept = [x for x in rows if not wordings.is_like_any(x["label"], config.held_out)]
             more = _decoded(corpus, kept)
             # A kind with many clips is drawn more often, but not in proportion.

@@ -16,7 +16,7 @@ from torch.nn.parallel import DistributedDataParallel
 from tqdm import tqdm
 
 from biear_ros.errors import BiearError
-from biear_ros.models.card import Card
+from biear_ros.models.card import BY_PROMPTS, BY_SECTORS, Card
 from biear_ros.models.checkpoint import load_checkpoint, save_checkpoint
 from biear_ros.models.export import twin
 from biear_training.data.corpus import Corpus
@@ -98,6 +98,7 @@ class Trainer:
             selecttsl=recipe.selecttsl,
             voting=recipe.voting,
             suppressor=recipe.suppressor,
+            speech_filter=recipe.speech_filter,
             describer=recipe.describer,
             separator=recipe.separator,
             fusion=recipe.fusion,
@@ -169,14 +170,7 @@ class Trainer:
     def conclude(self) -> Path:
         """Give a finished run's checkpoints their ONNX twins, and name the better one."""
         latest, best = self.output / LATEST, self.output / BEST
-        if self.recipe.backend in (
-            "voting",
-            "describer",
-            "separator",
-            "fusion",
-            "distance",
-            "suppressor",
-        ):
+        if self.recipe.backend not in (*BY_SECTORS, *BY_PROMPTS):
             print("Exporting the model to ONNX.")
             of_latest = twin(latest)
             of_best = twin(best) if self.journal.since_best else of_latest

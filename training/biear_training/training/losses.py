@@ -14,6 +14,7 @@ from biear_training.data.feed import Batch
 bce = functional.binary_cross_entropy_with_logits
 
 DELAY_ERROR = 0.1  # Cheap microphones get the ITD wrong by this many samples.
+SPEECH_FILTER_WEIGHTS = {"other": 1.0, "speech": 0.3, "present": 0.1}
 SUPPRESSOR_WEIGHTS = {"levels": 1.0, "others": 2.0}
 SECTOR_WEIGHTS = {"detection": 0.25, "azimuth": 0.45, "distance": 0.35}  # λ1, λ2, λ3
 FUSION_WEIGHTS = {"present": 8.0, "offset": 0.6, "spread": 0.05, "sounding": 0.4, "elevation": 0.4}
@@ -154,3 +155,20 @@ def _box(degrees: Tensor) -> Tensor:
 
 def _fold(degrees: Tensor) -> Tensor:
     return 90 - ((degrees + 90) % 360 - 180).abs()
+
+
+def speech_filter_losses(logits: Tensor, batch: Batch) -> dict[str, Tensor]:
+    """The errors of both parts' compressed spectra, and of the verdicts at each update's end."""
+    mixture, shares = batch["mixture"], logits[..., :-2].sigmoid()
+    level = mixture.mean(dim=(1, 2), keepdim=True)
+
+    def error(estimate: Tensor, truth: Tensor) -> Tensor:
+        found, wanted = ((x / level + 1e-7).sqrt().sqrt() for x in (estimate, truth))
+        return 10 * (found - wanted).square().mean()
+
+    verdicts = logits[..., -2:].unflatten(1, (batch["present"].shape[1], -1))[:, :, -1]
+    return {
+        "other": error(shares * mixture, batch["other"]),
+        "speech": error((1 - shares) * mixture, batch["speech"]),
+        "present": bce(verdicts, batch["present"]),
+    }

@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from biear_ros.models.selecttsl.model import Selection
 from biear_ros.models.selecttsl.peaks import DEGREES
-from biear_ros.models.selecttsl.recogniser import PATCH, Recogniser
+from biear_ros.models.selecttsl.recogniser import PatchMatcher
 from biear_training.data.feed import Batch
 from biear_training.training.losses import bce
 
@@ -53,12 +53,10 @@ def direction_losses(
     return terms
 
 
-def recognition_losses(recogniser: Recogniser, batch: Batch, half: bool) -> dict[str, Tensor]:
+def recognition_losses(recogniser: PatchMatcher, hidden: Tensor, batch: Batch) -> dict[str, Tensor]:
     """Which prompts name each patch and each source, and how CLAP embeds each source."""
-    mels, prompts, named = batch["mels"], batch["prompts"], batch["named"]
-    with torch.autocast(mels.device.type, torch.bfloat16, enabled=half):
-        hidden = recogniser(mels.sum(dim=1)).flatten(1, 2).float()
-    patches = functional.avg_pool2d(mels, PATCH, ceil_mode=True).flatten(2)
+    prompts, named = batch["prompts"], batch["named"]
+    hidden, patches = hidden.flatten(1, 2).float(), batch["powers"].flatten(2)
     total = patches.sum(dim=1, keepdim=True) + 1e-20
     shares = patches[:, :-1] / total  # [batch, sources, patches], without the noise
     loudness = total**0.2 / (total**0.2).mean(dim=-1, keepdim=True)
@@ -68,7 +66,7 @@ def recognition_losses(recogniser: Recogniser, batch: Batch, half: bool) -> dict
     audible = (weights.sum(dim=-1) / 10).clamp(max=1)
     sources = weights @ hidden / (weights.sum(dim=-1, keepdim=True) + 1e-6)
     by_source = _naming(recogniser.match(sources, prompts), named)
-    alike = functional.cosine_similarity(recogniser.embed(sources), batch["embeddings"], dim=-1)
+    alike = functional.cosine_similarity(recogniser.embedding(sources), batch["embeddings"], dim=-1)
     audible = audible / (audible.mean() + 1e-6)
     return {
         "patches": (by_patch * loudness[:, 0]).mean(),

@@ -7,9 +7,11 @@ from torch import Tensor
 
 from biear_ros.microphones.loading import load_head
 from biear_ros.models.card import stored_generic_head
+from biear_ros.models.selecttsl.guide import ClapGuide
 from biear_ros.models.selecttsl.model import Selecting, istft, stft
 from biear_training.data.corpus import Corpus
 from biear_training.data.feed import Batch, Scenes
+from biear_training.data.guide_sampler import GuideSampler
 from biear_training.data.mixture_sampler import MixtureSampler
 from biear_training.data.prompted_config import PromptedConfig
 from biear_training.data.prompted_sampler import PROMPTS, PooledScenes, PromptedSampler
@@ -37,6 +39,7 @@ class SelectTask:
         model.head.copy_(torch.from_numpy(self.head.responses))
         for module in (model.guidance, model.extraction):
             module.requires_grad_(recipe.prompted.trains != "localisation")
+        model.use_clap(recipe.prompted.clap)
         if model.recogniser:  # It learns only in a stage of its own.
             model.recogniser.requires_grad_(False)
 
@@ -63,7 +66,10 @@ class SelectTask:
                 terms = {"direction": model.loss(output, asked["azimuth"], asked["present"])}
                 spectra = heard if config.input == "selected" else None
             else:
-                selection = model(audio, cue, text)
+                recognised = model.recognise(stft(batch["audio"]))
+                if recognised is not None:
+                    recognised = recognised.repeat_interleave(PROMPTS, dim=0)
+                selection = model(audio, cue, text, recognised)
                 spectra = selection.spectra
                 terms = direction_losses(selection, asked, config.label_width_deg)
         if spectra is not None:
@@ -88,18 +94,27 @@ def baseline_input(
 
 
 class RecognitionTask:
-    """SelectTSL's recogniser learns alone, from mixtures that have no directions."""
+    """SelectTSL's recogniser or its guide learns alone, from mixtures that have no directions."""
 
     weights = RECOGNITION_WEIGHTS
 
     def __init__(self, model: Selecting, recipe: Recipe) -> None:
         assert model.recogniser
         self.recogniser, self.recipe = model.recogniser, recipe
+        model.use_clap(recipe.prompted.clap)
 
     def scenes(self, corpus: Corpus) -> Scenes:
         """A source of mixtures from one split."""
-        return MixtureSampler(self.recipe.prompted, Library(self.recipe.prompted, corpus))
+        config = self.recipe.prompted
+        if not isinstance(self.recogniser, ClapGuide):
+            return MixtureSampler(config, Library(config, corpus))
+        scenes = PromptedSampler(config, corpus, load_head(config.head, (), stored_generic_head()))
+        size = config.pool if corpus.split == "train" else self.recipe.validation_scenes
+        return GuideSampler(scenes, self.recogniser.clap, size)
 
     def losses(self, batch: Batch) -> Iterator[dict[str, Tensor]]:
         """The losses of the one step that a batch gives."""
-        yield recognition_losses(self.recogniser, batch, self.recipe.bfloat16)
+        inputs = [batch[name] for name in ("mels", "patches") if name in batch]
+        with torch.autocast(inputs[0].device.type, torch.bfloat16, enabled=self.recipe.bfloat16):
+            hidden = self.recogniser(*inputs)
+        yield recognition_losses(self.recogniser, hidden, batch)

@@ -16,6 +16,7 @@ from biear_ros.models.card import (
     FusionConfig,
     SectorConfig,
     SeparatorConfig,
+    SpeechFilterConfig,
     SuppressorConfig,
     VotingConfig,
 )
@@ -95,6 +96,7 @@ class Recipe:
     data: str = ""
     sectors: SectorConfig = field(default_factory=SectorConfig)
     suppressor: SuppressorConfig = field(default_factory=SuppressorConfig)
+    speech_filter: SpeechFilterConfig = field(default_factory=SpeechFilterConfig)
 
     def __post_init__(self) -> None:
         scenes = self.scenes
@@ -116,8 +118,13 @@ class Recipe:
             f"the back-end `{self.backend}` needs `heads`": (
                 self.backend not in BY_SECTORS or bool(self.heads)
             ),
-            "training the recognition needs a width in selecttsl.recogniser": (
-                self.prompted.trains != "recognition" or self.selecttsl.recogniser > 0
+            "training the recognition needs a width in selecttsl.recogniser or clap_guide": (
+                self.prompted.trains != "recognition" or self.selecttsl.recognises
+            ),
+            "training the guide needs a prompted.pool": (
+                self.prompted.trains != "recognition"
+                or not self.selecttsl.clap_guide
+                or self.prompted.pool > 0
             ),
             "only a baseline takes a prompted.input other than mix": (
                 self.prompted.input == "mix" or self.backend in BASELINES

@@ -17,6 +17,7 @@ from biear_ros.models.layers import Memory
 from biear_ros.models.sectors import SectorBackEnd, SectorModel
 from biear_ros.models.selecttsl.model import Selecting
 from biear_ros.models.separator import Separator
+from biear_ros.models.speech_filter import SpeechFilterNet
 from biear_ros.models.suppressor import SuppressorNet
 from biear_ros.models.voting import VotingModel
 from biear_training.data.augmentation import augmented
@@ -30,17 +31,20 @@ from biear_training.data.heads import HeadBank, generic_head
 from biear_training.data.planner import ScenePlanner
 from biear_training.data.sector_sampler import SectorSampler
 from biear_training.data.separator_sampler import SeparatorSampler
+from biear_training.data.speech_filter_sampler import SpeechFilterSampler
 from biear_training.data.voting_sampler import PairScenes, VotingSampler
 from biear_training.training.fused import fuse
 from biear_training.training.losses import (
     DISTANCE_WEIGHTS,
     FUSION_WEIGHTS,
     SECTOR_WEIGHTS,
+    SPEECH_FILTER_WEIGHTS,
     SUPPRESSOR_WEIGHTS,
     bce,
     distance_losses,
     fusion_losses,
     sector_losses,
+    speech_filter_losses,
     suppressor_losses,
     voting_losses,
 )
@@ -184,6 +188,25 @@ class SuppressorTask:
         yield suppressor_losses(logits[batch["counts"]], batch["levels"][batch["counts"]].float())
 
 
+class SpeechFilterTask:
+    """The speech filter learns from whole scenes of speech and other sounds."""
+
+    weights = SPEECH_FILTER_WEIGHTS
+
+    def __init__(self, model: SpeechFilterNet, recipe: Recipe) -> None:
+        self.model, self.recipe = model, recipe
+
+    def scenes(self, corpus: Corpus) -> Scenes:
+        """A source of scenes from one split."""
+        planner = ScenePlanner(self.recipe.scenes, corpus)
+        return SpeechFilterSampler(planner, _pool_size(self.recipe, corpus, 1))
+
+    def losses(self, batch: Batch) -> Iterator[dict[str, Tensor]]:
+        """The losses of the one step that a batch gives."""
+        state = self.model.initial_state(len(batch["mixture"]))
+        yield speech_filter_losses(self.model(batch["mixture"], state), batch)
+
+
 class FusionTask:
     """The fusion network learns from whole scenes on many arrays."""
 
@@ -257,6 +280,8 @@ def task_for(model: Model, recipe: Recipe, train: Corpus) -> Task:
         return DescriberTask(model, recipe, train)
     if isinstance(model, SuppressorNet):
         return SuppressorTask(model, recipe)
+    if isinstance(model, SpeechFilterNet):
+        return SpeechFilterTask(model, recipe)
     if isinstance(model, DistanceNet):
         return DistanceTask(model, recipe, train)
     if isinstance(model, Fusion):

@@ -75,7 +75,7 @@ class Scorer:
         text = torch.from_numpy(self._texts[scene.prompts[0].text])[None] * config.prompts
         cue = torch.zeros_like(text)
         if isinstance(model, SelectTSL):
-            return model.peaks(audio[0], cue[0], text[0])
+            return model.peaks(audio[0], cue, text)[0]
         assert isinstance(model, PromptedBaseline)
         output = model(baseline_input(model, config, audio, target, (cue, text)), text)
         heights, places = (x[0].tolist() for x in model.candidates(output))
