@@ -15,7 +15,7 @@ from biear_ros.separation.streams import KeptAudio, OverlapAdd
 from biear_ros.types import Block
 from biear_ros.units import ACTIVE_UPDATES, UPDATE_SAMPLES, Array
 
-BEGINS, GOES_ON = 0.5, 0.35  # the probability from which a stem sounds
+BEGINS, GOES_ON = 0.7, 0.45  # the probability from which a stem sounds
 JUMP = 8.0  # A sound with this many times the power of the last second is a new one,
 ATTACK_UPDATES = 3  # unless the last began within this time, and is still rising.
 EAR_KEEP = 0.9  # of each ear's power in an update, so that the choice of an ear seldom changes

@@ -14,7 +14,7 @@ from biear_ros.simulation.data import listed
 
 # Each table's share of the bytes, and each split's. What one leaves goes to the next.
 TABLES = {"responses": 0.14, "noise": 0.05, "speech_more": 0.07, "events": 0.24, "sounds": 0.15}
-TABLES |= {"speech": 0.35}
+TABLES |= {"household": 0.05, "speech": 0.3}
 SPLITS = {"val": 0.2, "train": 0.8}
 Row = dict[str, str]
 

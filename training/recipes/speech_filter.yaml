@@ -1,4 +1,5 @@
 # The network that takes speech out of the mixture for prompts, and says when they may rest.
+#   biear-train speech_filter.yaml --start biear_ros/weights/speech_filter.safetensors
 backend: speech_filter
 scenes:
   seconds: 6.0
@@ -17,11 +18,11 @@ scenes:
   rumble_share: 0.03
   head_variants: 16
   pool: 9000
-seed: 11
-steps: 4000
+seed: 14
+steps: 6000
 batch: 16
 optimiser: muon
-learning_rate: [0.005, 0.004, 0.0]
+learning_rate: [0.004, 0.003, 0.0]
 warmup_steps: 30
 weight_decay: 0.05
 validate_every: 500

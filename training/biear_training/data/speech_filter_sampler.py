@@ -1,12 +1,14 @@
 """The speech filter's examples: the speech of one scene over the other sound of another."""
 
 from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 import torch
 from numpy.lib.stride_tricks import sliding_window_view
 
 from biear_ros.dsp import cells
+from biear_ros.dsp.machines import log_uniform
 from biear_ros.dsp.stft import stft
 from biear_ros.microphones.geometric import pair
 from biear_ros.models.speech_filter import BANDS
@@ -22,6 +24,8 @@ ABOVE_BACKGROUND = 6.0  # and a new sound has this many times that power.
 FIRST_UPDATES = 10  # For this long nothing is background, since a machine may be running already.
 LEAST_SHARE = 0.03  # A sound counts from this share of the mixture's recent power.
 KEEP = 0.9  # of that recent power, in an update
+TALKER_POWER = cells.SIZE**2 / 2  # in a frame at both ears
+BEEP_SHARE = 0.35  # of the examples, in which tones begin besides
 Generator = np.random.Generator
 
 
@@ -37,6 +41,9 @@ class SpeechFilterSampler:
         colour = _colour(rng)
         speech = self._pool.draw(rng)["speech"] * colour * np.float32(10 ** rng.normal(0, 0.15))
         other = self._pool.draw(rng)["other"] * colour
+        if rng.random() < BEEP_SHARE:
+            quieter = np.float32(10 ** rng.uniform(-1.5, 0))
+            other = np.hypot(quieter * other, _beeps(rng, len(other)) * colour)
         other += np.float32(10 ** rng.uniform(-3.5, -1)) * rng.random(other.shape, np.float32)
         cosines = rng.random(other.shape, np.float32) * 2 - 1  # of the phase between the two
         mixture = speech**2 + other**2 + 1.2 * cosines * speech * other
@@ -60,6 +67,31 @@ class SpeechFilterSampler:
 def _magnitudes(audio: Array) -> Array:
     spectra = stft(np.pad(audio, ((0, 0), (cells.STEP, 0))), cells.WINDOW, cells.STEP)
     return np.sqrt(cells.covariance(spectra)[:, 0]).astype(np.float16)
+
+
+def _beeps(rng: Generator, frames: int) -> Array:
+    """The magnitudes of a few notes that hold or die away. The kit has few, and they matter most.
+
+    A steady tone among a voice's harmonics is also what the filter finds hardest.
+    """
+    powers, bins = np.zeros((frames, cells.SIZE // 2)), np.arange(1, cells.SIZE // 2 + 1)
+    ratios = np.append(1, rng.choice([2, 3, 4, 5, *rng.uniform(1.1, 6, 4)], rng.integers(4)))
+    levels = 10 ** np.append(0, rng.uniform(-2, 0.3, len(ratios) - 1))
+    first_bin = log_uniform(rng, 250, 4500) * cells.SIZE / SAMPLE_RATE
+    pitches = first_bin * rng.uniform(0.7, 1.3, rng.integers(1, 4))
+    length, pause = log_uniform(rng, 3, 160), log_uniform(rng, 1, 40)
+    dying = rng.choice([0, rng.uniform(0.02, 0.3)])
+    echo = 6 * np.log(10) * cells.STEP / SAMPLE_RATE / rng.uniform(0.1, 1)
+    starts = np.arange(rng.integers(frames * 3 // 4), frames, length + pause)[: rng.integers(1, 20)]
+    for start, pitch in zip(starts, cycle(pitches), strict=False):
+        age = np.arange(frames) - start
+        decay = dying * age.clip(min=0) + echo * (age - length).clip(min=0)
+        apart = bins - pitch * ratios[:, None]
+        leakage = np.square(np.sinc(apart - 0.5) + np.sinc(apart + 0.5))  # of the sine window
+        powers += np.outer(np.exp(-decay) * (age >= 0), levels @ leakage)
+    level = TALKER_POWER * 10 ** rng.uniform(-1.2, 0.7) / (powers.sum(axis=1).max() + 1e-9)
+    in_cells = np.add.reduceat(powers, np.cumsum(cells.WIDTHS) - cells.WIDTHS, axis=1)
+    return np.sqrt(level * in_cells).astype(np.float32)
 
 
 def _colour(rng: Generator) -> Array:

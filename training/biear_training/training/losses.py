@@ -14,7 +14,7 @@ from biear_training.data.feed import Batch
 bce = functional.binary_cross_entropy_with_logits
 
 DELAY_ERROR = 0.1  # Cheap microphones get the ITD wrong by this many samples.
-SPEECH_FILTER_WEIGHTS = {"other": 1.0, "speech": 0.3, "present": 0.1}
+SPEECH_FILTER_WEIGHTS = {"other": 1.0, "speech": 0.3, "present": 0.3}
 SUPPRESSOR_WEIGHTS = {"levels": 1.0, "others": 2.0}
 SECTOR_WEIGHTS = {"detection": 0.25, "azimuth": 0.45, "distance": 0.35}  # λ1, λ2, λ3
 FUSION_WEIGHTS = {"present": 8.0, "offset": 0.6, "spread": 0.05, "sounding": 0.4, "elevation": 0.4}
