@@ -108,9 +108,9 @@ class Listener:
     def teach(
         self, label: str, cue: Array | None = None, cue_sample_rate: int = SAMPLE_RATE
     ) -> Prompt:
-        """Give the prompt with this label one more cue, or begin a prompt with it.
+        """Give the prompt with this label one more cue, or begin one, and return that prompt.
 
-        Without a `cue`, it is the loudest sound of the last 10 s that has not been taught yet.
+        Without a `cue`, it is the loudest new sound of the last 10 s that is not speech.
         """
         if not (label := tidy(label)):
             raise BiearError("Give the sound a label, such as 'my doorbell'.")

@@ -127,12 +127,13 @@ def test_a_sound_is_taught_from_what_the_robot_has_just_heard(robot):
     robot.start(clap="/no/such/folder")
     robot.microphone()
     teach = partial(ask, robot, operation=SetPrompt.Request.TEACH, label="my bell")
-    assert "No new sound" in teach().message
+    assert "No new audio" in teach().message
+    assert "takes no text" in teach(text="a bell").message
     robot.play(scene((np.pad(siren(1), RATE), 0)))
     assert "as cue 1" in teach().message
     reply = teach(cue=siren(1).tolist(), cue_sample_rate=RATE)
     assert (reply.success, reply.prompts) == (True, ["my bell"])
-    assert "as cue 2" in reply.message
+    assert "2 cues are of one sound" in reply.message
 
 
 def test_every_one_of_many_requests_at_once_is_answered(robot, two_talkers):

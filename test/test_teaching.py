@@ -43,7 +43,7 @@ def test_teaching_keeps_a_prompts_text_and_threshold_and_never_uses_one_ring_twi
     listener.push(scene((ding_dong(660, 523), 0)))
     taught = listener.teach("door")
     assert (taught.text, taught.threshold, len(taught.cues)) == ("a doorbell", 0.7, 1)
-    with pytest.raises(BiearError, match="No new sound"):
+    with pytest.raises(BiearError, match="No new audio"):
         listener.teach("door")
     assert [x.label for x in listener.prompts] == ["door", "a dog"]
     with pytest.raises(BiearError, match="Give the sound a label"):
@@ -56,18 +56,31 @@ def test_only_cues_of_one_sound_have_a_signature_and_a_stray_one_is_left_out():
     assert [len(signature(cues)) for cues in sets] == [0, 0, 2, 2, 0]
 
 
-def test_the_loudest_sound_is_taken_whole_and_without_a_later_click():
-    recent, rng = RecentSound(), np.random.default_rng(0)
-    for level in [1] * 20 + [30, 30, 1, 1, 30] + [1] * 20 + [40] + [1] * 5:
-        recent.add(rng.normal(0, level, 1600))
-    assert len(recent.loudest()) == (1 + 5 + 1) * 1600
+def recently(*sounds):
+    recent = RecentSound()
+    audio = np.concatenate(sounds)
+    audio += np.random.default_rng(0).normal(0, 1e-4, len(audio))
+    for update in audio.reshape(-1, 1600):
+        recent.add(update.astype(np.float32))
+    return recent
+
+
+def test_the_ring_is_taken_and_not_a_louder_word_before_it_or_a_click_after_it():
+    word, bell, click = voice(2, 1), 0.01 * ding_dong(660, 523), np.eye(1, RATE, RATE // 2)[0]
+    cue = recently(np.zeros(RATE), 0.2 * word / word.std(), bell, 0.1 * click).loudest()
+    assert len(cue) == pytest.approx(2.2 * RATE, abs=0.25 * RATE)
+    assert np.abs(np.fft.rfft(cue, 10 * RATE)).argmax() in (5230, 6600)
+    with pytest.raises(BiearError, match="but speech"):
+        recently(np.zeros(RATE), word, np.zeros(RATE)).loudest()
 
 
 def test_cues_are_limited_in_number_and_each_is_checked():
     prompt = Prompt("a bell")
     with pytest.raises(BiearError, match="silent"):
-        prompt.with_cue(np.zeros(RATE))
+        prompt.with_cue(np.zeros(RATE), RATE)
+    with pytest.raises(BiearError, match="with_cue"):
+        Prompt(cue=[siren(1), siren(2)])
     for _ in range(MAX_CUES):
-        prompt = prompt.with_cue(siren(1))
+        prompt = prompt.with_cue(siren(1), RATE)
     with pytest.raises(BiearError, match="which is the limit"):
-        prompt.with_cue(siren(1))
+        prompt.with_cue(siren(1), RATE)

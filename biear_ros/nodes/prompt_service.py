@@ -9,6 +9,7 @@ from biear_ros.errors import BiearError
 from biear_ros.listener import Listener
 from biear_ros.nodes.lifecycle import NOT_CONFIGURED
 from biear_ros.prompts.prompt import Prompt, tidy
+from biear_ros.prompts.signature import signature
 from biear_ros.srv import SetPrompt
 from biear_ros.units import SAMPLE_RATE, Array
 
@@ -44,12 +45,15 @@ def _cue(request: Request) -> Array | None:
 
 
 def _teach(listener: Listener, request: Request) -> str:
-    if request.label.strip() and request.text.strip():
-        raise BiearError("TEACH takes a label and no text. Set any text first, with ADD.")
-    cues = listener.teach(
-        request.label or request.text, _cue(request), request.cue_sample_rate
-    ).cues
-    return f"Accepted as cue {len(cues)}, which lasts {len(cues[-1]) / SAMPLE_RATE:.1f} s."
+    if request.text.strip():
+        raise BiearError("TEACH takes no text. Give the sound's name as its label.")
+    cues = listener.teach(request.label, _cue(request), request.cue_sample_rate).cues
+    reply = f"Accepted as cue {len(cues)}, which lasts {len(cues[-1]) / SAMPLE_RATE:.1f} s."
+    if agreeing := len(signature(cues)):
+        return f"{reply} {agreeing} cues are of one sound, and only that sound will match."
+    if len(cues) > 1:
+        return f"{reply} The cues differ, so any sound of their kind will match."
+    return f"{reply} Teach it twice more."
 
 
 def _changed(

@@ -68,7 +68,7 @@ class Prompt:
         """Prompts that name the same sound in the same way have the same value here."""
         return (self.text, *(cue.tobytes() for cue in self.cues))
 
-    def with_cue(self, cue: Array, cue_sample_rate: int = SAMPLE_RATE) -> "Prompt":
+    def with_cue(self, cue: Array, cue_sample_rate: int) -> "Prompt":
         """The same prompt with one more example. Several of one bell tell it from other bells."""
         if len(self.cues) >= MAX_CUES:
             raise BiearError(
@@ -152,10 +152,12 @@ def _checked_threshold(threshold: object) -> float | None:
 def _checked(cue: Array, rate: int) -> Array:
     if isinstance(cue, str | Path):
         raise BiearError("A cue is samples, not a file's name. Read it with soundfile.read first.")
+    if isinstance(cue, list | tuple) and cue and np.ndim(cue[0]):
+        raise BiearError("A cue is one mono recording. Add each further one with `with_cue`.")
     samples = np.asarray(cue)
     if samples.ndim != 1 or samples.dtype.kind not in "fi":
         raise BiearError("A cue is a list of mono samples. Take one channel, or their mean.")
-    if not RATE_LIMITS[0] <= rate <= RATE_LIMITS[1]:
+    if not isinstance(rate, Real) or not RATE_LIMITS[0] <= rate <= RATE_LIMITS[1]:
         raise BiearError(
             f"The cue's sample rate of {rate} Hz is outside 8 to 384 kHz. Set cue_sample_rate."
         )

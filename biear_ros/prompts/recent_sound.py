@@ -3,12 +3,17 @@
 from collections import deque
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from biear_ros.errors import BiearError
+from biear_ros.separation.stems import Stems
+from biear_ros.types import Block
 from biear_ros.units import ACTIVE_UPDATES, UPDATE_SECONDS, Array
 
 UPDATES = 100
 ABOVE_BACKGROUND = 10.0  # A sound has this many times the power of the quietest tenth of the time.
+AROUND_UPDATES = 5
+ADVICE = "Let the sound ring once in a quiet room, and ask again when it has ended."
 
 
 class RecentSound:
@@ -26,15 +31,24 @@ class RecentSound:
         self._audio.clear()
 
     def loudest(self) -> Array:
-        """The sound with the most energy. A pause of over a second ends one."""
+        """The sound with the most energy that is not speech. A pause of over a second ends one."""
+        if not self._audio:
+            raise BiearError(f"No new audio has arrived. {ADVICE}")
         powers = np.array([x.var() for x in self._audio])
-        background = np.quantile(powers, 0.1) if len(powers) else 0.0
-        loud = np.flatnonzero(powers > ABOVE_BACKGROUND * background)
+        stands_out = powers > ABOVE_BACKGROUND * np.quantile(powers, 0.1)
+        loud = np.flatnonzero(stands_out & ~self._is_speech())
         if not len(loud):
-            raise BiearError(
-                f"No new sound has stood out in the last {UPDATES * UPDATE_SECONDS:g} s. "
-                "Let it sound once in a quiet room, and ask again when it has ended."
-            )
+            seconds = UPDATES * UPDATE_SECONDS
+            raise BiearError(f"No new sound but speech has stood out in {seconds:g} s. {ADVICE}")
         sounds = np.split(loud, np.flatnonzero(np.diff(loud) > ACTIVE_UPDATES) + 1)
         sound = max(sounds, key=lambda x: powers[x].sum())
         return np.concatenate(list(self._audio)[max(sound[0] - 1, 0) : sound[-1] + 2])
+
+    def _is_speech(self) -> Array:
+        """For each update, whether speech has most of the power around it."""
+        stems, block, leads = Stems(threads=1), None, []
+        for number, audio in enumerate(self._audio, 1):
+            block = Block(number=number, audio=audio[None]).after(block)
+            stems.add(block, [0], with_speech=True)
+            leads.append(stems.speech.power - stems.other.power)
+        return uniform_filter1d(leads, AROUND_UPDATES) > 0

@@ -26,7 +26,7 @@ from biear_ros.units import Array
 ANSWER_UPDATES = 2
 BEHIND_UPDATES = 30  # One late answer shows in the status for this long.
 WORKING = ("ready", "behind")
-LOADING = "Loading the prompts, and CLAP if they are the first."
+LOADING = "The prompts are loading. The first ones load CLAP too."
 BEHIND = (
     "The prompts are falling behind the audio, so targets come late. Speakers are not affected. "
     "Free a processor core, or set fewer prompts."

@@ -33,6 +33,11 @@ class Stem(KeptAudio):
         self._levels: deque[float] = deque(maxlen=ACTIVE_UPDATES)
         self._ears: Array = np.zeros(1)
 
+    @property
+    def power(self) -> float:
+        """In the latest update."""
+        return self._levels[-1]
+
     def add(self, number: int, spectra: Array, probability: float) -> None:
         """Take in an update's spectra [ears, frames, bins], and whether the stem sounds in it."""
         levels = power(spectra).sum(axis=(1, 2))
