@@ -25,7 +25,7 @@ PERIOD = 4  # A window is asked about this often, while anything sounds.
 NEAR = 0.15  # in the sine of the angle, which is what two ears resolve: 9° ahead
 APART = 0.25  # A peak that is further than this from every track is a source of its own,
 OWN_UPDATES, OWN_HEIGHT = 6, 0.6  # if it has this mean height over the window's last updates.
-SCALE, EVEN = 10.0, 0.2  # from the mean height of the peaks on a track, to log-odds
+SCALE, EVEN = 10.0, 0.3  # from the mean height of the peaks on a track, to log-odds
 OWN_STDDEV_DEG = 5.0
 _AZIMUTHS = np.arange(-179.0, 181.0)
 
