@@ -286,22 +286,32 @@ cases:
   echo/square_words:
     method: {split: test, size: 12, unit: scenes, processor: AMD EPYC, code: d3290760228b}
     figures: {over_word_error_rate: 0.6176, alone_word_error_rate: 0.4485}
+  events/conversation:
+    method: {split: test, size: 5, unit: scenes, processor: AMD EPYC, code: 8a25dd1cd997}
+    figures: {with_prompts: 0.0993, without: 0.083}
   events/everyday:
-    method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
-    figures: {minutes: 30.0, false_events: 7.0, an_hour: 14.0}
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: 8a25dd1cd997}
+    figures: {minutes: 60.0, false_events: 9.0, an_hour: 9.0}
   events/hidden:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
-    figures: {one_right_event: 0.55, right_in_time: 0.55, with_a_wrong_event: 0.0, median_delay_s: 1.2}
+    method: {split: test, size: 80, unit: scenes, processor: AMD EPYC, code: 8a25dd1cd997}
+    figures: {one_right_event: 0.675, right_in_time: 0.675, with_a_wrong_event: 0.0125, median_delay_s: 0.6}
   events/household:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
-    figures: {f1: 0.8162, precision: 0.8843, recall: 0.7578, right_from_0.5: 0.7974, right_from_0.7: 0.7088, right_from_0.85: 0.8766,
-      right_from_0.95: 1.0}
+    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: 8a25dd1cd997}
+    figures: {f1: 0.8504, precision: 0.9267, recall: 0.7858, right_from_0.5: 0.738, right_from_0.7: 0.8643, right_from_0.85: 0.9752,
+      right_from_0.95: 0.9926}
   events/man_or_woman:
-    method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
-    figures: {both_set: 0.9, each_alone: 0.8667}
+    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: 8a25dd1cd997}
+    figures: {both_set: 0.9, each_alone: 0.9}
   events/over_talker:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
-    figures: {one_right_event: 0.65, right_in_time: 0.65, with_a_wrong_event: 0.0, median_delay_s: 0.7}
+    method: {split: test, size: 80, unit: scenes, processor: AMD EPYC, code: 8a25dd1cd997}
+    figures: {one_right_event: 0.65, right_in_time: 0.675, with_a_wrong_event: 0.025, median_delay_s: 0.8}
+  events/taught_bell:
+    method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: 8a25dd1cd997}
+    figures: {found: 1.0, over_talker: 1.0, others: 0.0367}
+  events/unfitted:
+    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: 8a25dd1cd997}
+    figures: {f1: 0.7951, precision: 0.8267, recall: 0.7658, right_from_0.5: 0.5858, right_from_0.7: 0.8523, right_from_0.85: 0.9284,
+      right_from_0.95: 0.984}
   faults/25 dB weak:
     method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
     figures: {square: 1.0, pair_8cm: 1.0, real_room: 1.0}
@@ -386,100 +396,101 @@ cases:
     method: {split: test, size: 8, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
     figures: {precision: 0.7849, recall: 0.5854}
   prompts/paper:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
-    figures: {all_sources/f1: 0.4725, all_sources/f1_5_deg: 0.4059, all_sources/error_deg: 2.2928, all_sources/mota: -0.8112,
-      all_sources/mota_5_deg: -1.0714, all_sources/ospa_t: 7.2813, all_sources/false_target: 1.0, all_sources/scenes: 40.0,
-      loudest_source/f1: 0.4031, loudest_source/f1_5_deg: 0.3634, loudest_source/error_deg: 1.8988, loudest_source/mota: -0.3957,
-      loudest_source/mota_5_deg: -0.5131, loudest_source/ospa_t: 7.2389, loudest_source/false_target: 1.0, loudest_source/scenes: 40.0,
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 0f784d773a6e}
+    figures: {all_sources/f1: 0.4673, all_sources/f1_5_deg: 0.3974, all_sources/error_deg: 2.3084, all_sources/mota: -0.8736,
+      all_sources/mota_5_deg: -1.1486, all_sources/ospa_t: 7.2636, all_sources/false_target: 1.0, all_sources/scenes: 40.0,
+      loudest_source/f1: 0.365, loudest_source/f1_5_deg: 0.3216, loudest_source/error_deg: 2.0431, loudest_source/mota: -0.4795,
+      loudest_source/mota_5_deg: -0.6002, loudest_source/ospa_t: 7.409, loudest_source/false_target: 1.0, loudest_source/scenes: 40.0,
       open_vocabulary/paraphrase_below_0.5/f1: 0.0, open_vocabulary/paraphrase_below_0.5/f1_5_deg: 0.0, open_vocabulary/paraphrase_below_0.5/error_deg: .nan,
       open_vocabulary/paraphrase_below_0.5/mota: 0.0, open_vocabulary/paraphrase_below_0.5/mota_5_deg: 0.0, open_vocabulary/paraphrase_below_0.5/ospa_t: 10.0,
       open_vocabulary/paraphrase_below_0.5/false_target: .nan, open_vocabulary/paraphrase_below_0.5/scenes: 3.0,
-      open_vocabulary/paraphrase_from_0.5/f1: 0.1818, open_vocabulary/paraphrase_from_0.5/f1_5_deg: 0.1159, open_vocabulary/paraphrase_from_0.5/error_deg: 3.1206,
-      open_vocabulary/paraphrase_from_0.5/mota: 0.1, open_vocabulary/paraphrase_from_0.5/mota_5_deg: -0.0167, open_vocabulary/paraphrase_from_0.5/ospa_t: 7.8659,
-      open_vocabulary/paraphrase_from_0.5/false_target: .nan, open_vocabulary/paraphrase_from_0.5/scenes: 4.0, open_vocabulary/paraphrase_from_0.7/f1: 0.5318,
-      open_vocabulary/paraphrase_from_0.7/f1_5_deg: 0.4878, open_vocabulary/paraphrase_from_0.7/error_deg: 1.9525,
-      open_vocabulary/paraphrase_from_0.7/mota: 0.2855, open_vocabulary/paraphrase_from_0.7/mota_5_deg: 0.2132,
-      open_vocabulary/paraphrase_from_0.7/ospa_t: 6.6568, open_vocabulary/paraphrase_from_0.7/false_target: 0.0,
-      open_vocabulary/paraphrase_from_0.7/scenes: 21.0, open_vocabulary/paraphrase_from_0.85/f1: 0.7084, open_vocabulary/paraphrase_from_0.85/f1_5_deg: 0.5788,
-      open_vocabulary/paraphrase_from_0.85/error_deg: 2.5918, open_vocabulary/paraphrase_from_0.85/mota: 0.4558,
-      open_vocabulary/paraphrase_from_0.85/mota_5_deg: 0.208, open_vocabulary/paraphrase_from_0.85/ospa_t: 5.4381,
-      open_vocabulary/paraphrase_from_0.85/false_target: 0.5, open_vocabulary/paraphrase_from_0.85/scenes: 12.0,
-      open_vocabulary/text/f1: 0.6738, open_vocabulary/text/f1_5_deg: 0.6067, open_vocabulary/text/error_deg: 2.0879,
-      open_vocabulary/text/mota: 0.4466, open_vocabulary/text/mota_5_deg: 0.3284, open_vocabulary/text/ospa_t: 5.5047,
-      open_vocabulary/text/false_target: 0.25, open_vocabulary/text/scenes: 40.0, open_vocabulary/wrong/f1: 0.0216,
-      open_vocabulary/wrong/f1_5_deg: 0.0077, open_vocabulary/wrong/error_deg: 5.3392, open_vocabulary/wrong/mota: -0.0435,
-      open_vocabulary/wrong/mota_5_deg: -0.0583, open_vocabulary/wrong/ospa_t: 9.9307, open_vocabulary/wrong/false_target: 0.25,
-      open_vocabulary/wrong/scenes: 40.0, selecttsl/paraphrase_below_0.5/f1: 0.7879, selecttsl/paraphrase_below_0.5/f1_5_deg: 0.5067,
-      selecttsl/paraphrase_below_0.5/error_deg: 4.0561, selecttsl/paraphrase_below_0.5/mota: 0.5758, selecttsl/paraphrase_below_0.5/mota_5_deg: -0.1212,
-      selecttsl/paraphrase_below_0.5/ospa_t: 4.7131, selecttsl/paraphrase_below_0.5/false_target: .nan, selecttsl/paraphrase_below_0.5/scenes: 3.0,
-      selecttsl/paraphrase_from_0.5/f1: 0.9381, selecttsl/paraphrase_from_0.5/f1_5_deg: 0.8246, selecttsl/paraphrase_from_0.5/error_deg: 2.2107,
-      selecttsl/paraphrase_from_0.5/mota: 0.8833, selecttsl/paraphrase_from_0.5/mota_5_deg: 0.6667, selecttsl/paraphrase_from_0.5/ospa_t: 3.2003,
-      selecttsl/paraphrase_from_0.5/false_target: .nan, selecttsl/paraphrase_from_0.5/scenes: 4.0, selecttsl/paraphrase_from_0.7/f1: 0.6383,
-      selecttsl/paraphrase_from_0.7/f1_5_deg: 0.6076, selecttsl/paraphrase_from_0.7/error_deg: 1.6292, selecttsl/paraphrase_from_0.7/mota: 0.3734,
-      selecttsl/paraphrase_from_0.7/mota_5_deg: 0.3191, selecttsl/paraphrase_from_0.7/ospa_t: 5.7472, selecttsl/paraphrase_from_0.7/false_target: 0.3333,
-      selecttsl/paraphrase_from_0.7/scenes: 21.0, selecttsl/paraphrase_from_0.85/f1: 0.6453, selecttsl/paraphrase_from_0.85/f1_5_deg: 0.5214,
-      selecttsl/paraphrase_from_0.85/error_deg: 2.7045, selecttsl/paraphrase_from_0.85/mota: 0.2735, selecttsl/paraphrase_from_0.85/mota_5_deg: 0.0114,
-      selecttsl/paraphrase_from_0.85/ospa_t: 5.9814, selecttsl/paraphrase_from_0.85/false_target: 0.5, selecttsl/paraphrase_from_0.85/scenes: 12.0,
-      selecttsl/text/f1: 0.6842, selecttsl/text/f1_5_deg: 0.6051, selecttsl/text/error_deg: 2.125, selecttsl/text/mota: 0.4171,
-      selecttsl/text/mota_5_deg: 0.2627, selecttsl/text/ospa_t: 5.4242, selecttsl/text/false_target: 0.375, selecttsl/text/scenes: 40.0,
-      selecttsl/wrong/f1: 0.074, selecttsl/wrong/f1_5_deg: 0.0587, selecttsl/wrong/error_deg: 2.692, selecttsl/wrong/mota: -0.1913,
-      selecttsl/wrong/mota_5_deg: -0.211, selecttsl/wrong/ospa_t: 9.6509, selecttsl/wrong/false_target: 0.625, selecttsl/wrong/scenes: 40.0,
-      selecttsl_alone/paraphrase_below_0.5/f1: 0.918, selecttsl_alone/paraphrase_below_0.5/f1_5_deg: 0.7213, selecttsl_alone/paraphrase_below_0.5/error_deg: 3.2766,
-      selecttsl_alone/paraphrase_below_0.5/mota: 0.8485, selecttsl_alone/paraphrase_below_0.5/mota_5_deg: 0.4848,
-      selecttsl_alone/paraphrase_below_0.5/ospa_t: 3.4712, selecttsl_alone/paraphrase_below_0.5/false_target: .nan,
-      selecttsl_alone/paraphrase_below_0.5/scenes: 3.0, selecttsl_alone/paraphrase_from_0.5/f1: 0.8264, selecttsl_alone/paraphrase_from_0.5/f1_5_deg: 0.8099,
-      selecttsl_alone/paraphrase_from_0.5/error_deg: 1.5541, selecttsl_alone/paraphrase_from_0.5/mota: 0.65, selecttsl_alone/paraphrase_from_0.5/mota_5_deg: 0.6167,
-      selecttsl_alone/paraphrase_from_0.5/ospa_t: 3.305, selecttsl_alone/paraphrase_from_0.5/false_target: .nan,
-      selecttsl_alone/paraphrase_from_0.5/scenes: 4.0, selecttsl_alone/paraphrase_from_0.7/f1: 0.7363, selecttsl_alone/paraphrase_from_0.7/f1_5_deg: 0.7217,
-      selecttsl_alone/paraphrase_from_0.7/error_deg: 0.9285, selecttsl_alone/paraphrase_from_0.7/mota: 0.5336, selecttsl_alone/paraphrase_from_0.7/mota_5_deg: 0.5078,
-      selecttsl_alone/paraphrase_from_0.7/ospa_t: 4.1793, selecttsl_alone/paraphrase_from_0.7/false_target: 0.6667,
-      selecttsl_alone/paraphrase_from_0.7/scenes: 21.0, selecttsl_alone/paraphrase_from_0.85/f1: 0.675, selecttsl_alone/paraphrase_from_0.85/f1_5_deg: 0.5667,
-      selecttsl_alone/paraphrase_from_0.85/error_deg: 2.157, selecttsl_alone/paraphrase_from_0.85/mota: 0.3362,
-      selecttsl_alone/paraphrase_from_0.85/mota_5_deg: 0.1026, selecttsl_alone/paraphrase_from_0.85/ospa_t: 5.3531,
-      selecttsl_alone/paraphrase_from_0.85/false_target: 1.0, selecttsl_alone/paraphrase_from_0.85/scenes: 12.0,
-      selecttsl_alone/text/f1: 0.7475, selecttsl_alone/text/f1_5_deg: 0.6945, selecttsl_alone/text/error_deg: 1.4198,
-      selecttsl_alone/text/mota: 0.5312, selecttsl_alone/text/mota_5_deg: 0.4302, selecttsl_alone/text/ospa_t: 4.2902,
-      selecttsl_alone/text/false_target: 0.625, selecttsl_alone/text/scenes: 40.0, selecttsl_alone/wrong/f1: 0.0872,
-      selecttsl_alone/wrong/f1_5_deg: 0.0793, selecttsl_alone/wrong/error_deg: 2.0084, selecttsl_alone/wrong/mota: -0.1338,
-      selecttsl_alone/wrong/mota_5_deg: -0.1437, selecttsl_alone/wrong/ospa_t: 9.63, selecttsl_alone/wrong/false_target: 0.625,
+      open_vocabulary/paraphrase_from_0.5/f1: 0.16, open_vocabulary/paraphrase_from_0.5/f1_5_deg: 0.1026, open_vocabulary/paraphrase_from_0.5/error_deg: 3.9786,
+      open_vocabulary/paraphrase_from_0.5/mota: -0.05, open_vocabulary/paraphrase_from_0.5/mota_5_deg: -0.1667,
+      open_vocabulary/paraphrase_from_0.5/ospa_t: 7.6741, open_vocabulary/paraphrase_from_0.5/false_target: .nan,
+      open_vocabulary/paraphrase_from_0.5/scenes: 4.0, open_vocabulary/paraphrase_from_0.7/f1: 0.6423, open_vocabulary/paraphrase_from_0.7/f1_5_deg: 0.5906,
+      open_vocabulary/paraphrase_from_0.7/error_deg: 1.942, open_vocabulary/paraphrase_from_0.7/mota: 0.4173, open_vocabulary/paraphrase_from_0.7/mota_5_deg: 0.3282,
+      open_vocabulary/paraphrase_from_0.7/ospa_t: 5.7406, open_vocabulary/paraphrase_from_0.7/false_target: 0.1667,
+      open_vocabulary/paraphrase_from_0.7/scenes: 21.0, open_vocabulary/paraphrase_from_0.85/f1: 0.6741, open_vocabulary/paraphrase_from_0.85/f1_5_deg: 0.5426,
+      open_vocabulary/paraphrase_from_0.85/error_deg: 2.6074, open_vocabulary/paraphrase_from_0.85/mota: 0.4131,
+      open_vocabulary/paraphrase_from_0.85/mota_5_deg: 0.1738, open_vocabulary/paraphrase_from_0.85/ospa_t: 5.783,
+      open_vocabulary/paraphrase_from_0.85/false_target: 0.0, open_vocabulary/paraphrase_from_0.85/scenes: 12.0,
+      open_vocabulary/text/f1: 0.6361, open_vocabulary/text/f1_5_deg: 0.5432, open_vocabulary/text/error_deg: 2.3428,
+      open_vocabulary/text/mota: 0.3678, open_vocabulary/text/mota_5_deg: 0.2003, open_vocabulary/text/ospa_t: 5.8813,
+      open_vocabulary/text/false_target: 0.125, open_vocabulary/text/scenes: 40.0, open_vocabulary/wrong/f1: 0.0218,
+      open_vocabulary/wrong/f1_5_deg: 0.0047, open_vocabulary/wrong/error_deg: 5.8131, open_vocabulary/wrong/mota: -0.0328,
+      open_vocabulary/wrong/mota_5_deg: -0.0525, open_vocabulary/wrong/ospa_t: 9.9184, open_vocabulary/wrong/false_target: 0.25,
+      open_vocabulary/wrong/scenes: 40.0, selecttsl/paraphrase_below_0.5/f1: 0.0, selecttsl/paraphrase_below_0.5/f1_5_deg: 0.0,
+      selecttsl/paraphrase_below_0.5/error_deg: .nan, selecttsl/paraphrase_below_0.5/mota: 0.0, selecttsl/paraphrase_below_0.5/mota_5_deg: -0.1212,
+      selecttsl/paraphrase_below_0.5/ospa_t: 8.6154, selecttsl/paraphrase_below_0.5/false_target: .nan, selecttsl/paraphrase_below_0.5/scenes: 3.0,
+      selecttsl/paraphrase_from_0.5/f1: 0.3158, selecttsl/paraphrase_from_0.5/f1_5_deg: 0.3158, selecttsl/paraphrase_from_0.5/error_deg: 0.0948,
+      selecttsl/paraphrase_from_0.5/mota: 0.1333, selecttsl/paraphrase_from_0.5/mota_5_deg: 0.1333, selecttsl/paraphrase_from_0.5/ospa_t: 5.9312,
+      selecttsl/paraphrase_from_0.5/false_target: .nan, selecttsl/paraphrase_from_0.5/scenes: 4.0, selecttsl/paraphrase_from_0.7/f1: 0.6982,
+      selecttsl/paraphrase_from_0.7/f1_5_deg: 0.6412, selecttsl/paraphrase_from_0.7/error_deg: 1.7699, selecttsl/paraphrase_from_0.7/mota: 0.4806,
+      selecttsl/paraphrase_from_0.7/mota_5_deg: 0.3811, selecttsl/paraphrase_from_0.7/ospa_t: 5.1941, selecttsl/paraphrase_from_0.7/false_target: 0.3333,
+      selecttsl/paraphrase_from_0.7/scenes: 21.0, selecttsl/paraphrase_from_0.85/f1: 0.6817, selecttsl/paraphrase_from_0.85/f1_5_deg: 0.5103,
+      selecttsl/paraphrase_from_0.85/error_deg: 3.0393, selecttsl/paraphrase_from_0.85/mota: 0.4359, selecttsl/paraphrase_from_0.85/mota_5_deg: 0.1197,
+      selecttsl/paraphrase_from_0.85/ospa_t: 6.097, selecttsl/paraphrase_from_0.85/false_target: 0.0, selecttsl/paraphrase_from_0.85/scenes: 12.0,
+      selecttsl/text/f1: 0.6877, selecttsl/text/f1_5_deg: 0.586, selecttsl/text/error_deg: 2.2772, selecttsl/text/mota: 0.4401,
+      selecttsl/text/mota_5_deg: 0.2471, selecttsl/text/ospa_t: 5.5408, selecttsl/text/false_target: 0.375, selecttsl/text/scenes: 40.0,
+      selecttsl/wrong/f1: 0.0579, selecttsl/wrong/f1_5_deg: 0.0386, selecttsl/wrong/error_deg: 2.9206, selecttsl/wrong/mota: -0.1223,
+      selecttsl/wrong/mota_5_deg: -0.1461, selecttsl/wrong/ospa_t: 9.7235, selecttsl/wrong/false_target: 0.625,
+      selecttsl/wrong/scenes: 40.0, selecttsl_alone/paraphrase_below_0.5/f1: 0.2632, selecttsl_alone/paraphrase_below_0.5/f1_5_deg: 0.2632,
+      selecttsl_alone/paraphrase_below_0.5/error_deg: 1.0154, selecttsl_alone/paraphrase_below_0.5/mota: 0.1515,
+      selecttsl_alone/paraphrase_below_0.5/mota_5_deg: 0.1515, selecttsl_alone/paraphrase_below_0.5/ospa_t: 7.5676,
+      selecttsl_alone/paraphrase_below_0.5/false_target: .nan, selecttsl_alone/paraphrase_below_0.5/scenes: 3.0,
+      selecttsl_alone/paraphrase_from_0.5/f1: 0.701, selecttsl_alone/paraphrase_from_0.5/f1_5_deg: 0.701, selecttsl_alone/paraphrase_from_0.5/error_deg: 0.9849,
+      selecttsl_alone/paraphrase_from_0.5/mota: 0.5167, selecttsl_alone/paraphrase_from_0.5/mota_5_deg: 0.5167,
+      selecttsl_alone/paraphrase_from_0.5/ospa_t: 4.0957, selecttsl_alone/paraphrase_from_0.5/false_target: .nan,
+      selecttsl_alone/paraphrase_from_0.5/scenes: 4.0, selecttsl_alone/paraphrase_from_0.7/f1: 0.7599, selecttsl_alone/paraphrase_from_0.7/f1_5_deg: 0.7438,
+      selecttsl_alone/paraphrase_from_0.7/error_deg: 0.9901, selecttsl_alone/paraphrase_from_0.7/mota: 0.5762, selecttsl_alone/paraphrase_from_0.7/mota_5_deg: 0.5478,
+      selecttsl_alone/paraphrase_from_0.7/ospa_t: 3.7847, selecttsl_alone/paraphrase_from_0.7/false_target: 0.3333,
+      selecttsl_alone/paraphrase_from_0.7/scenes: 21.0, selecttsl_alone/paraphrase_from_0.85/f1: 0.7518, selecttsl_alone/paraphrase_from_0.85/f1_5_deg: 0.6589,
+      selecttsl_alone/paraphrase_from_0.85/error_deg: 2.038, selecttsl_alone/paraphrase_from_0.85/mota: 0.5185,
+      selecttsl_alone/paraphrase_from_0.85/mota_5_deg: 0.3333, selecttsl_alone/paraphrase_from_0.85/ospa_t: 4.6086,
+      selecttsl_alone/paraphrase_from_0.85/false_target: 0.5, selecttsl_alone/paraphrase_from_0.85/scenes: 12.0,
+      selecttsl_alone/text/f1: 0.7559, selecttsl_alone/text/f1_5_deg: 0.7188, selecttsl_alone/text/error_deg: 1.228,
+      selecttsl_alone/text/mota: 0.5476, selecttsl_alone/text/mota_5_deg: 0.4778, selecttsl_alone/text/ospa_t: 4.0817,
+      selecttsl_alone/text/false_target: 0.5, selecttsl_alone/text/scenes: 40.0, selecttsl_alone/wrong/f1: 0.051,
+      selecttsl_alone/wrong/f1_5_deg: 0.051, selecttsl_alone/wrong/error_deg: 1.1829, selecttsl_alone/wrong/mota: -0.1305,
+      selecttsl_alone/wrong/mota_5_deg: -0.1305, selecttsl_alone/wrong/ospa_t: 9.6839, selecttsl_alone/wrong/false_target: 0.625,
       selecttsl_alone/wrong/scenes: 40.0}
   prompts/room_1:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
-    figures: {all_sources/f1: 0.6191, all_sources/f1_5_deg: 0.6028, all_sources/error_deg: 1.3604, all_sources/mota: -0.2286,
-      all_sources/mota_5_deg: -0.2828, all_sources/ospa_t: 5.6638, all_sources/false_target: .nan, all_sources/scenes: 40.0,
-      loudest_source/f1: 0.5261, loudest_source/f1_5_deg: 0.5113, loudest_source/error_deg: 1.2085, loudest_source/mota: -0.0896,
-      loudest_source/mota_5_deg: -0.1249, loudest_source/ospa_t: 5.4872, loudest_source/false_target: .nan, loudest_source/scenes: 40.0,
-      open_vocabulary/text/f1: 0.8328, open_vocabulary/text/f1_5_deg: 0.8239, open_vocabulary/text/error_deg: 1.3603,
-      open_vocabulary/text/mota: 0.7054, open_vocabulary/text/mota_5_deg: 0.6897, open_vocabulary/text/ospa_t: 3.5582,
-      open_vocabulary/text/false_target: .nan, open_vocabulary/text/scenes: 40.0, open_vocabulary/wrong/f1: 0.0659,
-      open_vocabulary/wrong/f1_5_deg: 0.0659, open_vocabulary/wrong/error_deg: 0.1503, open_vocabulary/wrong/mota: -0.0024,
-      open_vocabulary/wrong/mota_5_deg: -0.0024, open_vocabulary/wrong/ospa_t: 9.6529, open_vocabulary/wrong/false_target: .nan,
-      open_vocabulary/wrong/scenes: 40.0, selecttsl/text/f1: 0.7518, selecttsl/text/f1_5_deg: 0.7326, selecttsl/text/error_deg: 1.0026,
-      selecttsl/text/mota: 0.5742, selecttsl/text/mota_5_deg: 0.5412, selecttsl/text/ospa_t: 4.0222, selecttsl/text/false_target: .nan,
-      selecttsl/text/scenes: 40.0, selecttsl/wrong/f1: 0.1129, selecttsl/wrong/f1_5_deg: 0.1129, selecttsl/wrong/error_deg: 0.5382,
-      selecttsl/wrong/mota: -0.0495, selecttsl/wrong/mota_5_deg: -0.0495, selecttsl/wrong/ospa_t: 9.2722, selecttsl/wrong/false_target: .nan,
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 0f784d773a6e}
+    figures: {all_sources/f1: 0.6181, all_sources/f1_5_deg: 0.5665, all_sources/error_deg: 1.2929, all_sources/mota: -0.2349,
+      all_sources/mota_5_deg: -0.4053, all_sources/ospa_t: 5.6448, all_sources/false_target: .nan, all_sources/scenes: 40.0,
+      loudest_source/f1: 0.529, loudest_source/f1_5_deg: 0.4887, loudest_source/error_deg: 1.0393, loudest_source/mota: -0.077,
+      loudest_source/mota_5_deg: -0.172, loudest_source/ospa_t: 5.3333, loudest_source/false_target: .nan, loudest_source/scenes: 40.0,
+      open_vocabulary/text/f1: 0.7938, open_vocabulary/text/f1_5_deg: 0.7309, open_vocabulary/text/error_deg: 1.2977,
+      open_vocabulary/text/mota: 0.6544, open_vocabulary/text/mota_5_deg: 0.5483, open_vocabulary/text/ospa_t: 4.0207,
+      open_vocabulary/text/false_target: .nan, open_vocabulary/text/scenes: 40.0, open_vocabulary/wrong/f1: 0.0431,
+      open_vocabulary/wrong/f1_5_deg: 0.0431, open_vocabulary/wrong/error_deg: 0.327, open_vocabulary/wrong/mota: -0.0118,
+      open_vocabulary/wrong/mota_5_deg: -0.0118, open_vocabulary/wrong/ospa_t: 9.7798, open_vocabulary/wrong/false_target: .nan,
+      open_vocabulary/wrong/scenes: 40.0, selecttsl/text/f1: 0.8434, selecttsl/text/f1_5_deg: 0.8145, selecttsl/text/error_deg: 0.8772,
+      selecttsl/text/mota: 0.7188, selecttsl/text/mota_5_deg: 0.6669, selecttsl/text/ospa_t: 2.9844, selecttsl/text/false_target: .nan,
+      selecttsl/text/scenes: 40.0, selecttsl/wrong/f1: 0.0472, selecttsl/wrong/f1_5_deg: 0.0472, selecttsl/wrong/error_deg: 0.2406,
+      selecttsl/wrong/mota: -0.0157, selecttsl/wrong/mota_5_deg: -0.0157, selecttsl/wrong/ospa_t: 9.7573, selecttsl/wrong/false_target: .nan,
       selecttsl/wrong/scenes: 40.0}
   prompts/room_2:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
-    figures: {all_sources/f1: 0.4035, all_sources/f1_5_deg: 0.368, all_sources/error_deg: 1.8195, all_sources/mota: -1.5032,
-      all_sources/mota_5_deg: -1.6574, all_sources/ospa_t: 7.5939, all_sources/false_target: .nan, all_sources/scenes: 40.0,
-      loudest_source/f1: 0.2912, loudest_source/f1_5_deg: 0.2631, loudest_source/error_deg: 1.4459, loudest_source/mota: -0.7065,
-      loudest_source/mota_5_deg: -0.7769, loudest_source/ospa_t: 7.5624, loudest_source/false_target: .nan, loudest_source/scenes: 40.0,
-      open_vocabulary/text/f1: 0.6845, open_vocabulary/text/f1_5_deg: 0.647, open_vocabulary/text/error_deg: 1.4944,
-      open_vocabulary/text/mota: 0.4684, open_vocabulary/text/mota_5_deg: 0.4035, open_vocabulary/text/ospa_t: 5.1598,
-      open_vocabulary/text/false_target: .nan, open_vocabulary/text/scenes: 40.0, selecttsl/text/f1: 0.6829, selecttsl/text/f1_5_deg: 0.6614,
-      selecttsl/text/error_deg: 1.1255, selecttsl/text/mota: 0.4628, selecttsl/text/mota_5_deg: 0.4264, selecttsl/text/ospa_t: 4.8882,
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 0f784d773a6e}
+    figures: {all_sources/f1: 0.4197, all_sources/f1_5_deg: 0.3602, all_sources/error_deg: 1.8747, all_sources/mota: -1.4589,
+      all_sources/mota_5_deg: -1.7231, all_sources/ospa_t: 7.5319, all_sources/false_target: .nan, all_sources/scenes: 40.0,
+      loudest_source/f1: 0.3083, loudest_source/f1_5_deg: 0.2546, loudest_source/error_deg: 1.7429, loudest_source/mota: -0.6646,
+      loudest_source/mota_5_deg: -0.7975, loudest_source/ospa_t: 7.5266, loudest_source/false_target: .nan, loudest_source/scenes: 40.0,
+      open_vocabulary/text/f1: 0.6067, open_vocabulary/text/f1_5_deg: 0.5701, open_vocabulary/text/error_deg: 1.3518,
+      open_vocabulary/text/mota: 0.3877, open_vocabulary/text/mota_5_deg: 0.3283, open_vocabulary/text/ospa_t: 5.7484,
+      open_vocabulary/text/false_target: .nan, open_vocabulary/text/scenes: 40.0, selecttsl/text/f1: 0.6889, selecttsl/text/f1_5_deg: 0.6293,
+      selecttsl/text/error_deg: 1.3333, selecttsl/text/mota: 0.4842, selecttsl/text/mota_5_deg: 0.3829, selecttsl/text/ospa_t: 5.0052,
       selecttsl/text/false_target: .nan, selecttsl/text/scenes: 40.0}
   prompts/room_absent:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 256a3b8e445b}
+    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 0f784d773a6e}
     figures: {all_sources/f1: 0.0, all_sources/f1_5_deg: 0.0, all_sources/error_deg: .nan, all_sources/mota: .nan,
       all_sources/mota_5_deg: .nan, all_sources/ospa_t: 10.0, all_sources/false_target: 1.0, all_sources/scenes: 40.0,
       loudest_source/f1: 0.0, loudest_source/f1_5_deg: 0.0, loudest_source/error_deg: .nan, loudest_source/mota: .nan,
       loudest_source/mota_5_deg: .nan, loudest_source/ospa_t: 10.0, loudest_source/false_target: 1.0, loudest_source/scenes: 40.0,
       open_vocabulary/text/f1: 0.0, open_vocabulary/text/f1_5_deg: 0.0, open_vocabulary/text/error_deg: .nan, open_vocabulary/text/mota: .nan,
-      open_vocabulary/text/mota_5_deg: .nan, open_vocabulary/text/ospa_t: 10.0, open_vocabulary/text/false_target: 0.2,
+      open_vocabulary/text/mota_5_deg: .nan, open_vocabulary/text/ospa_t: 10.0, open_vocabulary/text/false_target: 0.15,
       open_vocabulary/text/scenes: 40.0, selecttsl/text/f1: 0.0, selecttsl/text/f1_5_deg: 0.0, selecttsl/text/error_deg: .nan,
-      selecttsl/text/mota: .nan, selecttsl/text/mota_5_deg: .nan, selecttsl/text/ospa_t: 10.0, selecttsl/text/false_target: 0.35,
+      selecttsl/text/mota: .nan, selecttsl/text/mota_5_deg: .nan, selecttsl/text/ospa_t: 10.0, selecttsl/text/false_target: 0.25,
       selecttsl/text/scenes: 40.0}
   reception/lively_pair:
     method: {split: test, size: 8, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
