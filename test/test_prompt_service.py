@@ -126,7 +126,7 @@ def test_adding_removing_and_refusals(robot):
 def test_a_sound_is_taught_from_what_the_robot_has_just_heard(robot):
     robot.start(clap="/no/such/folder")
     robot.microphone()
-    teach = partial(ask, robot, operation=SetPrompt.Request.TEACH, label="my bell")
+    teach = partial(ask, robot, operation=3, label="my bell")
     assert "No new audio" in teach().message
     assert "takes no text" in teach(text="a bell").message
     robot.play(scene((np.pad(siren(1), RATE), 0)))

@@ -93,16 +93,17 @@ def test_a_bag_with_a_gap_keeps_the_times_of_localize(biear, turns, tmp_path, ca
 
 @pytest.mark.parametrize("focus", ["2", "#2", "the  second"])
 def test_an_id_or_a_label_gives_only_its_track(biear, wav, turns, tmp_path, focus, monkeypatch):
-    def second(self, block, tracks, separated):
+    def second(self, block, tracks):
         """Stands in for CLAP: the prompt names the track with the id 2."""
         named = [x for x in tracks if x.id == 2]
         self.targets = tuple(
             Target(prompt="the second", score=1, last_matched=0, source=x) for x in named
         )
-        return ()
+        return set()
 
     monkeypatch.setattr(Listener, "set_prompts", lambda *_: None)
-    monkeypatch.setattr("biear_ros.listener.Selector.update", second)
+    monkeypatch.setattr("biear_ros.listener.Selector.listen", second)
+    monkeypatch.setattr("biear_ros.listener.Selector.update", lambda *_: ())
     options = ["--prompt", "the second", "--focus", focus, "--output", tmp_path]
     assert "focus.wav has #2 for" in biear("separate", wav(turns), *options)[1]
     before, after = np.split(read(tmp_path / "focus.wav"), [2 * RATE])

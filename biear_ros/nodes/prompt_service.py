@@ -14,6 +14,7 @@ from biear_ros.srv import SetPrompt
 from biear_ros.units import SAMPLE_RATE, Array
 
 Request: TypeAlias = SetPrompt.Request
+TEACH = 3  # The service has no constant for it, since a released definition never changes.
 
 
 def answer(
@@ -26,7 +27,7 @@ def answer(
     if listener is None:
         return SetPrompt.Response(message=NOT_CONFIGURED)
     try:
-        if request.operation == Request.TEACH:
+        if request.operation == TEACH:
             message = _teach(listener, request)
         else:
             listener.set_prompts(_changed(listener.prompts, request, listed))

@@ -32,7 +32,8 @@ class Prompt:
     """
 
     text: str
-    cues: tuple[Array, ...]  # at 16 kHz
+    cue: Array | None  # at 16 kHz
+    more_cues: tuple[Array, ...]  # from `with_cue`
     label: str
     threshold: float | None  # in place of the settings `prompt_threshold` and `event_threshold`
 
@@ -54,14 +55,15 @@ class Prompt:
                 f"The label {label!r} is reserved: as a focus, it means {meaning}. Choose another."
             )
         object.__setattr__(self, "text", text)
-        object.__setattr__(self, "cues", () if cue is None else (_checked(cue, cue_sample_rate),))
+        object.__setattr__(self, "cue", None if cue is None else _checked(cue, cue_sample_rate))
+        object.__setattr__(self, "more_cues", ())
         object.__setattr__(self, "label", label or text or UNNAMED)
         object.__setattr__(self, "threshold", _checked_threshold(threshold))
 
     @property
-    def cue(self) -> Array | None:
-        """The first of its cues."""
-        return self.cues[0] if self.cues else None
+    def cues(self) -> tuple[Array, ...]:
+        """All its cues."""
+        return () if self.cue is None else (self.cue, *self.more_cues)
 
     @property
     def meaning(self) -> tuple[str | bytes, ...]:
@@ -76,7 +78,9 @@ class Prompt:
                 "Three are enough. To begin again, remove it."
             )
         taught = copy(self)
-        object.__setattr__(taught, "cues", (*self.cues, _checked(cue, cue_sample_rate)))
+        first, *more = (*self.cues, _checked(cue, cue_sample_rate))
+        object.__setattr__(taught, "cue", first)
+        object.__setattr__(taught, "more_cues", tuple(more))
         return taught
 
 

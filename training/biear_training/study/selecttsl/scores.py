@@ -53,6 +53,7 @@ class Scorer:
         """Score a checkpoint with the input and the prompts that it was trained with."""
         model = load_checkpoint(path, any_model)[0]
         assert isinstance(model, Selecting)
+        model.use_clap(config.clap)
         threshold = 0.0
         if isinstance(model, PromptedBaseline):
             heard = self._heard(model, config, "val")
