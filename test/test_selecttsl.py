@@ -126,7 +126,7 @@ def test_ten_classes_and_all_paraphrases_stay_out_of_training():
 
 def test_it_learns_on_any_head_and_its_checkpoint_opens(data, clap, tmp_path, stays_on_device):
     scenes = PromptedConfig(head="generic", seconds=1.0, third_class_share=0)
-    recipe = Recipe("selecttsl", 48, selecttsl=SMALL, prompted=scenes, batch=2, validate_every=4)
+    recipe = Recipe("selecttsl", 96, selecttsl=SMALL, prompted=scenes, batch=2, validate_every=4)
     recipe = replace(recipe, learning_rate=(0.005,), validation_scenes=4)
     trainer = Trainer(recipe, data, tmp_path / "run")
     trainer.run()

@@ -5,7 +5,7 @@ paper: selecttsl
 stages:
   - &first
     backend: selecttsl
-    selecttsl: {blocks: 3, recogniser: 64}
+    selecttsl: {blocks: 3, clap_guide: 160}
     prompted: {trains: localisation, seconds: 1.6, cue_shares: [1, 0, 0], absent_share: 0.15, pool: 3000}
     seed: 1
     steps: 800
