@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from safetensors.numpy import load_file
 
 from biear_ros import BiearError
 from biear_ros.microphones.geometric import pair
@@ -21,6 +20,7 @@ from biear_training.data.prompted_sampler import PromptedSampler
 from biear_training.training.loop import Trainer
 from biear_training.training.recipe import Recipe
 from scenery import siren
+from test_recogniser import assert_only_the_recogniser_learns
 
 SMALL = SelectConfig(16, 8, 2, enhancer_channels=4, estimator_width=8, votes=True, clap_guide=8)
 
@@ -48,13 +48,7 @@ def test_the_guide_learns_alone_from_a_pool(data, clap, tmp_path):
     scenes = PromptedSampler(config, Corpus(data, "train", tmp_path), pair(0.2), random_vectors)
     sampler = GuideSampler(scenes, ClapPatches(str(clap)), config.pool)
     trainer = Trainer(recipe, data, tmp_path / "run", scenes=lambda split: sampler)
-    before = {name: x.numpy().copy() for name, x in trainer.model.state_dict().items()}
-    trainer.run()
-    first, last = trainer.journal.entries
-    assert last["train"] < 0.8 * first["train"]
-    after = load_file(tmp_path / "run/model.safetensors")
-    changed = {name.split(".")[0] for name in before if (before[name] != after[name]).any()}
-    assert changed == {"recogniser"}
+    assert_only_the_recogniser_learns(trainer)
 
 
 def test_a_recipe_that_cannot_train_the_guide_is_refused():

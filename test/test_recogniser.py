@@ -74,17 +74,21 @@ def test_the_recognisers_odds_reach_the_mask_and_the_directions():
     assert model(audio, 0 * text, text).spectra.abs().mean() > 1.05 * before.spectra.abs().mean()
 
 
+def assert_only_the_recogniser_learns(trainer):
+    before = {name: x.numpy().copy() for name, x in trainer.model.state_dict().items()}
+    trainer.run()
+    first, last = trainer.journal.entries
+    assert last["train"] < 0.8 * first["train"]
+    after = load_file(trainer.output / "model.safetensors")
+    changed = {name.split(".")[0] for name in before if (before[name] != after[name]).any()}
+    assert changed == {"recogniser"}
+
+
 def test_its_stage_teaches_it_and_changes_nothing_else(with_sounds, tmp_path, stays_on_device):
     config = PromptedConfig(trains="recognition", seconds=1.0)
     recipe = Recipe("selecttsl", 40, selecttsl=SMALL, prompted=config, batch=4, validate_every=20)
     recipe = replace(recipe, learning_rate=(0.01,), validation_scenes=8)
     sampler = MixtureSampler(config, library(with_sounds))
     trainer = Trainer(recipe, with_sounds, tmp_path / "run", scenes=lambda split: sampler)
-    before = {name: x.numpy().copy() for name, x in trainer.model.state_dict().items()}
-    trainer.run()
-    first, last = trainer.journal.entries
-    assert last["train"] < 0.8 * first["train"]
-    after = load_file(tmp_path / "run/model.safetensors")
-    changed = {name.split(".")[0] for name in before if (before[name] != after[name]).any()}
-    assert changed == {"recogniser"}
+    assert_only_the_recogniser_learns(trainer)
     assert stays_on_device(trainer)

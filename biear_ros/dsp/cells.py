@@ -20,6 +20,12 @@ _RANGES = ((1, 97, 1), (97, 209, 2), (209, 401, 4))  # first bin, last bin + 1, 
 WIDTHS = np.concatenate([np.full((end - first) // width, width) for first, end, width in _RANGES])
 CELLS = len(WIDTHS)
 CELL_OF_BIN = np.repeat(np.arange(CELLS), WIDTHS)  # for the bins from 1 on
+_STARTS = np.cumsum(WIDTHS) - WIDTHS
+
+
+def summed(powers: Any) -> Any:
+    """Each cell's sum [..., CELLS] of the powers [..., bins] from bin 1 on. It needs NumPy."""
+    return np.add.reduceat(powers, _STARTS, axis=-1)
 
 
 def covariance(spectra: Any, library: Any = np) -> Any:

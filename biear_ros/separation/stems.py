@@ -19,7 +19,6 @@ BEGINS, GOES_ON = 0.7, 0.45  # the probability from which a stem sounds
 JUMP = 8.0  # A sound with this many times the power of the last second is a new one,
 ATTACK_UPDATES = 3  # unless the last began within this time, and is still rising.
 EAR_KEEP = 0.9  # of each ear's power in an update, so that the choice of an ear seldom changes
-_CELL_STARTS = np.cumsum(cells.WIDTHS) - cells.WIDTHS + 1  # as bins
 _CELL_OF_ANY_BIN = np.append(0, cells.CELL_OF_BIN)
 
 
@@ -74,7 +73,7 @@ class Stems:
         if block.self_speech:  # The audio is silenced, and what follows is no newer for that.
             return
         spectra = block.spectra(cells.STFT)[list(ears)]
-        powers = np.add.reduceat(power(spectra).mean(axis=0), _CELL_STARTS, axis=-1)
+        powers = cells.summed(power(spectra).mean(axis=0)[:, 1:])
         logits, *state = self._session.run(None, {"powers": powers[None], **self._state})
         self._state = dict(zip(self._state, state, strict=True))
         shares = expit(logits[0, :, :-2])[:, _CELL_OF_ANY_BIN]

@@ -90,8 +90,7 @@ def _beeps(rng: Generator, frames: int) -> Array:
         leakage = np.square(np.sinc(apart - 0.5) + np.sinc(apart + 0.5))  # of the sine window
         powers += np.outer(np.exp(-decay) * (age >= 0), levels @ leakage)
     level = TALKER_POWER * 10 ** rng.uniform(-1.2, 0.7) / (powers.sum(axis=1).max() + 1e-9)
-    in_cells = np.add.reduceat(powers, np.cumsum(cells.WIDTHS) - cells.WIDTHS, axis=1)
-    return np.sqrt(level * in_cells).astype(np.float32)
+    return np.sqrt(level * cells.summed(powers)).astype(np.float32)
 
 
 def _colour(rng: Generator) -> Array:
