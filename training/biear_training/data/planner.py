@@ -85,10 +85,19 @@ class ScenePlanner:
         return Source(sound, place, 10 ** (level_db / 20), speech)
 
     def _crowd(self, rng: Generator, acoustics: Acoustics, level: float) -> list[Source]:
-        """A few voices stand out of a crowd, each with a reverberant tail of its own."""
-        count = int(rng.integers(4, 9))
-        voices = (self.signals.voice(rng) for _ in range(count))
-        return [Source(x, acoustics.reverberation(rng), level / count**0.5) for x in voices]
+        """The voices that stand out of a crowd's murmur. A far one is only a reverberant tail.
+
+        A near crowd has so many that each is well under any source that is labelled.
+        """
+        share = self.config.near_crowd_share
+        is_near = share > 0 and rng.random() < share
+        count = int(rng.integers(10, 17) if is_near else rng.integers(4, 9))
+        crowd = []
+        for _ in range(count):
+            voice = self.signals.voice(rng)
+            place = acoustics.place(rng, [], None) if is_near else acoustics.reverberation(rng)
+            crowd.append(Source(voice, place, level / count**0.5))
+        return crowd
 
     def _turn(self, rng: Generator) -> Array:
         start = rng.uniform(0.5, max(self.config.seconds - 1, 0.5))

@@ -34,6 +34,7 @@ class SceneConfig:
     measured_room_share: float = 0.0
     snr_db: tuple[float, float] = (0.0, 40.0)
     crowd_share: float = 0.0  # the noise is a crowd, up to as loud as the talkers
+    near_crowd_share: float = 0.0  # of crowds: they stand in the room, and are heard directly too
     rumble_share: float = 0.0  # with wind or ventilation besides, up to far louder than them
 
     # Heads and microphones

@@ -72,7 +72,7 @@ class Electronics:
 
 @dataclass(frozen=True)
 class ScenePlan:
-    """The voices of the `crowd` reach the microphones only as reverberation, and have no labels."""
+    """The voices of the `crowd` have no labels."""
 
     updates: int
     sources: list[Source]
