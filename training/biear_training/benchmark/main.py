@@ -26,6 +26,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--no-peers": {"action": "store_true", "help": "leave out the classical methods"},
     "--whisper": {"help": "its hub name or folder (default: openai/whisper-base)"},
     "--bfloat16": {"action": "store_true", "help": "run Whisper faster, if supported"},
+    "--beside": {"type": Path, "help": "also measure the checkout in this folder"},
     "--seed": {"type": int, "help": "(default: 0)"},
     "--first-listener": {"type": int, "help": "replay from this one"},
     "table": {"type": Path, "help": "a table of recordings; see docs/results.md"},
@@ -38,7 +39,7 @@ OPTIONS_OF_GATE = (
     *("--data", "--model", "--describer", "--separator", "--selecttsl"),
     *("--clap", "--whisper", "--bfloat16"),
 )
-OPTIONS_OF_ALL = (*OPTIONS_OF_GATE, "--split", "--scenes", "--minutes", "--count")
+OPTIONS_OF_ALL = (*OPTIONS_OF_GATE, "--split", "--scenes", "--minutes", "--count", "--beside")
 
 
 def main(argv: list[str] | None = None) -> int:

@@ -31,6 +31,7 @@ class Settings:
     whisper: str = "openai/whisper-base"
     bfloat16: bool = False
     table: Path | None = None
+    beside: Path | None = None
     seed: int = 0
     first_listener: int = 0
 

@@ -1,0 +1,201 @@
+"""What the listener costs in four set-ups: by stage, and beside another checkout."""
+
+import json
+import os
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from subprocess import PIPE, Popen
+from typing import IO, Any, NamedTuple, cast
+from unittest.mock import patch
+
+import numpy as np
+from tqdm import trange
+
+from biear_ros.diagnostics.monitor import Monitor
+from biear_ros.echo.stage import EchoStage
+from biear_ros.errors import BiearError
+from biear_ros.ingest.intake import Intake
+from biear_ros.localization.array_localizer import ArrayLocalizer
+from biear_ros.localization.pair_localizer import PairLocalizer
+from biear_ros.people.stage import PeopleStage
+from biear_ros.position.distance_estimator import DistanceEstimator
+from biear_ros.position.stage import PositionStage
+from biear_ros.prompts.selector import Selector
+from biear_ros.separation.stage import SeparationStage
+from biear_ros.tracking.track_classifier import TrackClassifier
+from biear_ros.tracking.tracker import Tracker
+from biear_ros.units import UPDATE_SECONDS, Array
+from biear_training.benchmark import cost_job
+from biear_training.benchmark.cost_scenes import PAIR, two_talkers
+from biear_training.benchmark.protocol import Case, Figures, Settings, Suite
+from biear_training.benchmark.shoeboxes import SQUARE, array_of
+from biear_training.benchmark.speed import memory_mb
+
+PROMPTS = ("a doorbell", "a smoke alarm", "a knock on a door", "glass breaking")
+REFERENCE_CHANNEL = 5
+STAGES: dict[str, list[tuple[type, str]]] = {
+    "intake": [(Intake, "push")],
+    "echo": [(EchoStage, "cancel")],
+    "monitor": [(Monitor, "check")],
+    "directions": [(PairLocalizer, "locate"), (ArrayLocalizer, "locate")],
+    "tracking": [(Tracker, "predict"), (Tracker, "update"), (Tracker, "report")],
+    "describer": [(TrackClassifier, "classify")],
+    "distances": [
+        (DistanceEstimator, "estimate"),
+        (PositionStage, "sight"),
+        (PositionStage, "placed"),
+    ],
+    "separation": [(SeparationStage, "update")],
+    "people": [(PeopleStage, "follow")],
+    "prompts": [(Selector, "listen"), (Selector, "update")],
+}
+
+
+class SetUp(NamedTuple):
+    """A whole conversation also has a reference, people and four prompts."""
+
+    head: str
+    utterances: bool = False
+    conversation: bool = False
+
+
+SET_UPS = {
+    "pair": SetUp(PAIR),
+    "array": SetUp(SQUARE),
+    "utterances": SetUp(SQUARE, utterances=True),
+    "conversation": SetUp(SQUARE, utterances=True, conversation=True),
+}
+
+
+def suite(settings: Settings) -> Suite:
+    """The size is in minutes."""
+    cases = {name: Case(partial(_measure, settings, x)) for name, x in SET_UPS.items()}
+    return cases | {"long": Case(partial(_endure, settings), share=30)}
+
+
+def _measure(settings: Settings, set_up: SetUp, minutes: int) -> Figures:
+    """Every figure is a percentage of one core, or a ratio of two."""
+    listener = cost_job.started(_settings(settings, set_up), set_up.utterances)
+    heard = cost_job.update_seconds(listener, _audio(settings, set_up, minutes))
+    ours: list[float] = []
+    theirs: list[float] = []
+    with ExitStack() as stack:
+        stages = stack.enter_context(_stage_seconds())
+        their_turn: Callable[[], list[float]] = list
+        if settings.beside:
+            # An older release may have no conversation, so that is set against its utterances.
+            plain = set_up._replace(conversation=False)
+            their_turn = stack.enter_context(_beside(settings, settings.beside, plain, minutes))
+        while turn := list(islice(heard, cost_job.TURN_UPDATES)):
+            ours += turn
+            theirs += their_turn()
+    figures = {"percent_of_one_core": _percent(ours)}
+    if theirs:
+        figures |= {"beside_percent": _percent(theirs), "ratio": _percent(ours) / _percent(theirs)}
+    return figures | {f"stages/{x}": 100 * stages[x] / listener.time for x in STAGES}
+
+
+def _endure(settings: Settings, minutes: int) -> Figures:
+    """Each minute has other talkers in another room. In every third, a microphone is dead."""
+    set_up, array = SET_UPS["conversation"], array_of(SQUARE)
+    listener = cost_job.started(_settings(settings, set_up), utterances=True)
+    scenes = [_minute(settings, set_up, x) for x in range(min(minutes, 7))]
+    before_mb = memory_mb("self")
+    seconds: list[float] = []
+    megabytes = []
+    for minute in trange(minutes, unit="minute", leave=False, disable=None):
+        audio = scenes[minute % len(scenes)].copy()
+        if minute % 3 == 2:
+            audio[:, array.channels[minute % len(array.channels)]] = 0
+        seconds += cost_job.update_seconds(listener, audio)
+        megabytes.append(memory_mb("self"))
+    milliseconds = 1000 * np.array(seconds[cost_job.WARM_UP_UPDATES :])
+    return {
+        "slowest_update_ms": float(milliseconds.max()),
+        "p99_update_ms": float(np.percentile(milliseconds, 99)),
+        "mb_grown_in_the_first_half": megabytes[(minutes - 1) // 2] - before_mb,
+        "mb_grown_in_the_second_half": megabytes[-1] - megabytes[(minutes - 1) // 2],
+    }
+
+
+def _audio(settings: Settings, set_up: SetUp, minutes: int) -> Array:
+    return np.concatenate([_minute(settings, set_up, x) for x in range(minutes)])
+
+
+def _minute(settings: Settings, set_up: SetUp, number: int) -> Array:
+    rng = np.random.default_rng((0, 30, number))
+    return two_talkers(settings.kit, set_up.head, rng, set_up.conversation)
+
+
+def _settings(settings: Settings, set_up: SetUp) -> dict[str, Any]:
+    if not set_up.conversation:
+        return {"head": set_up.head}
+    return {
+        "head": set_up.head,
+        "reference_channel": REFERENCE_CHANNEL,
+        "people": "session",
+        "prompts": PROMPTS,
+        "clap": settings.listener.clap,
+    }
+
+
+def _percent(update_seconds: list[float]) -> float:
+    return 100 * float(np.mean(update_seconds[cost_job.WARM_UP_UPDATES :])) / UPDATE_SECONDS
+
+
+@contextmanager
+def _beside(
+    settings: Settings, checkout: Path, set_up: SetUp, minutes: int
+) -> Iterator[Callable[[], list[float]]]:
+    """A function that lets another checkout take its turn, and gives its updates' times."""
+    if not (checkout / "biear_ros" / "listener.py").is_file():
+        raise BiearError(f"{checkout} is not a checkout of biear_ros.")
+    path = settings.scratch / "audio.npy"
+    np.save(path, _audio(settings, set_up, minutes))
+    job = {"settings": {"head": set_up.head}, "utterances": set_up.utterances, "audio": str(path)}
+    environment = os.environ | {"PYTHONPATH": str(checkout.resolve())}
+    command = [sys.executable, cost_job.__file__]
+    with Popen(command, stdin=PIPE, stdout=PIPE, env=environment, bufsize=0) as process:
+        requests, answers = cast(tuple[IO[bytes], IO[bytes]], (process.stdin, process.stdout))
+        requests.write(json.dumps(job).encode() + b"\n")
+
+        def turn() -> list[float]:
+            with suppress(BrokenPipeError):
+                requests.write(b"\n")
+            if not (answer := answers.readline()):
+                raise BiearError(f"The checkout {checkout} has failed, as it says above.")
+            return list(json.loads(answer))
+
+        yield turn
+
+
+@contextmanager
+def _stage_seconds() -> Iterator[Counter[str]]:
+    """Each stage's processor time within the block. A stage's call of itself counts once."""
+    seconds: Any = Counter()
+    running: set[str] = set()
+
+    def timed(stage: str, method: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*arguments: Any, **named: Any) -> Any:
+            if stage in running:
+                return method(*arguments, **named)
+            running.add(stage)
+            start = time.process_time()
+            result = method(*arguments, **named)
+            seconds[stage] += time.process_time() - start
+            running.remove(stage)
+            return result
+
+        return call
+
+    with ExitStack() as stack:
+        for stage, methods in STAGES.items():
+            for owner, name in methods:
+                stack.enter_context(patch.object(owner, name, timed(stage, getattr(owner, name))))
+        yield seconds
