@@ -9,7 +9,7 @@ import soundfile
 from biear_ros.calibration.writing import write_sofa
 from biear_ros.cli.main import main
 from biear_ros.config import CLAP_HUB_NAME
-from biear_ros.doctor import installation
+from biear_ros.doctor import speed
 from biear_ros.dsp import machines
 from biear_ros.errors import BiearError
 from biear_ros.models import clap_files, whisper_folder
@@ -176,7 +176,7 @@ def wav(tmp_path):
 def biear(capsys, monkeypatch):
     """Runs the command, and gives its status, output and error output."""
     # No test may depend on this computer's speed, which the doctor would judge.
-    monkeypatch.setattr(installation, "TOO_BUSY", math.inf)
+    monkeypatch.setattr(speed, "TOO_BUSY", math.inf)
 
     def run(*arguments):
         status = main([str(argument) for argument in arguments])

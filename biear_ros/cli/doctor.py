@@ -13,12 +13,11 @@ from biear_ros.audio.devices import choose
 from biear_ros.audio.pcm import Packet
 from biear_ros.cli.options import add_options, read_options
 from biear_ros.config import PRESETS_REFERENCE, StreamConfig
-from biear_ros.doctor import guided, installation, sound
+from biear_ros.doctor import guided, installation, sound, speed
 from biear_ros.doctor.finding import Finding
 from biear_ros.doctor.orientation import orientation
 from biear_ros.errors import BiearError, printable
 from biear_ros.ingest.recordings import read_packets, rechunk
-from biear_ros.listener import Listener
 from biear_ros.microphones.array_loading import device_channels, load_array, picked_settings
 from biear_ros.units import UPDATE_SECONDS
 
@@ -60,10 +59,11 @@ def execute(arguments: argparse.Namespace) -> None:
     if not sound.LEAST_SECONDS <= arguments.seconds <= 600:
         raise BiearError("--seconds must be from 1 to 600.")
     problems = 0
+    judges_audio = arguments.input or arguments.guided or arguments.device is not None
     for title, findings in {
         "Installation": installation.software(config),
         "Microphones": installation.devices(),
-        "Speed": _speed(config),
+        "Speed": _speed(config, with_set_ups=not judges_audio),
         "Audio": _with_warnings_as_notes(_audio(arguments, config)),
     }.items():
         print(title)
@@ -102,8 +102,10 @@ def _with_warnings_as_notes(findings: Iterator[Finding]) -> Iterator[Finding]:
         log.removeFilter(divert)
 
 
-def _speed(config: StreamConfig) -> Iterator[Finding]:
-    yield from installation.speed(Listener(replace(config, reference_channel=PRESETS_REFERENCE)))
+def _speed(config: StreamConfig, with_set_ups: bool) -> Iterator[Finding]:
+    yield speed.of_settings(replace(config, reference_channel=PRESETS_REFERENCE))
+    if with_set_ups:
+        yield from speed.of_set_ups(config.threads)
 
 
 def _audio(arguments: argparse.Namespace, config: StreamConfig) -> Iterator[Finding]:

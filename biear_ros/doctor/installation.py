@@ -1,28 +1,20 @@
-"""Checks of the software, the sound cards and this computer's speed."""
+"""Checks of the software and the sound cards."""
 
 import importlib
 import platform
-import time
 from collections.abc import Iterator
 from importlib.util import find_spec
-
-import numpy as np
 
 from biear_ros import __version__
 from biear_ros.audio.devices import inputs
 from biear_ros.config import ListenerConfig
 from biear_ros.doctor.finding import Finding
 from biear_ros.doctor.known_devices import head_advice
-from biear_ros.dsp.filters import convolve
 from biear_ros.errors import INSTALL_TORCH, BiearError
-from biear_ros.listener import Listener
 from biear_ros.models import clap_files, clap_folder
 from biear_ros.models.clap import Clap
 from biear_ros.models.clap_text import tokenizer
-from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, UPDATE_SECONDS, rays
 
-SPEED_UPDATES = 30
-BUSY, TOO_BUSY = 0.4, 0.8  # shares of real time; the node and more talkers take the rest
 ONE_LETTER_TOKENIZER = """{
     "version": "1.0", "added_tokens": [], "model": {"type": "BPE", "vocab": {"a": 0}, "merges": []}
 }"""
@@ -109,26 +101,3 @@ def devices() -> Iterator[Finding]:
         yield from head_advice(device["name"], channels)
     if not found:
         yield Finding("note", "None can record. Plug one in, and be in the group `audio`.")
-
-
-def speed(listener: Listener) -> Iterator[Finding]:
-    """By the wall clock, so that other programs count. It hears bursts from two sides."""
-    noise = np.random.default_rng(0).normal(0, 0.03, (2, SPEED_UPDATES * UPDATE_SAMPLES))
-    turn = np.arange(noise.shape[1]) // (SAMPLE_RATE // 8) % 2
-    bursts, channels = (noise[0] * turn, noise[1] * (1 - turn)), list(listener.intake.channels)
-    audio = np.random.default_rng(1).normal(0, 1e-3, (noise.shape[1], max(channels) + 1))
-    responses = listener.microphones.arriving(rays(np.array([30.0, -60.0])))
-    for burst, response in zip(bursts, responses, strict=True):
-        audio[:, channels] += convolve(burst, response).T
-    start = time.perf_counter()
-    listener.push(audio)
-    share = (time.perf_counter() - start) / (SPEED_UPDATES * UPDATE_SECONDS)
-    text = f"Listening takes {share:.0%} of one core."
-    if share < BUSY:
-        yield Finding("ok", f"{text} This computer keeps up.")
-    else:
-        yield Finding(
-            "note" if share < TOO_BUSY else "PROBLEM",
-            f"{text} The node may drop audio. Stop other programs, raise `threads`, or use the "
-            "model `default`.",
-        )
