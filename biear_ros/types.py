@@ -57,20 +57,27 @@ class Block:
     spare: Array = field(default_factory=lambda: np.zeros((0, UPDATE_SAMPLES), np.float32))
     spare_channels: tuple[int, ...] = ()
     past: Array | None = None  # the audio of the block before, in which its first frames begin
-    _spectra: dict[object, Array] = field(default_factory=dict, init=False, repr=False)
+    # This holds what has been computed from the audio, so that the stages share it.
+    derived: dict[object, Array] = field(default_factory=dict, init=False, repr=False)
 
     def after(self, before: "Block | None") -> "Block":
         """This block as the successor of another, or else of silence."""
-        return replace(self, past=before.audio if before else None)
+        past = before.audio if before else None
+        return self if past is self.past else replace(self, past=past)
 
     def spectra(self, framing: Framing, microphones: tuple[int, ...] | None = None) -> Array:
         """The STFT [microphones, frames, bins] of the frames that end in it, computed once."""
         key = (framing, microphones)
-        if key not in self._spectra:
+        if key not in self.derived:
             past = np.zeros_like(self.audio) if self.past is None else self.past
             rows = list(microphones) if microphones else slice(None)
-            self._spectra[key] = framing.continued(past[rows], self.audio[rows])
-        return self._spectra[key]
+            self.derived[key] = framing.continued(past[rows], self.audio[rows])
+        return self.derived[key]
+
+    def with_past(self, samples: int) -> Array:
+        """The audio, after this many samples of the block before."""
+        past = np.zeros_like(self.audio) if self.past is None else self.past
+        return np.concatenate([past[:, -samples:], self.audio], axis=1)
 
     @property
     def time(self) -> float:

@@ -54,6 +54,10 @@ def distance_index(metres: Any) -> Array:
 
 def rays(azimuth_deg: Array | float, elevation_deg: Array | float = 0.0) -> Array:
     """Unit vectors [..., 3] towards these directions."""
-    azimuth, elevation = np.broadcast_arrays(np.radians(azimuth_deg), np.radians(elevation_deg))
+    azimuth, elevation = np.radians(azimuth_deg), np.radians(elevation_deg)
     flat = np.cos(elevation)
-    return np.stack([flat * np.cos(azimuth), flat * np.sin(azimuth), np.sin(elevation)], axis=-1)
+    ahead = flat * np.cos(azimuth)
+    vectors = np.empty((*ahead.shape, 3), ahead.dtype)
+    vectors[..., 0], vectors[..., 1] = ahead, flat * np.sin(azimuth)
+    vectors[..., 2] = np.sin(elevation)
+    return vectors

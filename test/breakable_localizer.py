@@ -20,7 +20,7 @@ from biear_ros.separation.stage import SeparationStage
 PARTS = {
     Listener: ("__init__", "reset", "end_utterances", "set_prompts", "retune", "close"),
     SeparationStage: ("update",),
-    SourceStream: ("step",),
+    SourceStream: ("call",),
     type(MAKER): ("speaker_array",),
     markers: ("markers",),
     AudioInput: ("read",),

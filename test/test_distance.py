@@ -79,10 +79,9 @@ def test_a_class_that_is_only_a_hedge_between_its_neighbours_is_not_named():
 
 
 def test_level_changes_show_a_decay():
-    changes, counts = LevelChanges(), 0
     levels_db = np.concatenate([np.full(5, -80), np.full(5, 0), -3 * np.arange(1, 11)])
-    for frames in np.split(10 ** (levels_db[:, None] / 10) * np.ones(len(HERTZ)), 4):
-        counts = counts + changes.counts(frames)
+    powers = 10 ** (levels_db.reshape(4, 5, 1) / 10) * np.ones(len(HERTZ))
+    counts = LevelChanges().of(powers).counts.sum(axis=0)
     # Of the changes over one frame, ten are falls of 3 dB, and four are none.
     assert counts[0, 0].tolist() == [0, 0, 0, 0, 0, 0, 0, 10, 4, 0, 0]
 

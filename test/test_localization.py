@@ -6,7 +6,6 @@ from scipy.special import logit
 
 from biear_ros import Listener, ListenerConfig
 from biear_ros.dsp import machines
-from biear_ros.dsp.stft import stft
 from biear_ros.localization.balance import ChannelBalance
 from biear_ros.localization.engines import OnnxEngine
 from biear_ros.localization.idle_gate import IdleGate
@@ -24,7 +23,7 @@ def learned(audio, head):
     """The correction after each block."""
     balance, corrections = ChannelBalance(head), []
     for block in np.split(audio.T, len(audio) // 1600, axis=1):
-        balance.learn(stft(block, np.hanning(321)[:-1], 160))
+        balance.learn(block)
         corrections.append(balance.correction_db)
     return np.array(corrections)
 

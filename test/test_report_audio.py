@@ -24,8 +24,8 @@ NOTHING = Update(time=0, speakers=(), sounds=(), targets=(), q=NO_Q, problem="",
 @pytest.fixture
 def separated_updates(monkeypatch):
     """Has an entry for each 100 ms of a track that the real separator works on."""
-    calls, step = [], SourceStream.step
-    monkeypatch.setattr(SourceStream, "step", lambda *x: calls.append(1) or step(*x))
+    calls, step = [], SourceStream.call
+    monkeypatch.setattr(SourceStream, "call", lambda *x: calls.append(1) or step(*x))
     return calls
 
 

@@ -153,6 +153,14 @@ def test_noise_has_the_level_that_the_recipe_asks_for(planner):
         assert -14 <= 20 * rendered(crowded, rng)[1].sound.std().log10() <= 4
 
 
+def test_a_near_crowd_has_many_voices_with_direct_paths(planner):
+    crowded = {"source_count_shares": (1,), "anechoic_share": 0, "crowd_share": 1}
+    [rng] = generators(1)
+    far, near = (rendered(planner(**crowded, near_crowd_share=x), rng)[0].crowd for x in (0, 1))
+    assert len(far) < 10 <= len(near)
+    assert len({x.place.azimuths[0] for x in near}) == len(near)
+
+
 def test_rumble_is_low_and_ventilation_is_alike_in_both_ears_but_wind_is_not(planner):
     source, coherences = planner(), []
     for rng in generators(10):

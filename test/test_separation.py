@@ -167,9 +167,9 @@ def test_digital_silence_before_a_talker_does_no_harm():
 
 
 def test_nothing_is_separated_that_nobody_uses(two_talkers, monkeypatch):
-    steps, step = [], separator.SourceStream.step
+    steps, step = [], separator.SourceStream.call
     monkeypatch.setattr(
-        separator.SourceStream, "step", lambda self, *x: steps.append(self) or step(self, *x)
+        separator.SourceStream, "call", lambda self, *x: steps.append(self) or step(self, *x)
     )
     listener = Listener(ListenerConfig(focus="1"))
     assert listener.push(two_talkers[: 2 * RATE])[-1].focus is None
@@ -183,9 +183,10 @@ def test_the_onnx_stream_equals_the_checkpoint_on_the_whole_clip(two_talkers):
     from biear_training.training.separator_losses import spectra_of
 
     audio = np.vstack([np.zeros((1600, 2), np.float32), two_talkers[:14400]]).T.copy()
-    stream = separator.SourceStream(separator.Separator(ListenerConfig(), generic()), (50, 0))
+    streamed = separator.Separator(ListenerConfig(), generic())
+    aims = {separator.SourceStream(streamed, (50, 0)): separator.Aim((50, 0), [(-30, 0)], 1.0)}
     blocks = Intake(()).push(audio.T, RATE)
-    pieces = [stream.step(block, (50, 0), [(-30, 0)], 1.0) for block in blocks]
+    pieces = [streamed.step(block, aims)[0] for block in blocks]
 
     model, _ = load_checkpoint(SEPARATOR_CHECKPOINT)
     spectra = spectra_of(torch.from_numpy(audio)[:, None])

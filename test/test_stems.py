@@ -12,7 +12,8 @@ def starts(*levels):
     """The updates in which a sound begins, in a stem that sounds where its level is above one."""
     stem, found = Stem(), set()
     for number, level in enumerate(levels, 1):
-        stem.add(number, np.full((2, 4, 401), level, np.complex64), float(level > 1))
+        spectra = np.full((2, 4, 401), level, np.complex64)
+        stem.add(number, spectra, np.abs(spectra) ** 2, np.ones((4, 401)), float(level > 1))
         found.add(stem.since)
     return sorted(x for x in found if x > 0)
 
@@ -45,7 +46,7 @@ def test_a_tone_over_a_talker_is_new_and_each_stem_keeps_its_own_part():
     stems, new = split(talker + tone[:, None])
     assert 31 <= min(x for x in new if x > 12) <= 34
     span = slice(56_000, 72_000)
-    other, speech = (x.samples(span.start, span.stop) for x in (stems.other, stems.speech))
+    other, speech = (x.audio.samples(span.start, span.stop) for x in (stems.other, stems.speech))
     assert np.corrcoef(other, tone[span])[0, 1] > 0.85
     assert np.corrcoef(speech, talker[span, 0])[0, 1] > 0.85
 

@@ -47,7 +47,7 @@ def channel_fault(audio: Array, channels: tuple[int, ...]) -> str:
     if powers.min() < DEAD_RATIO * powers.max():
         silent = (channels or (0, 1))[int(powers.argmin())]
         return f"Channel {silent} is silent. Name the raw microphones with --channels."
-    if len(audio) == 2 and twins_of(audio, powers, 0):
+    if len(audio) == 2 and twins_of(audio, powers.tolist(), 0):
         return "Both channels are identical. Record in stereo, or name two with --channels."
     return ""
 

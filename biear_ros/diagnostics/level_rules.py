@@ -4,6 +4,8 @@ A rule gives the cause if it sees its fault, "" if it sees that the fault is abs
 this audio cannot show it.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from biear_ros.diagnostics.measurements import Levels, powers_of
@@ -20,7 +22,7 @@ WRAPPED_SHARE = 0.001  # of a block's samples
 
 def silent(levels: Levels, microphone: int) -> str | None:
     """Far quieter than the loudest microphone that is in use."""
-    loudest = np.delete(levels.powers, levels.left_out).max(initial=0)
+    loudest = max((y for x, y in enumerate(levels.powers) if x not in levels.left_out), default=0)
     if loudest < AUDIBLE_POWER:
         return None
     if levels.powers[microphone] < DEAD_RATIO * loudest:
@@ -37,11 +39,10 @@ def doubled(levels: Levels, microphone: int) -> str | None:
     return identical_to(levels.layout.names, microphone, twins[0]) if twins else ""
 
 
-def twins_of(audio: Array, powers: Array, channel: int) -> list[int]:
+def twins_of(audio: Array, powers: Sequence[float], channel: int) -> list[int]:
     """The other channels of some audio that have the same samples as this one."""
     own = powers[channel]
-    as_loud = np.flatnonzero(np.abs(powers - own) < 0.01 * own).tolist()
-    others = (x for x in as_loud if x != channel)
+    others = (x for x, power in enumerate(powers) if x != channel and abs(power - own) < 0.01 * own)
     return [x for x in others if powers_of(audio[x] - audio[channel]) < COPY_RATIO * own]
 
 
@@ -54,9 +55,9 @@ def identical_to(names: list[str], one: int, other: int) -> str:
 def elsewhere(levels: Levels) -> str | None:
     """Nothing in any of the head's channels, while other channels of the device carry sound."""
     block = levels.block
-    if levels.powers.max() > DEAD_POWER:
+    if max(levels.powers) > DEAD_POWER:
         return ""
-    least = max(levels.powers.max() / DEAD_RATIO, AUDIBLE_POWER)
+    least = max(max(levels.powers) / DEAD_RATIO, AUDIBLE_POWER)
     live = np.compress(powers_of(block.spare) > least, block.spare_channels)
     if not len(live):
         return None
@@ -65,7 +66,7 @@ def elsewhere(levels: Levels) -> str | None:
 
 def saturated(levels: Levels) -> str:
     """Samples near full scale count too, since resampling leaves a ripple on the flat tops."""
-    if levels.powers.max() < SATURATED_SHARE / 2:
+    if max(levels.powers) < SATURATED_SHARE / 2:
         return ""
     share = np.mean(np.abs(np.abs(levels.block.audio) - 1) < 0.1)
     return "The audio is clipping too hard for directions." if share > SATURATED_SHARE else ""

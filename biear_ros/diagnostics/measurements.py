@@ -27,20 +27,20 @@ class Levels:
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
-        self._powers: deque[Array] = deque(maxlen=RECENT_BLOCKS)
+        self._powers: deque[list[float]] = deque(maxlen=RECENT_BLOCKS)
         self._clipped_seconds: deque[float] = deque(maxlen=RECENT_BLOCKS)
 
     def add(self, block: Block, left_out: list[int]) -> None:
         """Take in another block."""
         self.block, self.left_out = block, left_out
-        self.powers = powers_of(block.audio)
+        self.powers: list[float] = powers_of(block.audio).tolist()
         self._powers.append(self.powers)
         self._clipped_seconds.append(block.clipped_seconds)
 
     @property
     def recent_db(self) -> Array:
         """Each microphone's level in the last second."""
-        powers = self._powers or [np.zeros(len(self.layout.names))]
+        powers = self._powers or [[0.0] * len(self.layout.names)]
         return 10 * np.log10(np.mean(powers, axis=0) + 1e-12)
 
     @property

@@ -4,13 +4,14 @@ They answer as the rules of level_rules.py do.
 """
 
 import math
+from statistics import median
 
 import numpy as np
 
 from biear_ros.diagnostics.level_rules import identical_to
 from biear_ros.diagnostics.measurements import Sound
 from biear_ros.diagnostics.window import BASS, band
-from biear_ros.units import WINDOW
+from biear_ros.units import Array
 
 STEADY_DB, LIVELY_DB = 3.5, 8.0  # swings of the level
 CHANCE_COHERENCE = 0.3  # Unrelated signals reach 0.2 in a window.
@@ -49,11 +50,11 @@ def copied(sound: Sound, microphone: int) -> str | None:
     window = sound.window
     others = [x for x in range(len(sound.layout.names)) if x != microphone]
     twin = max(others, key=lambda x: abs(window.at_no_delay[microphone, x]))
-    own, other = np.diff(window.audio[[microphone, twin]].reshape(2, -1, WINDOW)) / math.sqrt(2)
+    own, other = window.slopes[microphone], window.slopes[twin]
     gain = np.vdot(own, other) / (np.vdot(other, other) + 1e-20)
-    differences = np.mean((own - gain * other) ** 2, axis=1)  # in each frame
-    usual, loudest = np.median(differences), np.mean(own**2, axis=1).max()
-    if differences.max() > 1.6 * usual + 1e-4 * loudest:
+    differences = _frame_powers(own - gain * other)
+    usual, loudest = median(differences), max(_frame_powers(own))
+    if max(differences) > 1.6 * usual + 1e-4 * loudest:
         return ""
     if loudest < 300 * usual:  # The echoes of so faint a sound may lie under the noise.
         return None
@@ -63,6 +64,10 @@ def copied(sound: Sound, microphone: int) -> str | None:
     return (
         identical_to(sound.layout.names, microphone, twin) if shared_pauses or shared_room else ""
     )
+
+
+def _frame_powers(frames: Array) -> list[float]:
+    return list((np.einsum("ft,ft->f", frames, frames) / frames.shape[1]).tolist())
 
 
 def late(sound: Sound, microphone: int) -> str | None:
@@ -114,7 +119,7 @@ def inverted(sound: Sound, microphone: int) -> str | None:
 def unrelated(sound: Sound, microphone: int) -> str | None:
     """It does not hear the onsets that at least two others agree on."""
     others, peaks = sound.others(microphone), sound.reachable_peaks
-    usual = np.median(peaks[np.ix_(others, others)].max(axis=1))
+    usual = median(peaks[others][:, others].max(axis=1).tolist())
     if not sound.window.clear(usual):
         return None
     own = peaks[microphone, others].max()
@@ -126,12 +131,15 @@ def unrelated(sound: Sound, microphone: int) -> str | None:
 def weak(sound: Sound, microphone: int) -> str | None:
     """Quieter than any head explains, and than the listener balances by itself."""
     window, others = sound.window, sound.others(microphone)
-    levels_db = np.array([window.mean_db(window.loud, bins) for bins in (BASS, band(800, 2000))])
-    bass_db, higher_db = np.median(levels_db[:, others], axis=1) - levels_db[:, microphone]
-    if bass_db < WEAK_DB:
+
+    def loss_db(bins: slice) -> float:
+        levels_db: list[float] = window.mean_db(window.loud, bins).tolist()
+        return median(levels_db[x] for x in others) - levels_db[microphone]
+
+    if (bass_db := loss_db(BASS)) < WEAK_DB:
         return ""
     # A low tone may vanish at one microphone, in a standing wave. A low gain shows higher up too.
-    if not (higher_db > bass_db / 2 and _shares_sound(sound, microphone)):
+    if not (loss_db(band(800, 2000)) > bass_db / 2 and _shares_sound(sound, microphone)):
         return None
     return f"{sound.layout.names[microphone]} is about {bass_db:.0f} dB weaker than it should be."
 
@@ -148,6 +156,8 @@ def muffled(sound: Sound, microphone: int) -> str | None:
         brightness_db[others] - brightness_db[microphone],
         treble_db[others] - treble_db[microphone] + MUFFLED_DB,
     )
+    if median(losses_db.tolist()) < MUFFLED_DB:
+        return ""
     limits_db = []
     for other in others:
         stated_s = sound.layout.stated_delays_s[other, microphone]
@@ -158,7 +168,7 @@ def muffled(sound: Sound, microphone: int) -> str | None:
         limits_db.append(max(MUFFLED_DB, HARMLESS_DB_PER_S * stated_s) + shadow_db)
     if np.median(losses_db - limits_db) > 0:
         return f"{sound.layout.names[microphone]} is muffled: it has lost much of its treble."
-    return "" if np.median(losses_db) < MUFFLED_DB else None
+    return None
 
 
 def gated(sound: Sound, microphone: int) -> str | None:
@@ -177,4 +187,4 @@ def gated(sound: Sound, microphone: int) -> str | None:
 
 def _shares_sound(sound: Sound, microphone: int) -> bool:
     coherences = sound.window.coherences[microphone, sound.others(microphone)]
-    return bool(np.median(coherences) > CHANCE_COHERENCE)
+    return bool(median(coherences.tolist()) > CHANCE_COHERENCE)

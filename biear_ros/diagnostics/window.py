@@ -6,7 +6,7 @@ of pairs, [a, b] compares the microphone `a` with `b`. A delay is the seconds by
 """
 
 import math
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from scipy import fft
@@ -14,7 +14,7 @@ from scipy import fft
 from biear_ros.dsp.cues import power
 from biear_ros.dsp.gcc import cross_correlation, phase_transform
 from biear_ros.dsp.stft import hann, stft
-from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, Array
+from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, WINDOW, Array
 
 WINDOW_SAMPLES = 5 * UPDATE_SAMPLES
 FRAME_SAMPLES = 256
@@ -36,6 +36,7 @@ _LONG_SPEECH = (_LONG_HERTZ > 100) & (_LONG_HERTZ < 7000)
 _LONG_BASS = _LONG_SPEECH & (_LONG_HERTZ < 400)
 
 
+@cache
 def band(low_hz: float, high_hz: float) -> slice:
     """The bins from one frequency up to another."""
     return slice(*np.searchsorted(HERTZ, [low_hz, high_hz]))
@@ -49,12 +50,13 @@ class Window:
 
     def __init__(self, audio: Array, trusted: list[int]) -> None:
         self.audio = audio
+        self._means_db: dict[tuple[int, int, int], tuple[Array, Array]] = {}  # with their cells
         spectra = stft(audio, _TAPER, FRAME_SAMPLES // 2, remove_dc=True)
         powers = power(spectra) + 1e-18
         level = powers[trusted].mean(axis=0)
         level += 1e-7 * level.max()  # Fainter cells may hold only the taper's leakage.
         floor = level[1:].reshape(-1, _PAST_FRAMES, len(HERTZ)).mean(axis=1).min(axis=0)
-        before = np.max([level[:-_PAST_FRAMES], level[2:-4], level[4:-2]], axis=0)
+        before = np.maximum(np.maximum(level[:-_PAST_FRAMES], level[2:-4]), level[4:-2])
 
         # All of these are [..., frames, bins], without the first frames, which have no past.
         self.spectra, self.powers = spectra[:, _PAST_FRAMES:], powers[:, _PAST_FRAMES:]
@@ -74,6 +76,11 @@ class Window:
     def phasors(self) -> Array:
         """[channels, frames, bins]."""
         return self.spectra * (1 / np.sqrt(self.powers))
+
+    @cached_property
+    def slopes(self) -> Array:
+        """The differences of neighbouring samples [channels, frames, samples], which have no DC."""
+        return np.diff(self.audio.reshape(len(self.audio), -1, WINDOW)) / math.sqrt(2)
 
     @cached_property
     def levels_db(self) -> Array:
@@ -128,8 +135,12 @@ class Window:
 
     def mean_db(self, cells: Array, bins: slice) -> Array:
         """Each channel's mean level in some cells, or NaN if they are few."""
-        levels_db = self.levels_db[..., bins][:, cells[:, bins]]
-        return np.array([_mean(own) for own in levels_db])
+        key = (id(cells), bins.start, bins.stop)
+        if key not in self._means_db:  # The rules ask for the same for each microphone.
+            count = np.count_nonzero(cells[:, bins])
+            sums = (self.levels_db[..., bins] * cells[:, bins]).sum(axis=(1, 2), dtype=float)
+            self._means_db[key] = (cells, sums / count if count >= MIN_CELLS else sums * math.nan)
+        return self._means_db[key][1]
 
     def shadow_db(self, a: int, b: int) -> float:
         """How much more treble the direct sound has at `a` than at `b`. Unequal gains cancel."""
@@ -176,4 +187,4 @@ def pair_sums(spectra: Array) -> Array:
 
 
 def _mean(values: Array) -> float:
-    return float(values.mean()) if len(values) >= MIN_CELLS else math.nan
+    return float(values.sum()) / len(values) if len(values) >= MIN_CELLS else math.nan

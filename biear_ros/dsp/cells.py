@@ -20,6 +20,7 @@ _RANGES = ((1, 97, 1), (97, 209, 2), (209, 401, 4))  # first bin, last bin + 1, 
 WIDTHS = np.concatenate([np.full((end - first) // width, width) for first, end, width in _RANGES])
 CELLS = len(WIDTHS)
 CELL_OF_BIN = np.repeat(np.arange(CELLS), WIDTHS)  # for the bins from 1 on
+CELL_OF_ANY_BIN = np.append(0, CELL_OF_BIN)
 _STARTS = np.cumsum(WIDTHS) - WIDTHS
 
 
@@ -37,6 +38,8 @@ def covariance(spectra: Any, library: Any = np) -> Any:
     left, right = power(spectra)
     cross = 2 * spectra[0] * spectra[1].conj()
     parts = library.stack([left + right, cross.real, cross.imag, left - right], -2)
+    if library is np:
+        return summed(parts[..., 1:])
     cells = [
         sum(parts[..., first + offset : end : width] for offset in range(width))
         for first, end, width in _RANGES

@@ -14,11 +14,14 @@ class PeakHold:
 
     def before(self, powers: Array) -> Array:
         """For each of some more frames [frames, bins], what the earlier frames have left."""
-        left = np.empty_like(powers)
-        for frame, now in enumerate(powers):
-            left[frame] = self._held
-            self._held = np.maximum(now, self._held) * self._keep
-        return left
+        left = np.empty((len(powers) + 1, *powers.shape[1:]), powers.dtype)
+        left[0], left[1:] = self._held, self._keep * powers
+        reach = 1  # Each round doubles the number of frames over which a peak has been held.
+        while reach < len(left):
+            np.maximum(left[reach:], self._keep**reach * left[:-reach], out=left[reach:])
+            reach *= 2
+        self._held = left[-1]
+        return left[:-1]
 
 
 def previous_frame(powers: Array) -> Array:

@@ -15,7 +15,11 @@ def hann(size: int) -> Array:
 
 def stft(audio: Array, window: Array, hop: int, remove_dc: bool = False) -> Array:
     """Complex spectra [..., frames, bins] of audio [..., samples], without padding."""
-    frames = np.lib.stride_tricks.sliding_window_view(audio, len(window), axis=-1)[..., ::hop, :]
+    audio = np.ascontiguousarray(audio)
+    # This view is that of `sliding_window_view`, whose checks cost as much as a block's FFT.
+    shape = (*audio.shape[:-1], (audio.shape[-1] - len(window)) // hop + 1, len(window))
+    strides = (*audio.strides[:-1], hop * audio.itemsize, audio.itemsize)
+    frames: Array = np.ndarray(shape, audio.dtype, audio, strides=strides)
     if remove_dc:
         frames = frames - frames.mean(axis=-1, keepdims=True)
     return fft.rfft(frames * window)

@@ -13,6 +13,7 @@ from biear_ros.echo.cues import SPREADING, WINDOW, Residual, ResidualCues
 from biear_ros.echo.linear import HOP
 from biear_ros.models.card import SUPPRESSOR_CHECKPOINT
 from biear_ros.models.onnx_twin import open_shipped
+from biear_ros.models.streaming import StreamingNetwork
 from biear_ros.units import UPDATE_SAMPLES, Array
 
 OPENING, STAYING_OPEN = 0.8, 0.4  # the probability that something else sounds too
@@ -25,10 +26,8 @@ class Suppressor:
 
     def __init__(self, earlier: list[Array], threads: int) -> None:
         self._cues, self._rng = ResidualCues(earlier), np.random.default_rng(0)
-        self._session = open_shipped(SUPPRESSOR_CHECKPOINT, threads)
-        self._state = {
-            x.name: np.zeros(x.shape, np.float32) for x in self._session.get_inputs()[1:]
-        }
+        self._network = StreamingNetwork(open_shipped(SUPPRESSOR_CHECKPOINT, threads))
+        self._state = self._network.initial_state()
         self._open_updates = 0
         self._last_frame = (earlier[-1][:, None, -2 * HOP :] * WINDOW**2).astype(np.float32)
 
@@ -44,9 +43,8 @@ class Suppressor:
         this near would get a track.
         """
         residual = self._cues.of(cancelled)
-        logits, *state = self._session.run(None, {"cues": residual.features[None], **self._state})
-        self._state = dict(zip(self._state, state, strict=True))
-        gains, others = expit(logits[0, :, :-1]), expit(logits[0, 1:, -1])
+        [logits] = self._network.step({"cues": residual.features[None]}, self._state)
+        gains, others = expit(logits[:, :-1]), expit(logits[1:, -1])
         opens = np.sort(others)[-2] > (STAYING_OPEN if self._open_updates else OPENING)
         self._open_updates = HANGOVER_UPDATES if opens else max(self._open_updates - 1, 0)
         strict = self._frames(residual, gains**STRICT_EXPONENT)

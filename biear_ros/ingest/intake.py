@@ -31,7 +31,8 @@ AT_THE_ORIGIN = Pose(0, 0, 0)
 class Intake:
     """Its methods are the listener's, and give a block where that gives an update."""
 
-    _waiting: list[Array]
+    _chunks: list[Array]  # as they came, from `_first_frame` on
+    _waiting: list[Array]  # converted, but too short for a block
     _resampler: soxr.ResampleStream | None
 
     def __init__(
@@ -61,7 +62,7 @@ class Intake:
         self.self_speech_tail = self_speech_tail
         self._spoke_from, self._spoke_until = 0.0, -math.inf
         self._rate = SAMPLE_RATE
-        self._blocks = 0
+        self._blocks = self._first_frame = 0
         self.time = 0.0
         self.damaged, self.clipped_seconds = 0, 0.0  # the sums over all blocks so far
         # Damaged, clipped and wrapped samples are counted here by the number of their block.
@@ -76,42 +77,59 @@ class Intake:
         """The blocks that these samples complete."""
         samples = np.asarray(samples)
         check_samples(samples, sample_rate)
-        columns = self._columns_of(samples)
+        columns = self._columns_of(samples.shape[1] if samples.ndim == 2 else 1)
         blocks = []
         if (sample_rate, columns) != (self._rate, self._columns):
             blocks = self.flush()
             self._rate = sample_rate
             self._take(columns)
-        with np.errstate(all="ignore"):
-            ears = as_floats(samples.take(columns, axis=1)).astype(np.float32, copy=False)
+        if self._chunks and self._chunks[0].dtype != samples.dtype:
+            blocks += self._convert()
         start = self.time
-        self.time += len(ears) / sample_rate
+        if not self._chunks:
+            self._first_frame = round(start * sample_rate)
+        self._chunks.append(samples.take(columns, axis=1))
+        self.time += len(samples) / sample_rate
         if robot_speaking:
             if self._spoke_until + self.self_speech_tail <= self._blocks * UPDATE_SECONDS:
                 self._spoke_from = start
             self._spoke_until = self.time
-        ears = self._checked(ears, round(start * sample_rate))
-        if sample_rate != SAMPLE_RATE:
+        # A hundred chunks may come in a second, so they wait until they could complete a block.
+        samples_missing = (self._blocks + 1) * UPDATE_SAMPLES - self.time * SAMPLE_RATE
+        return blocks + self._convert() if samples_missing < 2 or not len(samples) else blocks
+
+    def _convert(self) -> list[Block]:
+        """The blocks that the chunks complete, once they are floats at our rate."""
+        chunks, self._chunks = self._chunks, []
+        if not chunks:
+            return []
+        with np.errstate(all="ignore"):
+            ears = as_floats(np.concatenate(chunks)).astype(np.float32, copy=False)
+        ears = self._checked(ears, self._first_frame)
+        if self._rate != SAMPLE_RATE:
             self._resampler = self._resampler or soxr.ResampleStream(
-                sample_rate, SAMPLE_RATE, self._width
+                self._rate, SAMPLE_RATE, self._width
             )
             ears = self._resampler.resample_chunk(ears)
-        return blocks + self._cut(ears)
+        return self._cut(ears)
 
     def flush(self) -> list[Block]:
         """The blocks that the resampler's last samples complete."""
+        blocks = self._convert()
         resampler, self._resampler = self._resampler, None
         nothing = np.zeros((0, self._width), np.float32)
-        return self._cut(resampler.resample_chunk(nothing, last=True) if resampler else nothing)
+        last = resampler.resample_chunk(nothing, last=True) if resampler else nothing
+        return blocks + self._cut(last)
 
     @property
     def remainder(self) -> Array:
         """The audio [microphones, samples] that is too short to make another block."""
+        self._convert()
         return np.concatenate(self._waiting).T[: self._ear_count]
 
     def reset(self) -> None:
         """Silence stands in for what has been pushed and not yet given, so that time stays true."""
-        self._resampler = None
+        self._resampler, self._chunks = None, []
         self._evidence_yaw: float | None = None
         self._past: Array | None = None
         self._last_frame = np.zeros((1, self._ear_count), np.float32)
@@ -119,8 +137,7 @@ class Intake:
         self._waiting = [np.zeros((max(unheard, 0), self._width), np.float32)]
         self._count = len(self._waiting[0])
 
-    def _columns_of(self, samples: Array) -> tuple[int, ...]:
-        count = samples.shape[1] if samples.ndim == 2 else 1
+    def _columns_of(self, count: int) -> tuple[int, ...]:
         ears = self._choose(count)
         spare = [x for x in range(count) if x not in ears]
         beyond = [x for x in spare[MAX_SPARE_CHANNELS:] if x == self.reference_channel]
@@ -157,7 +174,6 @@ class Intake:
         return Counter(np.maximum(numbers, self._blocks + 1).tolist())
 
     def _cut(self, ears: Array) -> list[Block]:
-        """A short chunk is only put aside, since a hundred of them may come in a second."""
         if len(ears):
             self._waiting.append(ears)
             self._count += len(ears)

@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from biear_ros.config import ListenerConfig
 from biear_ros.localization.array_votes import ArrayVotes
-from biear_ros.localization.pair_localizer import PairLocalizer
+from biear_ros.localization.pair_localizer import PairLocalizer, locate_together
 from biear_ros.localization.peaks import FAINTEST, LOCAL_PEAK, MAX_SOURCES, SEPARATION_DEG
 from biear_ros.localization.state_rotation import KEPT
 from biear_ros.microphones.array import MicArray
@@ -19,6 +19,7 @@ from biear_ros.microphones.pairs import listening_pairs
 from biear_ros.models import io
 from biear_ros.models.card import FUSION_CHECKPOINT
 from biear_ros.models.onnx_twin import open_shipped
+from biear_ros.models.streaming import StreamingNetwork
 from biear_ros.types import Block, Detection
 from biear_ros.units import Array, fold, wrap
 
@@ -79,10 +80,9 @@ class ArrayEvidence:
         self, block: Block, known: list[float], usable: bool = True, may_rest: bool = True
     ) -> ArrayInputs:
         """Hear a block. `known` holds the azimuths of the tracks, in the frame of the array."""
-        answers = []
-        for pair, localizer in zip(self.pairs, self._localizers, strict=True):
-            own = replace(block, audio=block.audio[list(pair.ears)])
-            answers.append(localizer.locate(own, usable, [pair.azimuth(x) for x in known]))
+        blocks = [replace(block, audio=block.audio[list(pair.ears)]) for pair in self.pairs]
+        own_known = [[pair.azimuth(x) for x in known] for pair in self.pairs]
+        answers = locate_together(self._localizers, blocks, usable, own_known)
         detections, q = [found for _, found, _ in answers], answers[0][2]
         if may_rest and all(localizer.idled for localizer in self._localizers):
             self._votes.skip(block.audio)
@@ -97,7 +97,7 @@ class ArrayLocalizer:
         self.head = array
         self._evidence = ArrayEvidence(config, array)
         self._evidence.prepare(array.standby_pairs)
-        self._session = open_shipped(FUSION_CHECKPOINT, config.threads)
+        self._fusion = StreamingNetwork(open_shipped(FUSION_CHECKPOINT, config.threads))
         self._forget_directions()
 
     def reset(self) -> None:
@@ -116,8 +116,7 @@ class ArrayLocalizer:
         self._evidence.rebalance()
 
     def _forget_directions(self) -> None:
-        states = self._session.get_inputs()[len(io.FUSION_INPUTS) :]
-        self._state = {x.name: np.zeros(x.shape, np.float32) for x in states}
+        self._state = self._fusion.initial_state()
         self._onset_votes = np.zeros((len(io.ARRAY_AZIMUTHS), len(io.ARRAY_ELEVATIONS)))
         self._unturned = 0.0
         self._last: list[Detection] = []
@@ -131,9 +130,8 @@ class ArrayLocalizer:
         evidence = self._evidence.of(block.for_directions or block, in_the_array, usable)
         if evidence.maps is not None:
             inputs = {"maps": evidence.maps[None, None], "traits": self._evidence.traits[None]}
-            fields, *state = self._session.run(None, inputs | self._state)
-            self._state = dict(zip(self._state, state, strict=True))
-            found = peaks(fields[0, 0], self.head)
+            [fields] = self._fusion.step(inputs, self._state)
+            found = peaks(fields[0], self.head)
             if self.head.hears_elevation and not self.head.flat:
                 onset_votes = evidence.maps[..., : io.VOTE_BANDS].sum(axis=-1)
                 self._onset_votes = VOTE_MEMORY * self._onset_votes + onset_votes
@@ -169,17 +167,15 @@ class ArrayLocalizer:
         said: list[list[Detection]] = [[] for _ in found]
         for pair, own in zip(self._evidence.pairs, evidence.detections, strict=True):
             directions = ((x.azimuth + self.head.facing_deg, x.elevation) for x in found)
-            sines = np.array([_sine(pair.azimuth(*direction)) for direction in directions])
+            sines = [_sine(pair.azimuth(*direction)) for direction in directions]
             for detection in own:
-                near = np.flatnonzero(np.abs(sines - _sine(detection.azimuth)) < NEAR_SINE)
-                if len(near):
+                sine = _sine(detection.azimuth)
+                if near := [n for n, x in enumerate(sines) if abs(x - sine) < NEAR_SINE]:
                     said[near[0]].append(detection)
         described = []
         for detection, own in zip(found, said, strict=True):
             if own:
-                speech = float(
-                    np.average([x.speech for x in own], weights=[x.confidence for x in own])
-                )
+                speech = sum(x.speech * x.confidence for x in own) / sum(x.confidence for x in own)
                 level_db = max(x.level_db for x in own)
             else:
                 speech = detection.speech
@@ -199,14 +195,15 @@ def peaks(fields: Array, array: MicArray) -> list[Detection]:
         if present[index] < FAINTEST or len(detections) == MAX_SOURCES:
             break
         around = (index + _AROUND) % len(present)
+        if present[index] < LOCAL_PEAK * present[around].max():
+            continue
         weights = present[around] ** 2 / np.sum(present[around] ** 2)
         mean = weights @ fields[around]
         shift = (weights @ _AROUND + mean[io.OFFSET]) * io.OFFSET_UNIT_DEG
         azimuth = float(wrap(io.ARRAY_AZIMUTHS[index] + shift))
         azimuth = fold(azimuth) if array.symmetric else azimuth
         elevation = mean[io.ELEVATION] * io.ELEVATION_UNIT_DEG
-        taken = any(_is_one_source(x, azimuth, elevation) for x in detections)
-        if taken or present[index] < LOCAL_PEAK * present[around].max():
+        if any(_is_one_source(x, azimuth, elevation) for x in detections):
             continue
         detections.append(
             Detection(

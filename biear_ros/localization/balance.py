@@ -10,12 +10,13 @@ import numpy as np
 
 from biear_ros.dsp.cues import ild_db, power
 from biear_ros.dsp.erb import BIN_HZ
+from biear_ros.dsp.stft import hann, stft
 from biear_ros.microphones.head import Head
 from biear_ros.types import Block
-from biear_ros.units import WINDOW, Array
+from biear_ros.units import HOP, WINDOW, Array
 
 MAX_DB = 15.0
-STEP_DB = 1.5  # The correction changes by at most this much in one update.
+STEP_DB = 1.5  # The correction changes by at most this much at a time.
 MAX_SHADOW_DB = 9.0  # From the first bin in which the head's own ILD is larger, none is used.
 # A cell counts if it rises so steeply in both ears. Noise at one microphone seldom does.
 ONSET_RATIO = 4.0
@@ -24,6 +25,9 @@ LEAST_CELLS, RECALL_CELLS = 3, 300  # in each bin
 # agree: the correction sets in gradually, as the imbalance that is certain goes through SURE_DB.
 LEAST_BINS, STANDARD_ERRORS = 7, 3.0
 SURE_DB = (1.0, 2.5)
+# It learns from each of the first blocks at once, and from later ones in batches, which cost less.
+FIRST_BLOCKS, BATCH_BLOCKS = 20, 10
+_WINDOW = hann(WINDOW)
 _WITHIN_RANGE = (BIN_HZ >= 150) & (BIN_HZ <= 4000)
 
 
@@ -46,17 +50,26 @@ class ChannelBalance:
         """Take the channels to be equal again."""
         self._means_db, self._counts = np.zeros((2, len(self._bins)))
         self.correction_db = 0.0
+        self._blocks = 0
+        self._waiting: list[Array] = []
 
-    def learn(self, spectra: Array) -> None:
-        """Take in a block's spectra [2, frames, bins], as they were before any correction."""
-        spectra = spectra[..., self._bins]
+    def learn(self, audio: Array) -> None:
+        """Take in a block's audio [2, samples], as it was before any correction."""
+        self._blocks += 1
+        self._waiting.append(audio)
+        if self._blocks <= FIRST_BLOCKS or len(self._waiting) == BATCH_BLOCKS:
+            self._learn_from(np.stack(self._waiting, axis=1))
+            self._waiting = []
+
+    def _learn_from(self, blocks: Array) -> None:
+        spectra = stft(blocks, _WINDOW, HOP)[..., self._bins]  # [2, blocks, frames, bins]
         powers = power(spectra)
-        before = powers[:, :-2] + powers.min(axis=1, keepdims=True)
-        onsets = (powers[:, 2:] > ONSET_RATIO * before + 1e-12).all(axis=0)
-        ild, ipd = ild_db(powers[:, 2:]), _ipd(spectra[:, 2:])
-        surprises_db = ild - self._offset - self._slope * ipd - self._means_db
-        self._counts = np.minimum(self._counts + onsets.sum(axis=0), RECALL_CELLS)
-        self._means_db += (surprises_db * onsets).sum(axis=0) / np.maximum(self._counts, 1)
+        before = powers[:, :, :-2] + powers.min(axis=2, keepdims=True)
+        spectra, powers = spectra[:, :, 2:], powers[:, :, 2:]
+        onsets = (powers > ONSET_RATIO * before + 1e-12).all(axis=0)
+        surprises_db = ild_db(powers) - self._offset - self._slope * _ipd(spectra) - self._means_db
+        self._counts = np.minimum(self._counts + onsets.sum(axis=(0, 1)), RECALL_CELLS)
+        self._means_db += (surprises_db * onsets).sum(axis=(0, 1)) / np.maximum(self._counts, 1)
         change_db = self._imbalance_db() - self.correction_db
         self.correction_db += min(max(change_db, -STEP_DB), STEP_DB)
 

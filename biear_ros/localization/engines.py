@@ -1,11 +1,10 @@
 """Engines run a checkpoint: 100 ms of audio go in, and detections and the filters' Q come out."""
 
 import logging
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Protocol
-
-import numpy as np
+from typing import Protocol
 
 from biear_ros.config import ListenerConfig
 from biear_ros.errors import INSTALL_TORCH, BiearError
@@ -21,8 +20,8 @@ from biear_ros.models.card import (
     read_card,
     stored_generic_head,
 )
-from biear_ros.models.io import VOTING_INPUTS, VOTING_OUTPUTS
 from biear_ros.models.onnx_twin import open_export
+from biear_ros.models.streaming import TOGETHER, Call, StreamingNetwork
 from biear_ros.paths import user_path
 from biear_ros.types import Detection
 from biear_ros.units import HOP, Array
@@ -72,10 +71,12 @@ def open_engine(config: ListenerConfig, head: Head | None = None) -> Engine:
     if backend in BASELINES:
         raise BiearError(f"{path} is a baseline, which only biear-study runs. {REMEDY}")
     if backend == "voting":
+        of_an_array = head is not None
         head = head or load_head(config.head, config.head_receivers, stored_generic_head(path))
         if config.compute == "cpu":
             if session := open_export(path, config.threads):
-                return OnnxEngine(session, head)
+                together = open_export(path, config.threads, TOGETHER) if of_an_array else None
+                return OnnxEngine(StreamingNetwork(session, together), head)
             log.warning("%s has no ONNX twin, and is slow without. Run biear export on it.", path)
     elif config.head != "generic":
         raise BiearError(
@@ -94,19 +95,18 @@ def open_engine(config: ListenerConfig, head: Head | None = None) -> Engine:
 class OnnxEngine:
     """The voting model on ONNX Runtime."""
 
-    def __init__(self, session: Any, head: Head) -> None:
-        self._session = session
+    def __init__(self, network: StreamingNetwork, head: Head) -> None:
+        self.network = network
         self.head: Head | None = head
         self._described = {
             "table": _vote_table(head)[None],
             "traits": steering.traits(head)[None],
         }
-        self._state_inputs = self._session.get_inputs()[len(VOTING_INPUTS) :]
         self.reset()
 
     def reset(self) -> None:
         """Every state starts at zero."""
-        self._state = {x.name: np.zeros(x.shape, np.float32) for x in self._state_inputs}
+        self._state = self.network.initial_state()
         self._rotation = StateRotation()
 
     def turn(self, degrees: float, known: list[float]) -> None:
@@ -120,7 +120,23 @@ class OnnxEngine:
 
     def step(self, audio: Array) -> tuple[list[Detection], Array]:
         """See Engine."""
-        results = self._session.run(None, {"audio": audio[None], **self._described, **self._state})
-        lateral, fields, energy, q = results[: len(VOTING_OUTPUTS)]
-        self._state = dict(zip(self._state, results[len(VOTING_OUTPUTS) :], strict=True))
-        return detect(lateral[0, 0], fields[0, 0], energy[0, 0]), q[0]
+        return _answer(*self.network.step(*self.call(audio)))
+
+    def call(self, audio: Array) -> Call:
+        """What the network needs for a step."""
+        return Call({"audio": audio[None], **self._described}, self._state)
+
+
+def step_together(steps: Sequence[tuple[Engine, Array]]) -> list[tuple[list[Detection], Array]]:
+    """Step engines of one checkpoint, each on its own audio, and in one batch if they can."""
+    twins = [(engine, audio) for engine, audio in steps if isinstance(engine, OnnxEngine)]
+    if len(twins) < TOGETHER:
+        return [engine.step(audio) for engine, audio in steps]
+    calls = [engine.call(audio) for engine, audio in twins]
+    return [_answer(*outputs) for outputs in twins[0][0].network.steps(calls)]
+
+
+def _answer(
+    lateral: Array, fields: Array, energy: Array, q: Array
+) -> tuple[list[Detection], Array]:
+    return detect(lateral[0], fields[0], energy[0]), q

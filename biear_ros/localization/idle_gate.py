@@ -3,8 +3,9 @@
 import numpy as np
 
 from biear_ros.dsp.cues import power
+from biear_ros.dsp.stft import hann, stft
 from biear_ros.types import Detection
-from biear_ros.units import Array, fold
+from biear_ros.units import HOP, WINDOW, Array, fold
 
 BAND_BINS = 10  # A band is 500 Hz wide, so that the level of steady noise varies little in it.
 CHANGE_DB = 2.5  # A band that is this far from its usual level holds something new.
@@ -13,6 +14,7 @@ ALERT_UPDATES = 4  # The model runs for this long after a change.
 MAX_IDLE_UPDATES = 9  # Then it runs once, to keep its memory of the noise up to date.
 STILL_DEG = 1.5
 SPEECH = 0.2  # The model never idles beside a source that may be speech.
+_WINDOW = hann(WINDOW)
 
 
 class IdleGate:
@@ -22,11 +24,14 @@ class IdleGate:
         self._usual_db: Array | None = None
         self._alert = self._idle_updates = 0
         self._laterals: list[float] = []
-        self._settled = False
+        self._settled = self._hears_speech = False
 
-    def idles(self, spectra: Array, turn: float) -> bool:
-        """Whether the model may skip the block with these spectra [2, frames, bins]."""
-        bins = power(spectra[..., 3:153]).sum(axis=(0, 1))
+    def idles(self, audio: Array, turn: float) -> bool:
+        """Whether the model may skip the block with this audio [2, samples]."""
+        if self._hears_speech:  # The levels are not even measured.
+            self._usual_db, self._idle_updates = None, 0
+            return False
+        bins = power(stft(audio, _WINDOW, HOP)[..., 3:153]).sum(axis=(0, 1))
         levels_db = 10 * np.log10(bins.reshape(-1, BAND_BINS).sum(axis=1) + 1e-12)
         if self._usual_db is None:
             self._usual_db = levels_db - 4 * CHANGE_DB  # The start is a change too.
@@ -41,6 +46,7 @@ class IdleGate:
     def note(self, detections: list[Detection]) -> None:
         """Take in what the model has found. It idles only if all of that is steady and still."""
         before, self._laterals = self._laterals, sorted(fold(x.azimuth) for x in detections)
+        self._hears_speech = any(x.sounds and x.speech >= SPEECH for x in detections)
         steady = all(x.sounds and x.speech < SPEECH for x in detections)
         self._settled = (
             steady

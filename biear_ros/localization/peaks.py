@@ -1,5 +1,6 @@
 """Peak picking: from the voting model's outputs for one update to a short list of sources."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +18,8 @@ MAX_SOURCES = 6
 MIRROR_CONFIDENCE, MIRROR_APART_DEG = 0.3, 15.0
 MIRROR_SIDE = 0.95  # Both are then this sure of their sides.
 LOCAL_PEAK = 0.9  # A peak has at least this share of the presence of its strongest neighbour.
+REACH = 2  # A direction has this many neighbours on each side.
+_AROUND = np.abs(np.subtract(*np.indices((len(LATERALS),) * 2))) <= REACH
 Peak = tuple[int, int]  # the side (0 is ahead), and the index of the lateral angle
 
 
@@ -27,61 +30,67 @@ def detect(lateral: Array, fields: Array, energy: Array) -> list[Detection]:
     present = expit(fields[..., io.PRESENT])
     # Every direction near a source points at it, so peaks are told apart by where they point.
     pointed = LATERALS + fields[..., io.OFFSET] * io.OFFSET_UNIT_DEG
-    peaks = _pick(either_side, present, pointed)
+    peaks = _pick(either_side, present, pointed.tolist())
     if not peaks:
         return []
+    sides, indices = np.array(list(peaks)).T
     # The sources share out all the energy. Each takes the directions that are nearest to it.
-    owner = np.abs(LATERALS[:, None] - [pointed[peak] for peak in peaks]).argmin(axis=1)
+    owner = np.abs(LATERALS[:, None] - pointed[sides, indices]).argmin(axis=1)
     energies = np.bincount(owner, energy.reshape(2, -1).sum(axis=0), len(peaks))
+    weights = (present[sides] ** 2 + 1e-30) * _AROUND[indices]
+    weights /= weights.sum(axis=1, keepdims=True)
+    means = (weights[:, None] @ fields[sides])[:, 0]
+    angles = fold(weights @ LATERALS + means[:, io.OFFSET] * io.OFFSET_UNIT_DEG)
     detections = []
-    for ((side, index), (confidence, sureness)), own in zip(peaks.items(), energies, strict=True):
-        around = _around(index)
-        weights = present[side, around] ** 2 + 1e-30
-        weights /= weights.sum()
-        mean = weights @ fields[side, around]
-        angle = float(fold(weights @ pointed[side, around]))
-        expected_error = np.exp(min(mean[io.SPREAD], 2)) * io.OFFSET_UNIT_DEG
+    each = zip(peaks.items(), angles.tolist(), means.tolist(), energies.tolist(), strict=True)
+    for ((side, _), (confidence, sureness)), angle, mean, own in each:
+        expected_error = math.exp(min(mean[io.SPREAD], 2)) * io.OFFSET_UNIT_DEG
         detections.append(
             Detection(
                 azimuth=mirror(angle) if side else angle,
                 side=sureness,
-                stddev=float(1.4 * expected_error),  # That is the ratio for a Laplace distribution.
+                stddev=1.4 * expected_error,  # That is the ratio for a Laplace distribution.
                 confidence=confidence,
-                sounding=float(expit(mean[io.SOUNDING])),
-                speech=float(expit(mean[io.SPEECH])),
-                level_db=float(10 * np.log10(own + 1e-12)),
+                sounding=_logistic(mean[io.SOUNDING]),
+                speech=_logistic(mean[io.SPEECH]),
+                level_db=10 * math.log10(own + 1e-12),
             )
         )
     return detections
 
 
-def _pick(either_side: Array, present: Array, pointed: Array) -> dict[Peak, tuple[float, float]]:
+def _pick(
+    either_side: Array, presence: Array, pointed: list[list[float]]
+) -> dict[Peak, tuple[float, float]]:
     """Greedy non-maximum suppression. It gives each peak's confidence, and that of its side."""
-    sides = present / (present.sum(axis=0) + 1e-9)
-    score = either_side * sides
+    shares = presence / (presence.sum(axis=0) + 1e-9)
+    score = (either_side * shares).ravel()
+    candidates = np.argsort(-score, kind="stable")[: np.count_nonzero(score >= FAINTEST / 2)]
+    present = presence.tolist()
     peaks: dict[Peak, tuple[float, float]] = {}
-    for flat in np.argsort(-score, axis=None, kind="stable").tolist():
+    for flat in candidates.tolist():
         side, index = peak = divmod(flat, len(LATERALS))
-        if score[peak] < FAINTEST / 2 or len(peaks) == MAX_SOURCES:
+        if len(peaks) == MAX_SOURCES:
             break
-        near = [other for other in peaks if abs(pointed[other] - pointed[peak]) < SEPARATION_DEG]
+        angle, own = pointed[side][index], present[side][index]
+        near = [(x, y) for x, y in peaks if abs(pointed[x][y] - angle) < SEPARATION_DEG]
         if not near:
-            highest = present[peak] >= LOCAL_PEAK * present[side, _around(index)].max()
-            if highest and either_side[index] >= FAINTEST:
-                peaks[peak] = (float(either_side[index]), float(sides[peak]))
+            neighbours = present[side][max(index - REACH, 0) : index + REACH + 1]
+            if own >= LOCAL_PEAK * max(neighbours) and either_side[index] >= FAINTEST:
+                peaks[peak] = (float(either_side[index]), float(shares[peak]))
         elif len(near) == 1 and near[0][0] != side:
             # Two talkers may stand at each other's mirror image, if both sides are sure of it.
-            first = near[0]
-            both = float(present[peak] + present[first] - 1)
-            apart = 180 - abs(pointed[first] + pointed[peak])
+            other_side, other = first = near[0]
+            both = own + present[other_side][other] - 1
+            apart = 180 - abs(pointed[other_side][other] + angle)
             if both >= MIRROR_CONFIDENCE and apart >= MIRROR_APART_DEG:
                 peaks[first] = (peaks[first][0], MIRROR_SIDE)
                 peaks[peak] = (both, MIRROR_SIDE)
     return peaks
 
 
-def _around(index: int) -> slice:
-    return slice(max(index - 2, 0), index + 3)
+def _logistic(logit: float) -> float:
+    return 0.5 + 0.5 * math.tanh(logit / 2)
 
 
 def debiased(detection: Detection, bias_deg: float) -> Detection:

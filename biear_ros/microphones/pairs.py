@@ -60,8 +60,11 @@ class Pair:
 
     def azimuth(self, azimuth_deg: float, elevation_deg: float = math.nan) -> float:
         """The azimuth in its own frame that a source in this direction seems to have."""
-        ray = rays(azimuth_deg, 0.0 if math.isnan(elevation_deg) else elevation_deg)
-        lateral = math.degrees(math.asin(min(max(ray @ self.span / self.spacing, -1), 1)))
+        azimuth, (x, y, z) = math.radians(azimuth_deg), self.span.tolist()
+        elevation = 0.0 if math.isnan(elevation_deg) else math.radians(elevation_deg)
+        level = x * math.cos(azimuth) + y * math.sin(azimuth)
+        sine = (level * math.cos(elevation) + z * math.sin(elevation)) / self.spacing
+        lateral = math.degrees(math.asin(min(max(sine, -1), 1)))
         ahead = math.cos(math.radians(azimuth_deg - self.facing_deg)) >= 0
         return lateral if ahead else mirror(lateral)
 

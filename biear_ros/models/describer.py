@@ -59,7 +59,7 @@ class _CellReader(nn.Module):
         levels, heard = frames[..., :FINE_BANDS], frames[..., -1:]
         # A level against its band's mean depends neither on the microphone nor on steady noise.
         mean = (levels * heard).sum(dim=1, keepdim=True) / (heard.sum(dim=1, keepdim=True) + 1e-3)
-        spatial = frames[..., FRAME_FEATURES:-1, None].expand(-1, -1, -1, 2).flatten(2)
+        spatial = torch.stack([frames[..., FRAME_FEATURES:-1]] * 2, dim=-1).flatten(2)
         maps = torch.stack([levels, 2 * (levels - mean), *spatial.chunk(2, dim=-1)], dim=-1)
         hidden = self.first((maps * heard[..., None]).permute(0, 3, 1, 2))
         hidden = torch.relu(hidden + self.place.to(hidden.dtype))

@@ -80,13 +80,15 @@ def twin(checkpoint: Path) -> bytes:
     import onnx
 
     model, _ = load_checkpoint(checkpoint)
+    # These two hear several pairs or tracks at once. An example of one would fix the batch at one.
+    batch = 2 if isinstance(model, VotingModel | Separator) else 1
     step: nn.Module
     if isinstance(model, VotingModel):
-        step, state = _Step(model), model.initial_state(1)
+        step, state = _Step(model), model.initial_state(batch)
         shapes = [(2, UPDATE_SAMPLES), (2, BINS, 10, len(DIRECTIONS)), (TRAITS,)]
         inputs, outputs = list(io.VOTING_INPUTS), list(io.VOTING_OUTPUTS)
     elif isinstance(model, Separator):
-        step, state = _Step(model), model.initial_state(1)
+        step, state = _Step(model), model.initial_state(batch)
         shapes = [(FRAMES, 4, CELLS), (1, 2 + io.INTERFERERS, 3, CELLS), (1, io.SEPARATOR_TRAITS)]
         inputs, outputs = list(io.SEPARATOR_INPUTS), ["weights"]
     elif isinstance(model, Fusion):
@@ -112,11 +114,13 @@ def twin(checkpoint: Path) -> bytes:
         raise BiearError(f"{checkpoint} is a model that runs on PyTorch only.")
     for name in ("torch.onnx", "onnx_ir"):
         logging.getLogger(name).setLevel(logging.ERROR)
+    examples = (*(torch.zeros(batch, *shape) for shape in shapes), *state.values())
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         program = torch.onnx.export(
             step.eval().requires_grad_(False),
-            (*(torch.zeros(1, *shape) for shape in shapes), *state.values()),
+            examples,
+            dynamic_shapes=(({0: io.BATCH},) * len(examples),) if batch > 1 else None,
             input_names=[*inputs, *(f"state_{name}" for name in state)],
             output_names=[*outputs, *(f"next_{name}" for name in state)],
             opset_version=18,

@@ -4,6 +4,8 @@ import numpy as np
 
 from biear_ros.microphones.steering import TRAITS
 
+BATCH = "batch"  # The first axis has this name in a twin that takes a batch of any size.
+
 # In a step of the voting model, the state follows these inputs, and the next state the outputs.
 VOTING_INPUTS = ("audio", "table", "traits")
 VOTING_OUTPUTS = ("lateral", "fields", "energy", "filter_q")

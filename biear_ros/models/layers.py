@@ -9,6 +9,9 @@ from biear_ros.models.frontend import State
 
 def leaky(values: Tensor, keep: float, state: State, name: str) -> Tensor:
     """Exponential moving average along the last axis but one, as a matrix product."""
+    if values.shape[-2] == 1:  # A stream's single step needs no matrix.
+        state[name] = keep * state[name] + (1 - keep) * values
+        return state[name]
     steps = torch.arange(values.shape[-2], device=values.device, dtype=values.dtype)
     age = steps[:, None] - steps
     kernel = (1 - keep) * keep ** age.abs() * (age >= 0)

@@ -191,9 +191,10 @@ def _fits(unit: Tensor, target: Tensor, rest: Tensor, steering: Tensor) -> Tenso
     """The terms of a cell's likelihood under each covariance, and how far these can be trusted."""
     pairs = [(unit, target), (unit, rest), (target, target), (rest, rest), (target, rest)]
     pairs += [(steering, target), (steering, rest)]
-    misfits = _misfit(torch.stack([_dot(*pair) for pair in pairs], dim=2))
-    odds = 2 * (misfits[:, :, 1] - misfits[:, :, 0]) + misfits[:, :, 2] - misfits[:, :, 3]
-    return torch.cat([misfits, odds[:, :, None]], dim=2)
+    ones, others = (torch.stack(side, dim=2) for side in zip(*pairs, strict=True))
+    misfits = _misfit(_dot(ones, others))
+    odds = misfits.new_tensor([[-2, 2, 1, -1, 0, 0, 0]]) @ misfits
+    return torch.cat([misfits, odds], dim=2)
 
 
 def _mvdr(target: Tensor, rest: Tensor) -> tuple[Tensor, Tensor]:
@@ -243,8 +244,8 @@ def _expanded(difference: Tensor) -> Tensor:
 
 def _product(one: Tensor, other: Tensor) -> Tensor:
     """Multiply complex numbers whose real and imaginary parts are on axis -2."""
-    (a, b), (c, d) = one.unbind(-2), other.unbind(-2)
-    return torch.stack([a * c - b * d, a * d + b * c], dim=-2)
+    (a, b), (c, d) = one.split(1, dim=-2), other.split(1, dim=-2)
+    return torch.cat([a * c - b * d, a * d + b * c], dim=-2)
 
 
 def _conjugate(number: Tensor) -> Tensor:

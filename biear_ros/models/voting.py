@@ -79,11 +79,13 @@ class VotingModel(nn.Module):
         learned = self._by_group(torch.sigmoid(logits[..., : 2 * WEIGHTS] - 2), cues=2)
         # A tally by loudness alone shows each source's spectrum, and how much of it is direct.
         loudness = 0.05 * magnitude[:, 0, :, 1:].clamp(max=30.0)
-        plain = self._by_group(loudness.to(votes.dtype), cues=1)
-        weights = torch.cat([learned, plain.expand_as(learned[..., :1, :])], dim=-2)
-        tally = (weights @ votes).flatten(2, 4).float() * self.frames
-        power = self._by_group((cells.magnitude[..., 1:].square() * self.frames).to(votes.dtype), 1)
-        energy = None if self.training else (power @ votes)[:, :, 1].sum(dim=(2, 3)) / _PARSEVAL
+        power = cells.magnitude[..., 1:].square()
+        plain = torch.stack([loudness] if self.training else [loudness, power], dim=-1)
+        plain = self._by_group(plain.to(votes.dtype), cues=1)
+        weights = torch.cat([learned, torch.cat([plain, plain], dim=2)], dim=-2)
+        sums = (weights @ votes).float() * self.frames
+        tally = sums[..., : WEIGHTS + 1, :].flatten(2, 4)
+        energy = None if self.training else sums[:, :, 1, :, -1].sum(dim=2) / _PARSEVAL
 
         context = context.unflatten(1, (-1, self.steps)).mean(dim=2)
         lateral, fields = self.reader(tally, context, traits, state, half)
@@ -92,7 +94,7 @@ class VotingModel(nn.Module):
 
     def _by_group(self, values: Tensor, cues: int) -> Tensor:
         """[batch, cells, BINS, cues · n] as [batch, updates, cues, GROUPS, n, a group's cells]."""
-        batch, updates = len(values), values.shape[1] // self.steps
+        batch, updates = values.shape[0], values.shape[1] // self.steps
         shape = (batch, updates, self.steps, GROUPS, GROUP_BINS, cues, -1)
         return values.reshape(shape).permute(0, 1, 5, 3, 6, 4, 2).flatten(-2)
 

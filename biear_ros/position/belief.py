@@ -15,6 +15,7 @@ from functools import partial
 import numpy as np
 
 from biear_ros.position.distance import ANYWHERE, Distance
+from biear_ros.position.distance_estimator import RENEWAL_UPDATES, Measured
 from biear_ros.position.kalman import Hypotheses
 from biear_ros.position.settings import BEARINGS, CUES, PEOPLE
 from biear_ros.position.sightings import Sighting
@@ -50,6 +51,7 @@ class Belief:
         self._velocity: complex | None = None  # of the base
         self.sides = len(first.azimuths)
         self.modes = np.tile([STANDS, KEEPS_PACE, WALKS], self.sides)
+        self._same_side = np.kron(np.eye(self.sides), np.ones((3, 3)))
         means = np.zeros((len(self.modes), SIZE))
         means[:, LOG_RANGE], means[:, RISE] = math.log(ANYWHERE.metres), rise_m[0]
         means[:, AZIMUTH] = np.repeat(first.azimuths, 3)
@@ -97,7 +99,9 @@ class Belief:
         else:
             self.ranged_s = self.time_s
         transitions = _transitions(seconds, self._change_of_course_m_s(step, seconds))
-        mixed = self.hypotheses.mixed(np.kron(np.eye(self.sides), transitions))
+        mixed = self.hypotheses.mixed(
+            transitions[self.modes[:, None], self.modes] * self._same_side
+        )
         self.hypotheses = _within_reach(mixed.predicted(motion, noise))
 
     def _change_of_course_m_s(self, step: complex, seconds: float) -> float:
@@ -124,25 +128,27 @@ class Belief:
 
         self.hypotheses = self.hypotheses.updated(sine, sighting.sine, sighting.stddev)
 
-    def hear(self, relative: float, level_db: float, new_share: float, heard: Distance) -> None:
-        """Take in the reverberation and the level, and the range that the sound shows.
-
-        `new_share` of the sound on which they rest has come since the last call.
-        """
+    def hear(self, measured: Measured, heard: Distance) -> None:
+        """Take in the reverberation and the level, and the range that the sound shows."""
+        # The cues' errors and memories are given for a reading after RENEWAL_UPDATES.
+        readings = measured.new_updates / RENEWAL_UPDATES
+        share = min(RENEWAL_UPDATES / measured.updates, 1)
+        doubt = max(3 * share, 1) / math.sqrt(readings)
+        new_share = 1 - (1 - share) ** readings  # of the sound on which they rest
         following = np.eye(SIZE)
         following[PAST_RANGE, [LOG_RANGE, PAST_RANGE]] = new_share, 1 - new_share
         self.hypotheses = self.hypotheses.predicted(lambda x: x @ following.T, 0 * following)
         for offset, value, stddev, slope in (
-            (SCALE, relative, CUES.relative_stddev, CUES.relative_slope),
-            (LOUDNESS, level_db, CUES.level_stddev_db, CUES.level_slope_db),
+            (SCALE, measured.relative, CUES.relative_stddev, CUES.relative_slope),
+            (LOUDNESS, measured.level_db, CUES.level_stddev_db, CUES.level_slope_db),
         ):
             cue = partial(np.dot, b=slope * (_PARTS[PAST_RANGE] - _PARTS[offset]))
-            self.hypotheses = self.hypotheses.updated(cue, value, stddev * max(3 * new_share, 1))
+            self.hypotheses = self.hypotheses.updated(cue, value, stddev * doubt)
         means = self.hypotheses.weights @ self.hypotheses.means
         likelihood = heard.without_prior()
         scale = math.log(likelihood.metres) - means[PAST_RANGE] + means[SCALE]
         if self._scale:
-            scale += SCALE_MEMORY * (math.log(self._scale.metres) - scale)
+            scale += SCALE_MEMORY**readings * (math.log(self._scale.metres) - scale)
         self._scale = Distance(math.exp(scale), likelihood.spread)
 
     def measure(self, sensed: Distance) -> None:

@@ -4,6 +4,8 @@ After a syllable the direct sound drops at once, and the reverberation then fall
 rate. So the short lags show how near a talker is, and the long ones show the room's T60.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from biear_ros.tracking.directional_features import HERTZ
@@ -17,27 +19,42 @@ SHAPE = (len(LAGS), BANDS, len(EDGES_DB) + 1)
 ABOVE_NOISE_DB = 14.0  # A change counts if it begins this far above the noise floor.
 FLOOR_RISE_DB = 0.15  # in each update
 _POOLING = (np.searchsorted(BAND_EDGES_HZ, HERTZ)[:, None] == 1 + np.arange(BANDS)).astype("f4")
-_ROWS = SHAPE[2] * np.arange(len(LAGS) * BANDS).reshape(len(LAGS), 1, BANDS)
+
+
+class Changes(NamedTuple):
+    """Of each of some updates."""
+
+    counts: Array  # [updates, *SHAPE]: the histograms of the changes that end in it
+    snrs_db: Array  # [updates, BANDS]: its loudest frame over the noise floor
 
 
 class LevelChanges:
-    """It follows one signal, update by update."""
+    """It follows one signal."""
 
     def __init__(self) -> None:
         self._levels_db = np.full((LAGS[-1], BANDS), -200.0)
-        self.floor_db = np.full(BANDS, np.inf)
-        self.latest_db = np.zeros(BANDS)  # the level of the last update's loudest frame
+        self._floor_db = np.full(BANDS, np.inf)
 
-    def counts(self, power: Array) -> Array:
-        """The histograms [SHAPE] of the changes that end in these frames [frames, bins]."""
+    def of(self, power: Array) -> Changes:
+        """Take in the next updates [updates, frames, bins]."""
         now = 10 * np.log10(power @ _POOLING + 1e-20)
-        levels = np.vstack([self._levels_db, now])
-        self._levels_db, self.latest_db = levels[len(now) :], now.max(axis=0)
-        self.floor_db = np.minimum(self.floor_db + FLOOR_RISE_DB, np.median(now, axis=0))
-        before = levels[LAGS[-1] - LAGS[:, None] + np.arange(len(now))]
-        index = _ROWS + np.searchsorted(EDGES_DB, now - before)
-        counted = index[before > self.floor_db + ABOVE_NOISE_DB]
-        return np.bincount(counted, minlength=np.prod(SHAPE)).reshape(SHAPE)
+        updates, frames = now.shape[:2]
+        levels = np.concatenate([self._levels_db, now.reshape(-1, BANDS)])
+        self._levels_db = levels[-LAGS[-1] :]
+        # The floor is the least of the updates' medians, each of which has risen since.
+        rises_db = FLOOR_RISE_DB * np.arange(1, updates + 1)[:, None]
+        medians_db = np.sort(now, axis=1)[:, frames // 2]
+        least_db = np.minimum(np.minimum.accumulate(medians_db - rises_db), self._floor_db)
+        floors_db = least_db + rises_db
+        self._floor_db = floors_db[-1]
+
+        before = levels[LAGS[-1] - LAGS[:, None] + np.arange(updates * frames)]
+        before = before.reshape(len(LAGS), *now.shape).swapaxes(0, 1)
+        rows = SHAPE[2] * np.arange(updates * len(LAGS) * BANDS).reshape(updates, -1, 1, BANDS)
+        index = rows + np.searchsorted(EDGES_DB, now[:, None] - before)
+        counted = index[before > floors_db[:, None, None] + ABOVE_NOISE_DB]
+        counts = np.bincount(counted, minlength=rows.size * SHAPE[2]).reshape(updates, *SHAPE)
+        return Changes(counts, now.max(axis=1) - floors_db)
 
 
 def decay_features(counts: Array) -> Array:

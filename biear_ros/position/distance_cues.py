@@ -5,12 +5,14 @@ distance. The room's decay hints at its size, and so at that unit.
 """
 
 import math
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from biear_ros.dsp.masks import direction_mask
+from biear_ros.dsp.masks import sharpness
 from biear_ros.dsp.onsets import PeakHold
 from biear_ros.models.io import DISTANCE_BANDS
 from biear_ros.position import decay
@@ -23,16 +25,26 @@ ECHO_KEEP = 0.8  # A cell is compared with the loudest before it, which fade so 
 _BANDS = pooling(np.geomspace(500, HERTZ[-1] + 300, DISTANCE_BANDS) - 300)
 _WIDE_BANDS = pooling(np.array([400.0, 1500, 3200, 6000]))
 _SPEECH_BINS = (HERTZ > 200) & (HERTZ < 4000)
-_MISFITS = np.array([0.01, 0.04, 0.15, 0.5], np.float32)[:, None, None]
+_MISFITS = np.array([0.01, 0.04, 0.15, 0.5], np.float32)[:, None, None, None]
+_SHARPNESS = sharpness(HERTZ)
+_NEIGHBOURS = (np.arange(len(HERTZ)) - np.array([[1], [3], [9]])) % len(HERTZ)
 
 
 @dataclass(frozen=True)
 class Heard:
-    """One update at two microphones, all [..., frames, bins]."""
+    """Some updates at two microphones. The arrays are [..., updates, frames, bins]."""
 
-    power: Array
     unit: Array  # the interaural unit vectors
     weights: Array  # four: the cells' power, their magnitude, their onsets and their decays
+    changes: decay.Changes
+
+
+class Sounding(NamedTuple):
+    """An update in which a source sounds, by its index among those that are heard."""
+
+    update: int
+    azimuth: float
+    interferers: Sequence[float]
 
 
 class RoomCues:
@@ -40,19 +52,21 @@ class RoomCues:
 
     def __init__(self) -> None:
         self.decays = np.zeros(decay.SHAPE)
-        self.changes = decay.LevelChanges()
-        self.latest = np.zeros(decay.SHAPE)
+        self._changes = decay.LevelChanges()
         self._echo = PeakHold(ECHO_KEEP)
         self._floor = np.full(len(HERTZ), np.inf, np.float32)
 
     def hear(self, cells: Array) -> Heard:
-        """Take in an update's `cells`."""
+        """Take in some updates' `block_cells`."""
         power = cells[0]
-        self.latest = self.changes.counts(power)
-        self.decays = ROOM_MEMORY * self.decays + self.latest
-        before = self._echo.before(power)
-        self._floor = np.minimum(1.04 * self._floor, power.mean(axis=0))
-        clear = np.maximum(power - 4 * self._floor, 0)
+        changes = self._changes.of(power)
+        ages = ROOM_MEMORY ** np.arange(len(power) + 1)[::-1]
+        self.decays = ages[0] * self.decays + _summed(ages[1:], changes.counts)
+        before = self._echo.before(power.reshape(-1, len(HERTZ))).reshape(power.shape)
+        floors = power.mean(axis=1)
+        for floor in floors:
+            self._floor = np.minimum(1.04 * self._floor, floor, out=floor)
+        clear = np.maximum(power - 4 * floors[:, None], 0)
         magnitude = np.sqrt(clear)
         weights = [
             clear,
@@ -60,7 +74,12 @@ class RoomCues:
             magnitude * (power > 3 * before),
             magnitude * (before > 3 * power),
         ]
-        return Heard(power, cells[1:], np.stack(weights))
+        return Heard(cells[1:], np.stack(weights), changes)
+
+
+def _summed(weights: Array, values: Array) -> Array:
+    """The weighted sum along the first axis."""
+    return (weights @ values.reshape(len(values), -1)).reshape(values.shape[1:])
 
 
 class SourceCues:
@@ -93,26 +112,42 @@ class SourceCues:
         self._power *= share
         self.updates *= share
 
-    def add(self, room: RoomCues, heard: Heard, azimuth: float, interferers: list[float]) -> None:
-        """Take in an update in which it sounds."""
-        self.fade(SOURCE_MEMORY)
-        target, *others = (self._head.steering[round(x) % 360] for x in (azimuth, *interferers))
-        weights = heard.weights
-        if others:
-            weights = weights * direction_mask(heard.unit, target, others, HERTZ)
-        sums = np.einsum("wtf,ctf->wcf", weights, heard.unit)
+    def add(self, heard: Heard, soundings: Sequence[Sounding]) -> None:
+        """Take in the updates in which it sounds, from the oldest on."""
+        self.fade(SOURCE_MEMORY ** len(soundings))
+        shares = SOURCE_MEMORY ** np.arange(len(soundings), dtype=np.float32)[::-1]
+        rows = [x.update for x in soundings]
+        unit, targets = heard.unit[:, rows], self._steering([x.azimuth for x in soundings])
+        weights = heard.weights[:, rows] * (shares[:, None, None] * self._mask(unit, soundings))
         # With its own phase taken out, a source that moves is as coherent as one that stands.
-        turned = (sums[:, 0] + 1j * sums[:, 1]) * np.exp(-1j * np.arctan2(target[1], target[0]))
-        self._vectors += np.stack([turned.real, turned.imag, sums[:, 2]], axis=1)
-        self._weights += weights.sum(axis=1)
-        misfit = 1 - np.einsum("ctf,cf->tf", heard.unit, target)
-        self._fitting += ((misfit < _MISFITS) * weights[1]).sum(axis=1)
-        self._decays += room.latest
-        self._snrs_db += np.minimum(room.changes.latest_db - room.changes.floor_db, 60)
-        self._interferers += bool(others)
-        self._power += float(weights[0][:, _SPEECH_BINS].sum())
-        self.updates += 1
-        self._azimuth = azimuth
+        cos, sin = (targets[:2] / (np.hypot(*targets[:2]) + 1e-20))[:, :, None]
+        turned = [unit[0] * cos + unit[1] * sin, unit[1] * cos - unit[0] * sin, unit[2]]
+        self._vectors += np.einsum("wutf,cutf->wcf", weights, np.stack(turned))
+        totals = weights.sum(axis=(1, 2))
+        self._weights += totals
+        misfit = 1 - np.einsum("cutf,cuf->utf", unit, targets)
+        self._fitting += np.einsum("mutf,utf->mf", (misfit < _MISFITS).astype("f4"), weights[1])
+        self._decays += _summed(shares, heard.changes.counts[rows])
+        self._snrs_db += shares @ np.minimum(heard.changes.snrs_db[rows], 60)
+        self._interferers += float(shares @ [bool(x.interferers) for x in soundings])
+        self._power += float(totals[0] @ _SPEECH_BINS)
+        self.updates += float(shares.sum())
+        self._azimuth = soundings[-1].azimuth
+
+    def _steering(self, azimuths: Sequence[float]) -> Array:
+        """The head's unit vectors [3, azimuths, bins]."""
+        return self._head.steering[[round(x) % 360 for x in azimuths]].swapaxes(0, 1)
+
+    def _mask(self, unit: Array, soundings: Sequence[Sounding]) -> Array:
+        """Its share of each cell, as dsp.masks.direction_mask gives it for each update."""
+        total = np.ones(unit.shape[1:], np.float32)
+        for number in range(max(len(x.interferers) for x in soundings)):
+            rows = [row for row, x in enumerate(soundings) if number < len(x.interferers)]
+            targets = self._steering([soundings[row].azimuth for row in rows])
+            others = self._steering([soundings[row].interferers[number] for row in rows])
+            leads = np.einsum("cutf,cuf->utf", unit[:, rows], (others - targets) * _SHARPNESS)
+            total[rows] += np.exp(leads)
+        return 1 / total
 
     def features(self, room_decays: Array) -> Array:
         """The network's input [DISTANCE_FEATURES]."""
@@ -123,12 +158,13 @@ class SourceCues:
         of_head = [np.linalg.norm(diffuse, axis=0), (diffuse * target).sum(axis=0)]
         coherences = np.log(1.01 - np.vstack([np.linalg.norm(means, axis=1), fits, *of_head]))
         # An early reflection puts a ripple on the interaural cues, from one bin to the next.
-        steps = [np.square(means[1:3] - np.roll(means[1:3], x, -1)).sum(axis=1) for x in (1, 3, 9)]
+        ripples = means[1:3, :, None] - means[1:3, :, _NEIGHBOURS]
+        steps = np.square(ripples).sum(axis=1).swapaxes(0, 1)
         spectrum = np.log(weights[0] @ _BANDS)
         sine = abs(math.sin(math.radians(self._azimuth)))
         parts = [
             coherences @ _BANDS / 1.2 + 1,
-            np.log(np.vstack(steps) @ _WIDE_BANDS + 1e-3) / 1.5 + 1.5,
+            np.log(steps @ _WIDE_BANDS + 1e-3) / 1.5 + 1.5,
             (self._fitting / weights[1]) @ _BANDS * 3 - 1.5,
             np.log((weights[2:] / weights[1]) @ _WIDE_BANDS + 1e-2) + 1.5,
             (spectrum - spectrum.mean()) / 4,

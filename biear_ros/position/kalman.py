@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -55,6 +56,10 @@ class Hypotheses:
 
 def _linearised(function: Function, means: Array) -> tuple[Array, Array]:
     """A function's value at each mean, and its slope along each part of the state."""
-    size = means.shape[1]
-    values = function(means + _NUDGE * np.eye(size + 1, size, -1)[:, None])
+    values = function(means + _nudges(means.shape[1]))
     return values[0], (values[1:] - values[0]) / _NUDGE
+
+
+@cache
+def _nudges(size: int) -> Array:
+    return _NUDGE * np.eye(size + 1, size, -1)[:, None]

@@ -56,7 +56,8 @@ class Sightings:
         if not len(rows):
             return None
         rows[:, 1:3] = rows[0, 1:3] + wrap(rows[:, 1:3] - rows[0, 1:3])
-        yaw, azimuth, elevation, stddev, time_s, x, y = np.average(rows[:, 1:], 0, rows[:, 0])
+        means = rows[:, 0] @ rows[:, 1:] / rows[:, 0].sum()
+        yaw, azimuth, elevation, stddev, time_s, x, y = means.tolist()
         stddev_deg = math.hypot(BEARINGS.detection_deg, BEARINGS.detection_stddevs * stddev)
         if weight := sum(x.weight for x in onsets):
             variance = BEARINGS.onset_deg**2 * (1 + BEARINGS.enough_onset_weight / weight)

@@ -6,7 +6,7 @@ import numpy as np
 
 from biear_ros.position.belief import Belief
 from biear_ros.position.distance import Distance
-from biear_ros.position.distance_estimator import Measured
+from biear_ros.position.distance_estimator import RENEWAL_UPDATES, Measured
 from biear_ros.position.elevation import rise_m, with_elevation
 from biear_ros.position.mounting import Mounting
 from biear_ros.position.place import Place, likeliest_place
@@ -16,7 +16,7 @@ from biear_ros.tracking.track_state import TrackState
 from biear_ros.types import Block, Pose
 from biear_ros.units import LEAST_FLATNESS, rays
 
-RENEWAL_UPDATES = 3
+IDLE_UPDATES = 30  # Without odometry or news of its range, a place is renewed only this often.
 SIDE_DOUBT = 0.02  # The sound alone never makes a side surer than this.
 SETTLED_UPDATES = 8  # With less of a source's sound, its cues are rough, and teach nothing.
 
@@ -50,7 +50,9 @@ class Source:
         head: Pose,
     ) -> bool:
         """Renew the place if that is due, or if the sound has just been measured."""
-        if not measured and block.number - self._renewed < RENEWAL_UPDATES:
+        has_news = block.pose or self.sensed or not self._belief
+        wait = RENEWAL_UPDATES if has_news else IDLE_UPDATES
+        if not measured and block.number - self._renewed < wait:
             return False
         sighting = self.sightings.take(self._mounting)
         if self._belief:
@@ -65,8 +67,7 @@ class Source:
             belief.see(sighting)
         if measured:
             heard = self._heard(state, is_speech, measured, head)
-            new_share = min(RENEWAL_UPDATES / measured.updates, 1)
-            belief.hear(measured.relative, measured.level_db, new_share, heard)
+            belief.hear(measured, heard)
         if self.sensed:
             belief.measure(self.sensed._replace(metres=self.sensed.metres * self.flatness))
             self.sensed = None

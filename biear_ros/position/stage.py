@@ -4,6 +4,8 @@ import cmath
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
+from typing import Any
 
 from biear_ros.config import ListenerConfig
 from biear_ros.microphones.microphones import Microphones
@@ -89,16 +91,24 @@ class PositionStage:
         if not (place := source.place):
             return track
         metres = abs(place.point - self._head.place)
+        found: dict[str, Any] = {}
         if self._head.resets != NO_ODOMETRY and place.covariance is not None:
-            xx, xy, yx, yy = place.covariance.ravel().tolist()
-            position = (place.point.real, place.point.imag)
-            track = replace(track, position_m=position, position_covariance=(xx, xy, yx, yy))
+            found["position_m"] = (place.point.real, place.point.imag)
+            found["position_covariance"] = tuple(place.covariance.ravel().tolist())
         else:
             metres /= source.flatness
         distance = Distance(max(metres, 0.1), place.spread)
-        name, confidence = likeliest_class(distance.classes())
-        if name != "unknown" or track.position_m:
-            track = replace(track, distance_m=distance.metres, distance_spread=distance.spread)
-        if track.distance_class == "unknown":  # The paper's model gives its own.
-            track = replace(track, distance_class=name, distance_confidence=confidence)
-        return track
+        name, confidence = _class_of(distance)
+        if name != "unknown" or found:
+            found |= {"distance_m": distance.metres, "distance_spread": distance.spread}
+        if (
+            name != "unknown" and track.distance_class == "unknown"
+        ):  # The paper's model has its own.
+            found |= {"distance_class": name, "distance_confidence": confidence}
+        return replace(track, **found) if found else track
+
+
+@lru_cache(maxsize=32)
+def _class_of(distance: Distance) -> tuple[str, float]:
+    """While the base stands, a distance stays the same until it is renewed."""
+    return likeliest_class(distance.classes())

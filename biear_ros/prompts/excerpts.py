@@ -53,8 +53,7 @@ class Excerpts:
     def note(self, now: int, separated: Mapping[int, KeptAudio]) -> None:
         """See Questions."""
         if stems := self._stems:
-            streams = {**separated, OTHER_STEM: stems.other, SPEECH_STEM: stems.speech}
-            self._scheduler.note(self._awake, partial(_excerpt, streams), now)
+            self._scheduler.note(self._awake, partial(_excerpt, separated, stems), now)
 
     def take(self) -> Job | None:
         """See Questions."""
@@ -65,9 +64,10 @@ class Excerpts:
         return [(job.sounds[0], answer)]
 
 
-def _excerpt(streams: Mapping[int, KeptAudio], sound: Sound) -> Excerpt | None:
+def _excerpt(separated: Mapping[int, KeptAudio], stems: Stems, sound: Sound) -> Excerpt | None:
     """None if the sound's track is not separated, being one of too many."""
-    audio = streams.get(sound.id)
+    stem = {OTHER_STEM: stems.other, SPEECH_STEM: stems.speech}.get(sound.id)
+    audio = stem.audio if stem else separated.get(sound.id)
     if audio is None:
         return None
     end = min((sound.heard + LEAD) * UPDATE_SAMPLES, audio.end)

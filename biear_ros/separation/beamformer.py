@@ -7,6 +7,7 @@ covariances of the source and of the rest at all microphones, and from those Sou
 import numpy as np
 
 from biear_ros.dsp.cells import SIZE
+from biear_ros.dsp.cues import power
 from biear_ros.microphones.microphones import Microphones
 from biear_ros.units import Array
 
@@ -25,30 +26,42 @@ class Beamformer:
         others = (x for x in microphones.working if x != reference)
         self._rows = [reference, *others][:MAX_MICROPHONES]
         count = len(self._rows)
-        self._covariances = np.zeros((2, SIZE // 2 + 1, count, count), np.complex128)
+        self._covariances = np.zeros((2, count, count, SIZE // 2 + 1), np.complex64)
 
     def filtered(self, spectra: Array, separated: Array, ear: int) -> Array:
         """Improve `separated` [frames, bins], which is the source at the microphone `ear`.
 
         `spectra` [microphones, frames, bins] are the mixture's.
         """
-        parts = np.abs([separated, spectra[ear] - separated])
-        shares = np.minimum(parts / (np.abs(spectra[ear]) + 1e-12), 1)  # the source's, the rest's
-        mixture = spectra[self._rows].transpose(2, 0, 1)  # [bins, microphones, frames]
-        weighted = mixture * np.square(shares).swapaxes(1, 2)[:, :, None]
-        self._covariances = MEMORY * self._covariances + weighted @ mixture.conj().swapaxes(1, 2)
+        parts = power(np.stack([separated, spectra[ear] - separated]))
+        shares = np.minimum(parts / (power(spectra[ear]) + 1e-24), 1)  # the source's, the rest's
+        mixture = spectra[self._rows]
+        covariances, conjugate = MEMORY * self._covariances, mixture.conj()
+        for frame, weighted in enumerate(np.moveaxis(shares[:, None] * mixture, 2, 0)):
+            covariances += weighted[:, :, None] * conjugate[:, frame]
+        self._covariances = covariances
 
-        source, rest = self._covariances
-        identity = np.eye(len(self._rows))
-        loading = LOADING * _trace(rest) / len(identity) + 1e-20
-        ratio = np.linalg.solve(rest + loading * identity, source)
-        weights = ratio[:, :, :1] / (_trace(ratio) + 1e-20)
-        beam = (weights.conj().swapaxes(1, 2) @ mixture)[:, 0].T
+        source_power, rest_power = covariances.trace(axis1=1, axis2=2).real
+        loading = LOADING * (rest_power + 1e-6 * source_power) / len(mixture) + 1e-20
+        ratio = _solved(covariances[1], loading, covariances[0])
+        weights = ratio[:, 0].conj() * (1 / (ratio.trace().real + 1e-20))
+        beam = (weights[:, None] * mixture).sum(axis=0)
 
-        wanted = shares[0] * np.abs(spectra[self._rows[0]])
-        gains = np.minimum(wanted / (np.abs(beam) + 1e-12), MOST_GAIN) ** POST_FILTER
-        return (beam * gains).astype(np.complex64)
+        wanted = shares[0] * power(mixture[0])
+        gains = np.minimum(wanted, MOST_GAIN**2 * power(beam)) / (power(beam) + 1e-24)
+        return (beam * gains ** (POST_FILTER / 2)).astype(np.complex64, copy=False)
 
 
-def _trace(matrices: Array) -> Array:
-    return np.einsum("fmm->f", matrices).real[:, None, None]
+def _solved(matrices: Array, loading: Array, right: Array) -> Array:
+    """(matrices + loading · I)⁻¹ right, of Hermitian matrices [rows, columns, bins].
+
+    This is Gauss-Jordan elimination in all bins at once, since LAPACK takes one bin at a time.
+    """
+    size = len(matrices)
+    system = np.concatenate([matrices, right], axis=1)
+    system[range(size), range(size)] += loading
+    for index in range(size):
+        row = system[index, index + 1 :] * (1 / system[index, index].real)
+        system[:, index + 1 :] -= system[:, index, None] * row
+        system[index, index + 1 :] = row
+    return system[:, size:]

@@ -9,7 +9,7 @@ from biear_ros.config import ListenerConfig
 from biear_ros.microphones.microphones import Microphones
 from biear_ros.separation.separator import DELAY, Separator
 from biear_ros.separation.streams import HISTORY_UPDATES, KeptAudio
-from biear_ros.separation.track_audio import Recent, TrackAudio
+from biear_ros.separation.track_audio import Recent, TrackAudio, catch_up
 from biear_ros.separation.utterances import Utterances
 from biear_ros.types import Block, Track, Utterance, Voice
 from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, Array, update_number
@@ -133,8 +133,8 @@ class SeparationStage:
             id_: self._audio.get(id_) or TrackAudio(self._open(), track, self._recent)
             for id_, track in unique.items()
         }
-        for id_, track in unique.items():
-            self._audio[id_].catch_up(track)
+        if unique:
+            catch_up(self._open(), self._recent, [(x, self._audio[x.id]) for x in unique.values()])
 
     def _run_ahead(self, remainder: Array) -> dict[int, KeptAudio]:
         """The audio of each open utterance's track, up to the end of `remainder`."""
@@ -142,8 +142,10 @@ class SeparationStage:
             return {}
         block, tracks = self._last
         ahead = self._recent.followed_by(block, remainder, tracks)
-        talkers = [x for x in tracks if self.utterances.speaks(x.id)]
-        return {x.id: self._audio[x.id].run_ahead(x, ahead) for x in talkers}
+        forks = [(x, self._audio[x.id].fork()) for x in tracks if self.utterances.speaks(x.id)]
+        if forks:
+            catch_up(self._open(), ahead, forks)
+        return {track.id: audio for track, audio in forks}
 
     def _voice(self, track: Track | None, now: int) -> Voice:
         end = now * UPDATE_SAMPLES - LIVE_DELAY

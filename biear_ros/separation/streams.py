@@ -17,8 +17,9 @@ class OverlapAdd:
         self._overlap = np.zeros((1, cells.STEP), np.float32)
 
     def __call__(self, frames: Array) -> Array:
-        rising, falling = np.hsplit(frames * cells.WINDOW, 2)
-        samples = rising + np.vstack([self._overlap, falling[:-1]])
+        windowed = frames * cells.WINDOW
+        rising, falling = windowed[:, : cells.STEP], windowed[:, cells.STEP :]
+        samples = rising + np.concatenate([self._overlap, falling[:-1]])
         self._overlap = falling[-1:]
         return samples.ravel()
 

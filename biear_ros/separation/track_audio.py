@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from biear_ros.microphones.microphones import Direction
-from biear_ros.separation.separator import DELAY, Separator, SourceStream
+from biear_ros.separation.separator import DELAY, Aim, Separator, SourceStream
 from biear_ros.separation.streams import HISTORY_UPDATES, KeptAudio
 from biear_ros.types import Block, Track
 from biear_ros.units import UPDATE_SAMPLES, Array, update_number
@@ -49,39 +49,42 @@ class Recent:
             ahead.add(last, tracks)
         return ahead
 
+    def aim(self, track: Track, past: PastUpdate) -> Aim:
+        """Where a track was in an update. Before it was found, it stood where it stands now."""
+        azimuth, elevation = self.direction(track)
+        turned = (azimuth + self.updates[-1].yaw - past.yaw, elevation)
+        others = [x for id_, x in past.directions.items() if id_ != track.id]
+        return Aim(past.directions.get(track.id, turned), others, track.speech_probability)
+
     def direction(self, track: Track) -> Direction:
         """A track's direction in the frame of the head."""
         return track.azimuth_deg - self.mounting_yaw_deg, track.elevation_deg
 
 
 class TrackAudio(KeptAudio):
-    """The separated audio of one track."""
+    """The separated audio of one track. `number` is that of the last update that is done."""
 
     def __init__(self, separator: Separator, track: Track, recent: Recent) -> None:
         super().__init__()
-        self._recent = recent
-        self._stream = SourceStream(separator, recent.direction(track))
-        self._number = update_number(track.active_since) - PRE_ROLL_UPDATES  # the last that is done
+        self.stream = SourceStream(separator, recent.direction(track))
+        self.number = update_number(track.active_since) - PRE_ROLL_UPDATES
 
-    def catch_up(self, track: Track) -> None:
-        """Separate every update that has not been yet."""
-        now = self._recent.updates[-1]
-        azimuth, elevation = self._recent.direction(track)
-        for past in self._recent.updates:
-            if past.block.number > self._number:
-                then = past.directions.get(track.id, (azimuth + now.yaw - past.yaw, elevation))
-                others = [x for id_, x in past.directions.items() if id_ != track.id]
-                piece = self._stream.step(past.block, then, others, track.speech_probability)
-                self.keep(piece, past.block.number * UPDATE_SAMPLES - DELAY)
-        self._number = now.block.number
+    def fork(self) -> "TrackAudio":
+        """A copy that can go on by itself."""
+        fork = copy(self)
+        fork._pieces, fork.stream = copy(self._pieces), self.stream.fork()
+        return fork
 
-    def run_ahead(self, track: Track, recent: Recent) -> KeptAudio:
-        """A copy that has gone on through these updates."""
-        ahead = copy(self)
-        ahead._pieces, ahead._stream, ahead._recent = (
-            copy(self._pieces),
-            self._stream.fork(),
-            recent,
-        )
-        ahead.catch_up(track)
-        return ahead
+
+def catch_up(
+    separator: Separator, recent: Recent, tracks: Sequence[tuple[Track, TrackAudio]]
+) -> None:
+    """Separate every update that has not been yet. The tracks that lack one share a batch."""
+    done = min(audio.number for _, audio in tracks)
+    for past in recent.updates:
+        if (number := past.block.number) > done:
+            due = [(track, audio) for track, audio in tracks if audio.number < number]
+            aims = {audio.stream: recent.aim(track, past) for track, audio in due}
+            for (_, audio), piece in zip(due, separator.step(past.block, aims), strict=True):
+                audio.keep(piece, number * UPDATE_SAMPLES - DELAY)
+                audio.number = number

@@ -57,6 +57,7 @@ def _cost(
         gate = GATE.degrees + GATE.stddevs * math.hypot(detection.stddev, track.bearing.stddev)
         if (
             min(apart, across) > gate
+            and cost < PENALTIES.unassigned  # Otherwise it could not be paired anyway.
             and detection.starts(threshold)
             and _may_have_come(track, detection)
         ):

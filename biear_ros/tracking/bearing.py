@@ -20,6 +20,7 @@ _FAST = np.array([8, 10, 12])
 SPEEDS = np.r_[-_FAST[::-1], -6:7, _FAST]  # in degrees for each update, and so up to 120°/s
 LAGS = np.arange(7)  # in updates; see Motion.staleness
 LEAST_PARALLAX_DEG = 1.0  # Smaller steps wait, since each one blurs the grid a little.
+FLOOR = 1e-25  # Less would become denormal in single precision, and slow.
 
 _DEGREES = np.arange(360.0)
 _RAYS = np.exp(1j * np.radians(_DEGREES))
@@ -29,11 +30,14 @@ _OPPOSITE = _MIRRORED + 360 * np.arange(len(SPEEDS))[::-1, None]
 # These say how far a source has come in each lag and at each speed, as one of all such shifts.
 _SHIFTS = np.unique(LAGS[:, None] * SPEEDS)
 _MOVED = (LAGS[:, None] * SPEEDS)[..., None] == _SHIFTS
-_MOVED = _MOVED.reshape(len(LAGS), -1).astype(float)
+_MOVED = _MOVED.reshape(len(LAGS), -1).astype(np.float32)
 _EARLIER = (np.arange(360) - _SHIFTS[:, None]) % 360
-_FOLDED = fold(_DEGREES)
-_AHEAD = (1 + np.sign(90 - np.abs(wrap(_DEGREES)))) / 2
+_SIGNED, _FOLDED = wrap(_DEGREES), fold(_DEGREES)
+_AHEAD = (1 + np.sign(90 - np.abs(wrap(_DEGREES))).astype(np.float32)) / 2
+_BEHIND = 1 - _AHEAD
 _AROUND = np.arange(-6, 7)
+_NEAR = (np.arange(360)[:, None] + _AROUND) % 360
+_MOMENTS = np.reshape(np.broadcast_arrays(1.0, _AROUND, SPEEDS[:, None]), (3, -1))
 _STILL = SPEEDS == 0
 
 
@@ -47,8 +51,8 @@ def _transitions() -> Array:
     return changes + np.diag(1 - changes.sum(axis=0))
 
 
-_TRANSITIONS = _transitions()
-_SPEED_PRIOR = np.where(_STILL, 0.5, 0.5 / (len(SPEEDS) - 1))[:, None]
+_TRANSITIONS = _transitions().astype(np.float32)
+_SPEED_PRIOR = np.where(_STILL, 0.5, 0.5 / (len(SPEEDS) - 1)).astype(np.float32)[:, None]
 
 
 class Bearing:
@@ -94,7 +98,7 @@ class Bearing:
         self._driven += step * cmath.rect(1, math.radians(self.turned))
         if abs(self._driven) >= math.radians(LEAST_PARALLAX_DEG):
             origins = np.angle(_RAYS + self._driven, deg=True)
-            low, share = np.floor(origins).astype(int), origins % 1
+            low, share = np.floor(origins).astype(int), (origins % 1).astype(np.float32)
             belief = self._belief
             self._belief = (1 - share) * belief[:, low % 360] + share * belief[:, (low + 1) % 360]
             self._driven = 0j
@@ -102,7 +106,7 @@ class Bearing:
 
     def favour(self, azimuth: float) -> None:
         """The source is known to be on this azimuth's side, and not at the mirror image."""
-        side = _AHEAD if abs(wrap(azimuth + self.turned)) <= 90 else 1 - _AHEAD
+        side = _AHEAD if abs(wrap(azimuth + self.turned)) <= 90 else _BEHIND
         share = self._belief.sum(axis=0) @ side
         if self._has_mirror and share < FRONT_BACK.sure:
             self._belief = (self._belief + self._belief.take(_OPPOSITE)) * (side + 1e-3)
@@ -113,7 +117,7 @@ class Bearing:
         belief = (_TRANSITIONS @ self._belief).take(_BEFORE)
         belief += FRONT_BACK.changing * belief.take(_OPPOSITE)
         padded = np.concatenate([belief[:, -1:], belief, belief[:, :1]], axis=1)
-        self._belief = belief + MOTION.drifting / 2 * (padded[:, 2:] + padded[:, :-2])
+        self._belief = belief + MOTION.drifting / 2 * (padded[:, 2:] + padded[:, :-2]) + FLOOR
         self._estimate()
 
     def correct(self, detection: Detection, ahead: float) -> None:
@@ -143,28 +147,29 @@ class Bearing:
 
     def _estimate(self) -> None:
         marginal = self._belief.sum(axis=0)
-        scale = 1 / marginal.sum()
+        scale = 1 / float(marginal.sum())
         self._belief *= scale
         self._marginal = marginal = marginal * scale
-        ahead = marginal @ _AHEAD
-        self.side = float(max(ahead, 1 - ahead))
-        likelier = _AHEAD if ahead > 0.5 - 1e-6 else 1 - _AHEAD  # Rounding must not settle a tie.
+        ahead = min(float(marginal @ _AHEAD), 1.0)
+        self.side = max(ahead, 1 - ahead)
         if not self._has_mirror:
-            self.side, likelier = 1.0, 1
-        peak = int(np.argmax(marginal * likelier))
-        near = self._belief[:, (peak + _AROUND) % 360]
-        near = near / near.sum()
-        offset = near.sum(axis=0) @ _AROUND
-        self._peak, self.speed = float(wrap(peak + offset)), float(near.sum(axis=1) @ SPEEDS)
+            self.side, peak = 1.0, int(marginal.argmax())
+        else:  # Rounding must not settle a tie.
+            peak = int((marginal * (_AHEAD if ahead > 0.5 - 1e-3 else _BEHIND)).argmax())
+        near = self._belief.take(_NEAR[peak], axis=1)
+        total, offset, speed = (_MOMENTS @ near.ravel()).tolist()
+        self._peak, self.speed = wrap(peak + offset / total), speed / total
         self.stddev = math.sqrt(marginal @ (_FOLDED - fold(self._peak)) ** 2)
 
 
 def _likelihood(detection: Detection, ahead: float) -> Array:
     spread = max(detection.stddev * MOTION.sharpness, 0.7)
-    here = np.exp(np.maximum(-0.5 * (wrap(_DEGREES - fold(detection.azimuth)) / spread) ** 2, -60))
+    apart = _SIGNED - fold(detection.azimuth)
+    here = np.exp(np.maximum(apart**2 * (-0.5 / spread**2), -60))
     side = (
         0.5 + 0.5 * math.tanh(ahead / 2) if detection.has_mirror else abs(detection.azimuth) <= 90
     )
-    here = side * here + (1 - side) * here[_MIRRORED] + 1e-12
+    here = (side * here + (1 - side) * here[_MIRRORED] + 1e-12).astype(np.float32)
     weights = (MOTION.staleness**detection.sounding) ** LAGS
-    return (weights / weights.sum() @ _MOVED).reshape(len(SPEEDS), -1) @ here.take(_EARLIER)
+    weights = (weights / weights.sum()).astype(np.float32)
+    return (weights @ _MOVED).reshape(len(SPEEDS), -1) @ here.take(_EARLIER)

@@ -15,6 +15,7 @@ from biear_ros.models.onnx_twin import open_export
 from biear_ros.paths import user_path
 from biear_ros.tracking import exact_fit
 from biear_ros.tracking.directional_features import (
+    HERTZ,
     SIZE,
     STEP,
     DirectionalFeatures,
@@ -82,7 +83,7 @@ class Describer:
 
     def _window(self) -> Array:
         if self._unread:
-            new = [block_cells(block, self._ears) for block in self._unread]
-            self._cells = np.concatenate([self._cells, *new], axis=1)[:, -FRAMES:]
+            new = block_cells(self._unread, self._ears).reshape(4, -1, len(HERTZ))
+            self._cells = np.concatenate([self._cells[:, new.shape[1] :], new], axis=1)
             self._unread.clear()
         return self._cells

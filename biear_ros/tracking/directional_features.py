@@ -1,11 +1,13 @@
 """The describer's input: the last 1.6 s of audio, as heard from one source's direction."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from biear_ros.dsp.cues import interaural, power
+from biear_ros.dsp.cues import power, unit_vector
 from biear_ros.dsp.masks import direction_mask, sharpness
 from biear_ros.dsp.onsets import previous_frame
-from biear_ros.dsp.stft import Stft, hann, stft
+from biear_ros.dsp.stft import hann, stft
 from biear_ros.microphones import steering
 from biear_ros.microphones.head import AZIMUTHS, Head
 from biear_ros.models.io import COARSE_BANDS, FINE_BANDS
@@ -15,7 +17,7 @@ from biear_ros.units import SAMPLE_RATE, Array
 SIZE, STEP = 512, 320  # The window is longer than the front-end's, to resolve a voice's harmonics.
 _BINS = slice(2, 242)
 HERTZ = np.fft.rfftfreq(SIZE, 1 / SAMPLE_RATE)[_BINS]
-_STFT = Stft(hann(SIZE), STEP, remove_dc=True)
+_WINDOW = hann(SIZE)
 _SILENCE = 1e-14
 _SINGLE_BINS = 56  # The lowest fine bands are one bin each.
 
@@ -36,16 +38,26 @@ _SHARPNESS = sharpness(HERTZ) / 2  # This is broader than a mask, to forgive a r
 
 def cells(audio: Array) -> Array:
     """Power and unit vector [4, frames, bins] of audio [2, SIZE - STEP + frames · STEP]."""
-    return _cells(stft(audio, _STFT.window, STEP, remove_dc=True)[..., _BINS])
+    return _cells(stft(audio, _WINDOW, STEP, remove_dc=True)[..., _BINS])
 
 
-def block_cells(block: Block, ears: tuple[int, int]) -> Array:
-    """The same of the frames that end in a block, at two of its microphones."""
-    return _cells(block.spectra(_STFT, ears)[..., _BINS])
+def block_cells(blocks: Sequence[Block], ears: tuple[int, int]) -> Array:
+    """The same [4, blocks, frames, bins] of the frames that end in each block, at two microphones.
+
+    The blocks that no stage has asked for yet are transformed together.
+    """
+    key, rows = (block_cells, ears), list(ears)
+    if new := [block for block in blocks if key not in block.derived]:
+        audio = np.stack([block.with_past(SIZE - STEP) for block in new], axis=1)
+        for block, own in zip(new, cells(audio[rows]).swapaxes(0, 1), strict=True):
+            block.derived[key] = own
+    return np.stack([block.derived[key] for block in blocks], axis=1)
 
 
 def _cells(spectra: Array) -> Array:
-    return np.stack([power(spectra).sum(axis=0) + _SILENCE, *interaural(spectra, _SILENCE)])
+    left, right = power(spectra) + _SILENCE / 2
+    cross = spectra[0] * spectra[1].conj()
+    return np.stack([left + right, *unit_vector(left, right, cross.real, cross.imag)])
 
 
 class DirectionalFeatures:

@@ -12,7 +12,7 @@ from biear_ros.types import Block, Observation
 
 # A segment of sound is described in each of its first updates. After that, it waits this many
 # updates between descriptions, depending on whether it is clearly speech or clearly not.
-FIRST_DESCRIPTIONS, UNSURE_WAIT, SURE_WAIT = 4, 3, 10
+FIRST_DESCRIPTIONS, UNSURE_WAIT, SURE_WAIT = 4, 3, 20
 SURE_ODDS = 2.0
 # The describer's log-odds are lowered by this much, and then averaged with the detection's.
 # It meets sounds of more kinds than it was trained on.

@@ -2,8 +2,7 @@
 
 import math
 from dataclasses import replace
-
-import numpy as np
+from typing import Any
 
 from biear_ros.tracking.bearing import Bearing
 from biear_ros.tracking.settings import FRONT_BACK
@@ -22,7 +21,7 @@ class RunningMean:
 
     def __init__(self, memory: float) -> None:
         self._memory, self._weight = memory, 0.0
-        self.value = np.zeros(())
+        self.value: Any = 0.0  # a number or an array
 
     def fade(self) -> None:
         """Let all that is known so far count as a single value."""

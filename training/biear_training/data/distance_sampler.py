@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import torch
 
-from biear_ros.position.distance_cues import RoomCues, SourceCues
+from biear_ros.position.distance_cues import RoomCues, Sounding, SourceCues
 from biear_ros.simulation.rooms import Room
 from biear_ros.tracking.directional_features import SIZE, STEP, DirectionalFeatures, cells
 from biear_ros.units import Array, mirror
@@ -88,10 +88,10 @@ class DistanceSampler:
         moments = []
         all_cells = cells(np.pad(audio, ((0, 0), (SIZE - STEP, 0))))
         for update, own in enumerate(np.split(all_cells, scene.plan.updates, axis=1)):
-            now = room.hear(own)
+            now = room.hear(own[:, None])
             for index in np.flatnonzero(sounding[:, update]):
                 others = [x for n, x in enumerate(found) if n != index and sounding[n, update]]
-                cues[index].add(room, now, found[index], others)
+                cues[index].add(now, [Sounding(0, found[index], others)])
                 if kept[index, update] and cues[index].updates > 1.5:
                     moments.append((cues[index].copy(), room.decays, sources[index].place.distance))
         return moments, room.decays

@@ -12,7 +12,7 @@ from biear_ros.dsp.filters import convolve, random_gains
 from biear_ros.microphones.array_loading import load_array
 from biear_ros.microphones.loading import load_head
 from biear_ros.models.card import stored_generic_head
-from biear_ros.separation.separator import Separator, SourceStream
+from biear_ros.separation.separator import Aim, Separator, SourceStream
 from biear_ros.simulation import scenes
 from biear_ros.simulation.rooms import diffuse, random_room
 from biear_ros.types import Block
@@ -64,5 +64,5 @@ def _separated(corpus: Corpus, dry: Array, rng: Generator) -> Array:
     stream, block, pieces = SourceStream(separator, (azimuth, np.nan)), None, []
     for number, samples in enumerate(np.hsplit((0.03 * audio).astype(np.float32), UPDATES), 1):
         block = Block(number=number, audio=samples).after(block)
-        pieces.append(stream.step(block, (azimuth, np.nan), [], 1.0))
+        pieces += separator.step(block, {stream: Aim((azimuth, np.nan), [], 1.0)})
     return np.concatenate(pieces)
