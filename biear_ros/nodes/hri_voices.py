@@ -80,11 +80,10 @@ class HriVoices(Node):
         self.create_subscription(Transcript, "transcripts", self._on_transcript, 10)
         self.create_timer(0.5, self._expire, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
-    def destroy_node(self) -> None:
+    def wind_up(self) -> None:
         """libhri keeps a voice until a list comes without it."""
         self._forget()
         self._tracked.wait_for_all_acked(Duration(seconds=1))
-        super().destroy_node()
 
     def _on_voices(self, message: VoiceArray) -> None:
         self._received = time.monotonic()
@@ -149,4 +148,4 @@ def _transform(point: Point, header: Header, id_: str) -> TransformStamped:
 
 def main() -> int:
     """Run the node."""
-    return spin("hri_voices", HriVoices)
+    return spin("hri_voices", HriVoices, wind_up=HriVoices.wind_up)

@@ -129,13 +129,12 @@ class Localizer(LifecycleNode):
 
     on_shutdown = on_cleanup
 
-    def destroy_node(self) -> None:
+    def wind_up(self) -> None:
         """A launch that plays a recording ends with it, before the last utterance would."""
         if self._hearing:
             self._hearing.end_utterances()
         with self._failures.caught("shutting down"):
             self._sounds.await_delivery()
-        super().destroy_node()
 
     def work(self) -> None:
         """Hear audio, and report on it. Each part goes on whatever fails in another."""
@@ -301,4 +300,4 @@ def _start() -> Localizer:
 
 def main() -> int:
     """Run the node."""
-    return spin("localizer", _start, work=Localizer.work)
+    return spin("localizer", _start, work=Localizer.work, wind_up=Localizer.wind_up)

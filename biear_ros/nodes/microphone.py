@@ -79,10 +79,9 @@ class Microphone(Node):
             self._diagnosed = now
             self._diagnose(now)
 
-    def destroy_node(self) -> None:
-        """Free the device too."""
+    def wind_up(self) -> None:
+        """Free the device."""
         self._close()
-        super().destroy_node()
 
     def _relay(self, capture: Capture, timeout: float) -> None:
         packets = capture.read(timeout)
@@ -119,4 +118,4 @@ class Microphone(Node):
 
 def main() -> int:
     """Run the node."""
-    return spin("microphone", Microphone, work=Microphone.work)
+    return spin("microphone", Microphone, work=Microphone.work, wind_up=Microphone.wind_up)

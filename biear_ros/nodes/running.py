@@ -32,10 +32,12 @@ def spin(
     make: Callable[[], Node],
     finished: Callable[[Any], bool] = lambda _: False,
     work: Callable[[Any], None] | None = None,
+    wind_up: Callable[[Any], None] = lambda _: None,
 ) -> int:
     """Run a node until it is finished or told to stop, and give the exit status.
 
-    `work` does its own waiting, briefly, and takes turns with the executor.
+    `work` does its own waiting, briefly, and takes turns with the executor. `wind_up` runs at the
+    end. It is no part of `destroy_node`, which Kilted also calls on a node that failed to start.
     """
     # Under ros2 launch, Ctrl-C arrives twice. It is only noted, wherever the node has got to.
     stops: list[int] = []
@@ -56,6 +58,7 @@ def spin(
             executor.spin_once(timeout_sec=0 if work else 0.2)
             if work:
                 work(node)
+        wind_up(node)
         node.destroy_node()
     except BiearError as error:
         rclpy.logging.get_logger(name).fatal(str(error))

@@ -60,7 +60,7 @@ class TranscriberNode(Node):
             self._diagnosed = time.monotonic()
             self._diagnostics.publish("", {"words": self._status()})
 
-    def destroy_node(self) -> None:
+    def wind_up(self) -> None:
         """The localizer gives its last utterances as it ends, which is at the same moment."""
         start = time.monotonic()
         while time.monotonic() - start < (ENDING_SECONDS - self._took_s if self._waiting else 1.0):
@@ -70,7 +70,6 @@ class TranscriberNode(Node):
         if self._waiting:
             self.get_logger().warning(f"{len(self._waiting)} utterances were not transcribed.")
         self._output.wait_for_all_acked(Duration(seconds=0.5))
-        super().destroy_node()
 
     def _receive(self) -> None:
         for item in self._inbox.take(0 if self._waiting else 0.1):
@@ -113,4 +112,6 @@ class TranscriberNode(Node):
 def main() -> int:
     """Run the node."""
     os.nice(NICENESS)
-    return spin("transcriber", TranscriberNode, work=TranscriberNode.work)
+    return spin(
+        "transcriber", TranscriberNode, work=TranscriberNode.work, wind_up=TranscriberNode.wind_up
+    )
