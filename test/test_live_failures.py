@@ -111,12 +111,12 @@ def test_a_stage_that_fails_once_is_reported_and_loses_no_utterance(robot, talk)
     _, utterances = start(robot)
     assert failures(robot, 0)["level"] == "OK"
     before = hears(robot, talk)
-    set_broken(robot, step="once")
+    set_broken(robot, call="once")
     send(robot, talk[:1600])
     status = failures(robot, 1)
     assert (status["level"], status["count"]) == ("ERROR", "1")
     assert "while hearing" in status["message"]
-    assert "ZeroDivisionError: step is broken" in status["message"]
+    assert "ZeroDivisionError: call is broken" in status["message"]
     assert robot.log.count("Traceback") == 1
     robot.until(lambda: utterances)
     assert (utterances[0].id, seconds(utterances[0].end) >= 1.4) == (before, True)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from biear_ros import Listener
-from biear_ros.separation.track_audio import TrackAudio
+from biear_ros.separation.separator import Separator
 from scenery import RATE, scene, siren, voice
 
 pytest.importorskip("biear_ros.msg", reason="needs the ROS 2 workspace: run `make test`")
@@ -41,8 +41,8 @@ def set_focus(robot, value):
 
 
 def test_only_what_has_a_subscriber_is_separated(robot, sentence, monkeypatch):
-    separated, catch_up = [], TrackAudio.catch_up
-    monkeypatch.setattr(TrackAudio, "catch_up", lambda *x: separated.append(catch_up(*x)))
+    separated, step = [], Separator.step
+    monkeypatch.setattr(Separator, "step", lambda *x: separated.append(1) or step(*x))
     node, listener = robot.new_node("localizer"), Listener()
     outputs = SoundOutputs(node)
 

@@ -23,8 +23,8 @@ BENCHMARKS = {
     "speed": Benchmark(
         "processor time and memory", "minutes", 60, (*MODELS, "--separate"), "plain"
     ),
-    "cost": Benchmark("processor time by stage", "minutes", 2, (*DATA, "--clap", "--beside")),
     "bags": Benchmark("biear evaluate on a long and a short bag", "minutes", 60, ("--data",)),
+    "cost": Benchmark("processor time by stage", "minutes", 2, (*DATA, "--clap", "--beside")),
     "recordings": Benchmark("real devices' pairs, beside GCC-PHAT", "", 1, ("table", *MODELS)),
     "accuracy": Benchmark("directions and tracks", "scenes", 60, (*DATA, *MODELS, "--no-peers")),
     "talkers": Benchmark("whether one talker gives one track", "scenes", 40),
