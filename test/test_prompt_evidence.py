@@ -205,3 +205,20 @@ def test_a_prompt_that_is_removed_and_set_again_raises_a_new_event():
     assert not events.raised([bark])
     events.keep_only({"a cat"})
     assert events.raised([bark])
+
+
+def test_a_target_stays_through_a_dip_that_would_not_begin_one():
+    dog = sound(1, 1, 30)
+    evidence = evidence_of(dog, 1.0)
+    assert found(evidence, dog) == [1]
+    assert found(scored(evidence, dog, -2.0), dog) == [1]
+    assert not found(evidence_of(dog, 1.0, -2.0), dog)
+    assert not found(scored(evidence, dog, -6.0), dog)
+
+
+def test_a_raised_threshold_applies_at_once():
+    dog = sound(1, 1, 30)
+    evidence = evidence_of(dog, 1.0)
+    assert found(evidence, dog) == [1]
+    evidence.config = ListenerConfig(prompt_threshold=0.8)
+    assert not found(evidence, dog)

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from biear_ros.config import ListenerConfig
 from biear_ros.prompts.prompt import Prompt
@@ -16,7 +16,10 @@ from biear_ros.units import UPDATE_SECONDS, update_number, wrap
 MEMORY = 0.6  # This share of the evidence is kept after an answer on a whole window.
 # Simultaneous sounds leak into each other. So a sound whose log-odds are below another's loses this
 # multiple of the difference.
-LEAKAGE = 1.5
+LEAKAGE = {"open_vocabulary": 4.0, "selecttsl": 1.5}
+# A match lasts until its log-odds are this far under the threshold's, since a sound has parts that
+# say little, such as a dog's pauses.
+HYSTERESIS = {"open_vocabulary": 2.0, "selecttsl": 0.0}
 SAME_ONSET_UPDATES = 5  # A track that is not speech explains a stem's sound that began this near.
 # Such a track's log-odds move by these shares towards the stem's, if those are higher or lower.
 RAISED, LOWERED = 0.7, 0.15
@@ -25,7 +28,7 @@ MAX_WAIT_UPDATES = 300  # A segment may wait this many updates for its answer.
 
 @dataclass(frozen=True)
 class Match:
-    """A sound whose score for a prompt has reached the threshold."""
+    """A sound whose score for a prompt has reached the threshold, and has not fallen far."""
 
     label: str
     score: float
@@ -61,6 +64,7 @@ class Evidence:
     def __init__(self, config: ListenerConfig) -> None:
         self.config = config
         self._records: dict[Key, _Record] = {}
+        self._matched: set[tuple[Key, Prompt, float]] = set()  # each with its threshold
         self._yaws: deque[float] = deque(maxlen=MAX_WAIT_UPDATES)  # each update's last known
 
     def move_on(self, yaw: float | None, paused: bool) -> None:
@@ -102,9 +106,13 @@ class Evidence:
             elif sound.track and sound.track.active and not sound.active(now):
                 record.sound = replace(sound, track=replace(sound.track, active=False))
             record.means = {x: record.means[x] for x in prompts if x in record.means}
-        return [match for prompt in prompts for match in self._found(prompt, sounds)]
+        before, self._matched = self._matched, set()
+        return [match for prompt in prompts for match in self._found(prompt, sounds, before)]
 
-    def _found(self, prompt: Prompt, sounds: Sequence[Sound]) -> list[Match]:
+    def _found(
+        self, prompt: Prompt, sounds: Sequence[Sound], before: set[tuple[Key, Prompt, float]]
+    ) -> list[Match]:
+        engine = self.config.prompt_engine
         scored = [(x.sound, x.means[prompt]) for x in self._records.values() if prompt in x.means]
         least, sure = self.config.prompt_threshold, self.config.event_threshold
         if prompt.threshold is not None:
@@ -113,7 +121,10 @@ class Evidence:
         for sound, own in joined:
             rivals = [x.odds for other, x in joined if other.track and _leaks(other, sound)]
             behind = max([own.odds, *rivals]) - own.odds
-            if (score := float(expit(own.odds - LEAKAGE * behind))) >= least:
+            odds, key = own.odds - LEAKAGE[engine] * behind, (sound.key, prompt, least)
+            if odds + HYSTERESIS[engine] * (key in before) >= logit(least):
+                self._matched.add(key)
+                score = float(expit(odds))
                 found.append(Match(prompt.label, score, score >= sure, own.asked, sound))
         return sorted(found, key=lambda x: (not (x.sound.track and x.sound.track.active), -x.score))
 
