@@ -15,7 +15,7 @@ WARM_UP_UPDATES, UPDATES = 5, 25
 BUSY, TOO_BUSY = 0.4, 0.8  # shares of real time; the node and more talkers take the rest
 # A conversation needs models that may not be here. The benchmark `cost` gives its cost over that
 # of the utterances alone.
-CONVERSATION_RATIO = 1.4
+CONVERSATION_RATIO = 1.3
 
 
 def of_settings(config: ListenerConfig) -> Finding:

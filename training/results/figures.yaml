@@ -2,116 +2,116 @@
 version: 1
 cases:
   accuracy/8cm_on_20cm:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
     figures: {folded_f1: 0.1165, folded_recall: 0.0863, folded_error_deg: 4.855, id_switches: 0.0, onset_ms: .inf,
       warned: 0.6667}
   accuracy/anechoic:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
-    figures: {f1: 0.9826, error_deg: 0.4982, wrong_side: 0.007, flagged: 0.012, folded_f1: 0.9882, folded_recall: 0.9781,
-      folded_error_deg: 0.4875, id_switches: 5.0, onset_ms: 200.0, warned: 0.0167, SRP/f1: 0.3983, SRP/folded_f1: 0.6693,
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    figures: {f1: 0.9823, error_deg: 0.4977, wrong_side: 0.007, flagged: 0.0123, folded_f1: 0.9882, folded_recall: 0.9781,
+      folded_error_deg: 0.4873, id_switches: 5.0, onset_ms: 200.0, warned: 0.0167, SRP/f1: 0.3983, SRP/folded_f1: 0.6693,
       NormMUSIC/f1: 0.331, NormMUSIC/folded_f1: 0.5938, Steered/f1: 0.5713, Steered/folded_f1: 0.6289}
   accuracy/by_a_wall:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
     figures: {folded_f1: 0.9203, folded_recall: 0.9251, folded_error_deg: 2.729, id_switches: 0.0, onset_ms: 200.0,
       warned: 0.0, SRP/f1: 0.6962, SRP/folded_f1: 0.6962, NormMUSIC/f1: 0.6229, NormMUSIC/folded_f1: 0.6229, Steered/f1: 0.686,
       Steered/folded_f1: 0.686}
   accuracy/calibrated_head:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
-    figures: {f1: 0.9175, error_deg: 1.2891, wrong_side: 0.0459, flagged: 0.0262, folded_f1: 0.9544, folded_recall: 0.9324,
-      folded_error_deg: 1.3356, id_switches: 7.0, onset_ms: 200.0, warned: 0.0}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    figures: {f1: 0.9158, error_deg: 1.2978, wrong_side: 0.0475, flagged: 0.0218, folded_f1: 0.9544, folded_recall: 0.9324,
+      folded_error_deg: 1.3353, id_switches: 7.0, onset_ms: 200.0, warned: 0.0}
   accuracy/crowd:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
-    figures: {folded_f1: 0.8686, folded_recall: 0.808, folded_error_deg: 1.6888, id_switches: 0.0, onset_ms: 700.0,
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    figures: {folded_f1: 0.8686, folded_recall: 0.808, folded_error_deg: 1.6886, id_switches: 0.0, onset_ms: 700.0,
       warned: 0.0167}
   accuracy/generic_head:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
-    figures: {f1: 0.7435, error_deg: 3.1326, wrong_side: 0.017, flagged: 0.4785, folded_f1: 0.9259, folded_recall: 0.8994,
-      folded_error_deg: 3.1893, id_switches: 8.0, onset_ms: 200.0, warned: 0.0}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    figures: {f1: 0.7435, error_deg: 3.1327, wrong_side: 0.017, flagged: 0.4785, folded_f1: 0.9259, folded_recall: 0.8994,
+      folded_error_deg: 3.1894, id_switches: 8.0, onset_ms: 200.0, warned: 0.0}
   accuracy/generic_on_8cm:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
     figures: {folded_f1: 0.1897, folded_recall: 0.1867, folded_error_deg: 6.4615, id_switches: 0.0, onset_ms: .inf,
       warned: 0.95}
   accuracy/hiss_and_hum:
-    method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    method: {split: test, size: 30, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
     figures: {with_speaker: 0.0}
   accuracy/machines:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
     figures: {with_speaker: 0.0019}
   accuracy/more_voices:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
-    figures: {folded_f1: 1.0, folded_recall: 1.0, folded_error_deg: 0.8641, id_switches: 0.0, onset_ms: 200.0, warned: 0.0}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    figures: {folded_f1: 1.0, folded_recall: 1.0, folded_error_deg: 0.8636, id_switches: 0.0, onset_ms: 200.0, warned: 0.0}
   accuracy/no_bass:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
-    figures: {folded_f1: 0.9854, folded_recall: 0.976, folded_error_deg: 2.4061, id_switches: 0.0, onset_ms: 300.0,
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    figures: {folded_f1: 0.9851, folded_recall: 0.9753, folded_error_deg: 2.4076, id_switches: 0.0, onset_ms: 300.0,
       warned: 0.0}
   accuracy/noisy_room:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
     figures: {f1: 0.9778, error_deg: 1.2059, wrong_side: 0.0066, flagged: 0.4862, folded_f1: 0.9849, folded_recall: 0.9797,
       folded_error_deg: 1.2266, id_switches: 3.0, onset_ms: 200.0, warned: 0.0333, SRP/f1: 0.8571, SRP/folded_f1: 0.8571,
       NormMUSIC/f1: 0.8109, NormMUSIC/folded_f1: 0.8109, Steered/f1: 0.7781, Steered/folded_f1: 0.7781}
   accuracy/other_sounds:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
-    figures: {with_speaker: 0.0533}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    figures: {with_speaker: 0.0544}
   accuracy/own_head:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
-    figures: {f1: 0.9468, error_deg: 0.9724, wrong_side: 0.0174, flagged: 0.0165, folded_f1: 0.9633, folded_recall: 0.9441,
-      folded_error_deg: 0.9977, id_switches: 6.0, onset_ms: 200.0, warned: 0.0, SRP/f1: 0.287, SRP/folded_f1: 0.6329,
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    figures: {f1: 0.9471, error_deg: 0.9732, wrong_side: 0.0177, flagged: 0.0177, folded_f1: 0.9633, folded_recall: 0.9441,
+      folded_error_deg: 0.998, id_switches: 6.0, onset_ms: 200.0, warned: 0.0, SRP/f1: 0.287, SRP/folded_f1: 0.6329,
       NormMUSIC/f1: 0.2797, NormMUSIC/folded_f1: 0.5976, Steered/f1: 0.6189, Steered/folded_f1: 0.6723}
   accuracy/pair_20cm:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
     figures: {folded_f1: 0.9821, folded_recall: 0.9697, folded_error_deg: 0.6853, id_switches: 4.0, onset_ms: 200.0,
       warned: 0.0, SRP/f1: 0.5033, SRP/folded_f1: 0.9397, NormMUSIC/f1: 0.4828, NormMUSIC/folded_f1: 0.8909, Steered/f1: 0.4981,
       Steered/folded_f1: 0.9352}
   accuracy/pair_8cm:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
-    figures: {folded_f1: 0.9826, folded_recall: 0.9669, folded_error_deg: 1.6305, id_switches: 5.0, onset_ms: 200.0,
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    figures: {folded_f1: 0.9816, folded_recall: 0.965, folded_error_deg: 1.6255, id_switches: 4.0, onset_ms: 200.0,
       warned: 0.0, SRP/f1: 0.4252, SRP/folded_f1: 0.8247, NormMUSIC/f1: 0.4153, NormMUSIC/folded_f1: 0.7686, Steered/f1: 0.4042,
       Steered/folded_f1: 0.791}
   accuracy/room:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
     figures: {f1: 0.9852, error_deg: 1.223, wrong_side: 0.0077, flagged: 0.3898, folded_f1: 0.9932, folded_recall: 0.9889,
       folded_error_deg: 1.2377, id_switches: 5.0, onset_ms: 200.0, warned: 0.0, SRP/f1: 0.9165, SRP/folded_f1: 0.9165,
       NormMUSIC/f1: 0.8191, NormMUSIC/folded_f1: 0.8191, Steered/f1: 0.8429, Steered/folded_f1: 0.8429}
   accuracy/room_1_2:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
     figures: {f1: 0.9818, error_deg: 1.1893, wrong_side: 0.0152, flagged: 0.3741, folded_f1: 0.998, folded_recall: 0.9967,
       folded_error_deg: 1.2338, id_switches: 2.0, onset_ms: 200.0, warned: 0.0}
   accuracy/shoebox:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
     figures: {folded_f1: 0.9891, folded_recall: 0.988, folded_error_deg: 2.5868, id_switches: 0.0, onset_ms: 200.0,
       warned: 0.0, SRP/f1: 0.7104, SRP/folded_f1: 0.7104, NormMUSIC/f1: 0.6588, NormMUSIC/folded_f1: 0.6588, Steered/f1: 0.7082,
       Steered/folded_f1: 0.7082}
   accuracy/tones:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
     figures: {with_speaker: 0.0011}
   accuracy/turned_head:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
-    figures: {f1: 0.9175, error_deg: 1.8809, wrong_side: 0.041, flagged: 0.0192, folded_f1: 0.945, folded_recall: 0.9187,
-      folded_error_deg: 1.8465, id_switches: 7.0, onset_ms: 200.0, warned: 0.0}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    figures: {f1: 0.9165, error_deg: 1.8869, wrong_side: 0.0429, flagged: 0.0188, folded_f1: 0.945, folded_recall: 0.9187,
+      folded_error_deg: 1.8463, id_switches: 7.0, onset_ms: 200.0, warned: 0.0}
   accuracy/turned_head_speech:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
-    figures: {f1: 0.8528, error_deg: 1.8495, wrong_side: 0.1006, flagged: 0.038, folded_f1: 0.9402, folded_recall: 0.9108,
-      folded_error_deg: 1.8821, id_switches: 10.0, onset_ms: 200.0, warned: 0.0167}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    figures: {f1: 0.8534, error_deg: 1.8593, wrong_side: 0.0997, flagged: 0.0356, folded_f1: 0.9402, folded_recall: 0.9108,
+      folded_error_deg: 1.8816, id_switches: 10.0, onset_ms: 200.0, warned: 0.0167}
   accuracy/turns:
-    method: {split: test, size: 6, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
-    figures: {f1: 0.9356, error_deg: 0.8914, wrong_side: 0.0275, flagged: 0.0175, folded_f1: 0.9761, folded_recall: 1.0,
+    method: {split: test, size: 6, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    figures: {f1: 0.9339, error_deg: 0.8915, wrong_side: 0.03, flagged: 0.0165, folded_f1: 0.9761, folded_recall: 1.0,
       folded_error_deg: 0.9264, id_switches: 0.0, onset_ms: 100.0, warned: 0.0}
   accuracy/unbalanced_head:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
-    figures: {f1: 0.8837, error_deg: 1.1662, wrong_side: 0.0655, flagged: 0.0456, folded_f1: 0.9584, folded_recall: 0.9382,
-      folded_error_deg: 1.2636, id_switches: 4.0, onset_ms: 200.0, warned: 0.0}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    figures: {f1: 0.8809, error_deg: 1.1809, wrong_side: 0.0667, flagged: 0.0448, folded_f1: 0.9558, folded_recall: 0.9357,
+      folded_error_deg: 1.2605, id_switches: 3.0, onset_ms: 200.0, warned: 0.0}
   accuracy/unbalanced_room:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
-    figures: {f1: 0.9612, error_deg: 1.1935, wrong_side: 0.031, flagged: 0.5206, folded_f1: 0.9932, folded_recall: 0.9876,
-      folded_error_deg: 1.1941, id_switches: 5.0, onset_ms: 200.0, warned: 0.0}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    figures: {f1: 0.962, error_deg: 1.1889, wrong_side: 0.0302, flagged: 0.5186, folded_f1: 0.9932, folded_recall: 0.9876,
+      folded_error_deg: 1.1902, id_switches: 3.0, onset_ms: 200.0, warned: 0.0}
   accuracy/vacuum_cleaner:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
     figures: {folded_f1: 0.8534, folded_recall: 0.8449, folded_error_deg: 2.0256, id_switches: 0.0, onset_ms: 300.0,
       warned: 0.0333}
   accuracy/walking:
-    method: {split: test, size: 12, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
-    figures: {f1: 0.9912, error_deg: 1.0983, wrong_side: 0.0, flagged: 0.0246, folded_f1: 0.9934, folded_recall: 0.9941,
-      folded_error_deg: 1.08, id_switches: 1.0, onset_ms: 200.0, warned: 0.0}
+    method: {split: test, size: 12, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    figures: {f1: 0.9912, error_deg: 1.0974, wrong_side: 0.0, flagged: 0.0246, folded_f1: 0.9934, folded_recall: 0.9941,
+      folded_error_deg: 1.0791, id_switches: 1.0, onset_ms: 200.0, warned: 0.0}
   alarms/measured_arrays:
     method: {split: test, size: 300, unit: scenes, processor: AMD EPYC, code: 9e20359c97cc}
     figures: {takes: 300.0, blanked: 0.0, warned: 1.0}
@@ -172,101 +172,123 @@ cases:
   arrays/square_peers:
     method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
     figures: {SRP/f1: 0.5265, SRP/folded_f1: 0.5643, NormMUSIC/f1: 0.6419, NormMUSIC/folded_f1: 0.6694}
+  cost/array:
+    method: {split: test, size: 2, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    figures: {percent_of_one_core: 14.0261, beside_percent: 20.2711, ratio: 0.6919, stages/intake: 0.3041, stages/echo: 0.0662,
+      stages/monitor: 1.4361, stages/directions: 9.6969, stages/tracking: 0.886, stages/describer: 0.3733, stages/distances: 0.8265,
+      stages/separation: 0.0484, stages/people: 0.0, stages/prompts: 0.0464}
+  cost/conversation:
+    method: {split: test, size: 2, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    figures: {percent_of_one_core: 26.3786, beside_percent: 34.9595, ratio: 0.7545, stages/intake: 0.2924, stages/echo: 4.3748,
+      stages/monitor: 1.0194, stages/directions: 8.7463, stages/tracking: 0.6936, stages/describer: 0.4093, stages/distances: 0.6734,
+      stages/separation: 6.7728, stages/people: 1.4733, stages/prompts: 1.5189}
+  cost/long:
+    method: {split: test, size: 60, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 4326681ddba6}
+    figures: {slowest_update_ms: 180.3498, p99_update_ms: 66.8389, mb_grown_in_the_first_half: 110.8594, mb_grown_in_the_second_half: 0.6172}
+  cost/pair:
+    method: {split: test, size: 2, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    figures: {percent_of_one_core: 7.046, beside_percent: 9.3595, ratio: 0.7528, stages/intake: 0.2523, stages/echo: 0.0198,
+      stages/monitor: 0.7536, stages/directions: 3.7897, stages/tracking: 0.8003, stages/describer: 0.3384, stages/distances: 0.7476,
+      stages/separation: 0.0434, stages/people: 0.0, stages/prompts: 0.0409}
+  cost/utterances:
+    method: {split: test, size: 2, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    figures: {percent_of_one_core: 20.0826, beside_percent: 31.3454, ratio: 0.6407, stages/intake: 0.2508, stages/echo: 0.0606,
+      stages/monitor: 1.264, stages/directions: 8.9223, stages/tracking: 0.7707, stages/describer: 0.3365, stages/distances: 0.7334,
+      stages/separation: 7.3737, stages/people: 0.0, stages/prompts: 0.0426}
   distances/aachen_stairway:
-    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
-    figures: {given: 0.0494, exact: 1.0, constant_exact: 1.0, within_one: 1.0, constant_within_one: 1.0, confidence: 0.399,
-      within_two_spreads: 1.0, median_factor: 1.2094, constant_factor: 1.5, bias_factor: 1.2094, rooms_covered: 1.0}
+    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    figures: {given: 0.0497, exact: 1.0, constant_exact: 1.0, within_one: 1.0, constant_within_one: 1.0, confidence: 0.4001,
+      within_two_spreads: 1.0, median_factor: 1.2176, constant_factor: 1.5, bias_factor: 1.2176, rooms_covered: 1.0}
   distances/aachen_stairway_calibrated:
-    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
-    figures: {given: 0.9624, exact: 0.7284, constant_exact: 0.3541, within_one: 0.9993, constant_within_one: 1.0,
-      confidence: 0.6676, within_two_spreads: 0.9718, median_factor: 1.1551, constant_factor: 1.5, bias_factor: 1.0338,
+    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    figures: {given: 0.9638, exact: 0.7177, constant_exact: 0.3552, within_one: 0.9982, constant_within_one: 1.0,
+      confidence: 0.6766, within_two_spreads: 0.9615, median_factor: 1.1561, constant_factor: 1.5, bias_factor: 1.034,
       rooms_covered: 0.9}
   distances/aachen_stairway_taught:
-    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
-    figures: {given: 0.9662, exact: 0.7182, constant_exact: 0.3531, within_one: 0.9993, constant_within_one: 1.0,
-      confidence: 0.6579, within_two_spreads: 0.9774, median_factor: 1.1541, constant_factor: 1.5, bias_factor: 1.0272,
-      rooms_covered: 0.9}
+    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    figures: {given: 0.9727, exact: 0.7179, constant_exact: 0.3576, within_one: 0.9982, constant_within_one: 1.0,
+      confidence: 0.6754, within_two_spreads: 0.9629, median_factor: 1.1526, constant_factor: 1.5, bias_factor: 1.0197,
+      rooms_covered: 0.85}
   distances/array:
-    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
-    figures: {given: 0.0116, exact: 0.7761, constant_exact: 0.7761, within_one: 0.9104, constant_within_one: 1.0,
-      confidence: 0.3895, within_two_spreads: 1.0, median_factor: 1.1217, constant_factor: 1.4942, bias_factor: 1.0824,
+    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    figures: {given: 0.0148, exact: 0.6471, constant_exact: 0.6471, within_one: 0.8471, constant_within_one: 1.0,
+      confidence: 0.3898, within_two_spreads: 1.0, median_factor: 1.2067, constant_factor: 1.4942, bias_factor: 1.0712,
       rooms_covered: 1.0}
   distances/array_height:
-    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
-    figures: {given: 0.7338, exact: 0.606, constant_exact: 0.4859, within_one: 0.9702, constant_within_one: 0.9133,
-      confidence: 0.5397, within_two_spreads: 0.9936, median_factor: 1.226, constant_factor: 1.4942, bias_factor: 0.9228,
+    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    figures: {given: 0.7366, exact: 0.5931, constant_exact: 0.4812, within_one: 0.966, constant_within_one: 0.9118,
+      confidence: 0.5408, within_two_spreads: 0.9899, median_factor: 1.2168, constant_factor: 1.4942, bias_factor: 0.9126,
       rooms_covered: 1.0}
   distances/office:
-    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
-    figures: {given: 0.0653, exact: 0.1745, constant_exact: 0.9245, within_one: 1.0, constant_within_one: 1.0, confidence: 0.4021,
-      within_two_spreads: 1.0, median_factor: 2.656, constant_factor: 1.3728, bias_factor: 2.656, rooms_covered: 1.0}
+    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    figures: {given: 0.0704, exact: 0.1522, constant_exact: 0.9227, within_one: 1.0, constant_within_one: 1.0, confidence: 0.4019,
+      within_two_spreads: 1.0, median_factor: 2.4741, constant_factor: 1.3728, bias_factor: 2.4741, rooms_covered: 1.0}
   distances/respeaker:
-    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
     figures: {given: 0.0, exact: .nan, constant_exact: .nan, within_one: .nan, constant_within_one: .nan, confidence: .nan,
       within_two_spreads: .nan, median_factor: .nan, constant_factor: 1.0, bias_factor: .nan}
   distances/simulated:
-    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
-    figures: {given: 0.1812, exact: 0.5081, constant_exact: 0.4729, within_one: 0.9943, constant_within_one: 0.9858,
-      confidence: 0.4002, within_two_spreads: 1.0, median_factor: 1.2645, constant_factor: 1.5656, bias_factor: 1.1277,
-      rooms_covered: 1.0}
+    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    figures: {given: 0.1766, exact: 0.5361, constant_exact: 0.4795, within_one: 1.0, constant_within_one: 1.0, confidence: 0.3988,
+      within_two_spreads: 1.0, median_factor: 1.259, constant_factor: 1.5656, bias_factor: 1.1398, rooms_covered: 1.0}
   distances/simulated_calibrated:
-    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
-    figures: {given: 0.9048, exact: 0.5418, constant_exact: 0.4106, within_one: 0.9332, constant_within_one: 0.8568,
-      confidence: 0.6193, within_two_spreads: 0.9186, median_factor: 1.2, constant_factor: 1.5656, bias_factor: 0.9993,
-      rooms_covered: 0.7}
+    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    figures: {given: 0.9143, exact: 0.5532, constant_exact: 0.4081, within_one: 0.9336, constant_within_one: 0.8549,
+      confidence: 0.6212, within_two_spreads: 0.9085, median_factor: 1.1961, constant_factor: 1.5656, bias_factor: 0.9973,
+      rooms_covered: 0.55}
   distances/simulated_taught:
-    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
-    figures: {given: 0.9055, exact: 0.5353, constant_exact: 0.4168, within_one: 0.9293, constant_within_one: 0.8622,
-      confidence: 0.6193, within_two_spreads: 0.9109, median_factor: 1.2118, constant_factor: 1.5656, bias_factor: 1.0193,
+    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    figures: {given: 0.9239, exact: 0.5282, constant_exact: 0.4051, within_one: 0.9311, constant_within_one: 0.8557,
+      confidence: 0.6176, within_two_spreads: 0.9104, median_factor: 1.2014, constant_factor: 1.5656, bias_factor: 1.0057,
       rooms_covered: 0.6}
   distances/surrey_c:
-    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
-    figures: {given: 0.3544, exact: 0.0, constant_exact: 1.0, within_one: 1.0, constant_within_one: 1.0, confidence: 0.4049,
-      within_two_spreads: 1.0, median_factor: 1.2684, constant_factor: 1.0, bias_factor: 0.7884, rooms_covered: 1.0}
+    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    figures: {given: 0.3681, exact: 0.0, constant_exact: 1.0, within_one: 1.0, constant_within_one: 1.0, confidence: 0.4058,
+      within_two_spreads: 1.0, median_factor: 1.2606, constant_factor: 1.0, bias_factor: 0.7933, rooms_covered: 1.0}
   distances/walker:
-    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
-    figures: {given: 0.0234, exact: 0.9412, constant_exact: 1.0, within_one: 1.0, constant_within_one: 1.0, confidence: 0.3883,
-      within_two_spreads: 1.0, median_factor: 1.1718, constant_factor: 1.05, bias_factor: 1.1718}
+    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    figures: {given: 0.0234, exact: 0.9412, constant_exact: 1.0, within_one: 1.0, constant_within_one: 1.0, confidence: 0.3885,
+      within_two_spreads: 1.0, median_factor: 1.1717, constant_factor: 1.05, bias_factor: 1.1717}
   driving/after_a_stop_array:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
     figures: {given: 0.95, median_error_m: 0.8019, median_of_given_m: 0.7783, constant_error_m: 2.4, within_ellipse: 1.0,
       id_held: 1.0, side_settled: 1.0, confidently_wrong: 0.0101, wrong_of_given: 0.012}
   driving/after_a_stop_pair:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
     figures: {given: 0.2, median_error_m: .inf, median_of_given_m: 1.6518, constant_error_m: 2.4, within_ellipse: 1.0,
       id_held: 1.0, side_settled: 0.925, confidently_wrong: 0.0148, wrong_of_given: 0.0266}
   driving/driving:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
-    figures: {given: 0.85, median_error_m: 0.3955, median_of_given_m: 0.3261, constant_error_m: 0.5961, within_ellipse: 1.0,
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    figures: {given: 0.85, median_error_m: 0.3955, median_of_given_m: 0.3265, constant_error_m: 0.5961, within_ellipse: 1.0,
       id_held: 1.0, side_settled: 0.9, confidently_wrong: 0.0012, wrong_of_given: 0.0036}
   driving/driving_array:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
-    figures: {given: 1.0, median_error_m: 0.173, median_of_given_m: 0.173, constant_error_m: 0.5961, within_ellipse: 1.0,
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    figures: {given: 1.0, median_error_m: 0.1731, median_of_given_m: 0.1731, constant_error_m: 0.5961, within_ellipse: 1.0,
       id_held: 1.0, side_settled: 1.0, confidently_wrong: 0.0028, wrong_of_given: 0.004}
   driving/driving_sideways:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
     figures: {given: 0.0, median_error_m: .inf, median_of_given_m: .nan, constant_error_m: 0.5961, within_ellipse: .nan,
       id_held: 1.0, side_settled: 0.3, confidently_wrong: 0.0, wrong_of_given: .nan}
   driving/in_step_array:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
     figures: {given: 0.975, median_error_m: 1.8979, median_of_given_m: 1.8914, constant_error_m: 0.6764, within_ellipse: 0.8974,
-      id_held: 1.0, side_settled: 1.0, confidently_wrong: 0.0278, wrong_of_given: 0.0355}
+      id_held: 1.0, side_settled: 1.0, confidently_wrong: 0.0286, wrong_of_given: 0.0365}
   driving/in_step_pair:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
     figures: {given: 0.9, median_error_m: 1.8486, median_of_given_m: 1.8235, constant_error_m: 0.6764, within_ellipse: 0.9444,
       id_held: 0.975, side_settled: 0.925, confidently_wrong: 0.0381, wrong_of_given: 0.0732}
   driving/only_turning:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
     figures: {given: 0.0, median_error_m: .inf, median_of_given_m: .nan, constant_error_m: 0.6086, within_ellipse: .nan,
       id_held: 1.0, side_settled: 0.975, confidently_wrong: 0.0, wrong_of_given: .nan}
   driving/walker_array:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
-    figures: {given: 0.35, median_error_m: .inf, median_of_given_m: 2.593, constant_error_m: 1.388, within_ellipse: 0.8571,
-      id_held: 1.0, side_settled: 1.0, confidently_wrong: 0.0187, wrong_of_given: 0.0859}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    figures: {given: 0.35, median_error_m: .inf, median_of_given_m: 2.5929, constant_error_m: 1.388, within_ellipse: 0.8571,
+      id_held: 1.0, side_settled: 1.0, confidently_wrong: 0.0179, wrong_of_given: 0.0826}
   driving/walker_pair:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
     figures: {given: 0.275, median_error_m: .inf, median_of_given_m: 1.3611, constant_error_m: 1.388, within_ellipse: 0.9091,
-      id_held: 1.0, side_settled: 0.7, confidently_wrong: 0.0099, wrong_of_given: 0.0906}
+      id_held: 1.0, side_settled: 0.7, confidently_wrong: 0.0103, wrong_of_given: 0.0945}
   echo/cost:
     method: {split: test, size: 4, unit: scenes, processor: AMD EPYC, code: d3290760228b}
     figures: {stage_load: 0.053, listener_load: 0.1396}
@@ -296,8 +318,8 @@ cases:
     method: {split: test, size: 80, unit: scenes, processor: AMD EPYC, code: 8a25dd1cd997}
     figures: {one_right_event: 0.675, right_in_time: 0.675, with_a_wrong_event: 0.0125, median_delay_s: 0.6}
   events/household:
-    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: 8a25dd1cd997}
-    figures: {f1: 0.8504, precision: 0.9267, recall: 0.7858, right_from_0.5: 0.738, right_from_0.7: 0.8643, right_from_0.85: 0.9752,
+    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 4716bd8946fc}
+    figures: {f1: 0.8464, precision: 0.9031, recall: 0.7964, right_from_0.5: 0.7418, right_from_0.7: 0.8587, right_from_0.85: 0.9756,
       right_from_0.95: 0.9926}
   events/man_or_woman:
     method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: 8a25dd1cd997}
@@ -309,9 +331,9 @@ cases:
     method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: 8a25dd1cd997}
     figures: {found: 1.0, over_talker: 1.0, others: 0.0367}
   events/unfitted:
-    method: {split: test, size: 120, unit: scenes, processor: AMD EPYC, code: 8a25dd1cd997}
-    figures: {f1: 0.7951, precision: 0.8267, recall: 0.7658, right_from_0.5: 0.5858, right_from_0.7: 0.8523, right_from_0.85: 0.9284,
-      right_from_0.95: 0.984}
+    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 4716bd8946fc}
+    figures: {f1: 0.7966, precision: 0.7905, recall: 0.8028, right_from_0.5: 0.603, right_from_0.7: 0.8638, right_from_0.85: 0.9164,
+      right_from_0.95: 0.9838}
   faults/25 dB weak:
     method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
     figures: {square: 1.0, pair_8cm: 1.0, real_room: 1.0}
@@ -396,44 +418,43 @@ cases:
     method: {split: test, size: 8, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
     figures: {precision: 0.7849, recall: 0.5854}
   prompts/paper:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 0f784d773a6e}
-    figures: {all_sources/f1: 0.4673, all_sources/f1_5_deg: 0.3974, all_sources/error_deg: 2.3084, all_sources/mota: -0.8736,
-      all_sources/mota_5_deg: -1.1486, all_sources/ospa_t: 7.2636, all_sources/false_target: 1.0, all_sources/scenes: 40.0,
-      loudest_source/f1: 0.365, loudest_source/f1_5_deg: 0.3216, loudest_source/error_deg: 2.0431, loudest_source/mota: -0.4795,
-      loudest_source/mota_5_deg: -0.6002, loudest_source/ospa_t: 7.409, loudest_source/false_target: 1.0, loudest_source/scenes: 40.0,
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 4716bd8946fc}
+    figures: {all_sources/f1: 0.4673, all_sources/f1_5_deg: 0.3983, all_sources/error_deg: 2.2864, all_sources/mota: -0.8736,
+      all_sources/mota_5_deg: -1.1453, all_sources/ospa_t: 7.2519, all_sources/false_target: 1.0, all_sources/scenes: 40.0,
+      loudest_source/f1: 0.365, loudest_source/f1_5_deg: 0.323, loudest_source/error_deg: 2.0006, loudest_source/mota: -0.4795,
+      loudest_source/mota_5_deg: -0.5969, loudest_source/ospa_t: 7.3977, loudest_source/false_target: 1.0, loudest_source/scenes: 40.0,
       open_vocabulary/paraphrase_below_0.5/f1: 0.0, open_vocabulary/paraphrase_below_0.5/f1_5_deg: 0.0, open_vocabulary/paraphrase_below_0.5/error_deg: .nan,
       open_vocabulary/paraphrase_below_0.5/mota: 0.0, open_vocabulary/paraphrase_below_0.5/mota_5_deg: 0.0, open_vocabulary/paraphrase_below_0.5/ospa_t: 10.0,
       open_vocabulary/paraphrase_below_0.5/false_target: .nan, open_vocabulary/paraphrase_below_0.5/scenes: 3.0,
       open_vocabulary/paraphrase_from_0.5/f1: 0.16, open_vocabulary/paraphrase_from_0.5/f1_5_deg: 0.1026, open_vocabulary/paraphrase_from_0.5/error_deg: 3.9786,
       open_vocabulary/paraphrase_from_0.5/mota: -0.05, open_vocabulary/paraphrase_from_0.5/mota_5_deg: -0.1667,
       open_vocabulary/paraphrase_from_0.5/ospa_t: 7.6741, open_vocabulary/paraphrase_from_0.5/false_target: .nan,
-      open_vocabulary/paraphrase_from_0.5/scenes: 4.0, open_vocabulary/paraphrase_from_0.7/f1: 0.6423, open_vocabulary/paraphrase_from_0.7/f1_5_deg: 0.5906,
-      open_vocabulary/paraphrase_from_0.7/error_deg: 1.942, open_vocabulary/paraphrase_from_0.7/mota: 0.4173, open_vocabulary/paraphrase_from_0.7/mota_5_deg: 0.3282,
-      open_vocabulary/paraphrase_from_0.7/ospa_t: 5.7406, open_vocabulary/paraphrase_from_0.7/false_target: 0.1667,
-      open_vocabulary/paraphrase_from_0.7/scenes: 21.0, open_vocabulary/paraphrase_from_0.85/f1: 0.6741, open_vocabulary/paraphrase_from_0.85/f1_5_deg: 0.5426,
-      open_vocabulary/paraphrase_from_0.85/error_deg: 2.6074, open_vocabulary/paraphrase_from_0.85/mota: 0.4131,
-      open_vocabulary/paraphrase_from_0.85/mota_5_deg: 0.1738, open_vocabulary/paraphrase_from_0.85/ospa_t: 5.783,
-      open_vocabulary/paraphrase_from_0.85/false_target: 0.0, open_vocabulary/paraphrase_from_0.85/scenes: 12.0,
-      open_vocabulary/text/f1: 0.6361, open_vocabulary/text/f1_5_deg: 0.5432, open_vocabulary/text/error_deg: 2.3428,
-      open_vocabulary/text/mota: 0.3678, open_vocabulary/text/mota_5_deg: 0.2003, open_vocabulary/text/ospa_t: 5.8813,
-      open_vocabulary/text/false_target: 0.125, open_vocabulary/text/scenes: 40.0, open_vocabulary/wrong/f1: 0.0218,
-      open_vocabulary/wrong/f1_5_deg: 0.0047, open_vocabulary/wrong/error_deg: 5.8131, open_vocabulary/wrong/mota: -0.0328,
-      open_vocabulary/wrong/mota_5_deg: -0.0525, open_vocabulary/wrong/ospa_t: 9.9184, open_vocabulary/wrong/false_target: 0.25,
-      open_vocabulary/wrong/scenes: 40.0, selecttsl/paraphrase_below_0.5/f1: 0.0, selecttsl/paraphrase_below_0.5/f1_5_deg: 0.0,
-      selecttsl/paraphrase_below_0.5/error_deg: .nan, selecttsl/paraphrase_below_0.5/mota: 0.0, selecttsl/paraphrase_below_0.5/mota_5_deg: -0.1212,
-      selecttsl/paraphrase_below_0.5/ospa_t: 8.6154, selecttsl/paraphrase_below_0.5/false_target: .nan, selecttsl/paraphrase_below_0.5/scenes: 3.0,
-      selecttsl/paraphrase_from_0.5/f1: 0.3158, selecttsl/paraphrase_from_0.5/f1_5_deg: 0.3158, selecttsl/paraphrase_from_0.5/error_deg: 0.0948,
-      selecttsl/paraphrase_from_0.5/mota: 0.1333, selecttsl/paraphrase_from_0.5/mota_5_deg: 0.1333, selecttsl/paraphrase_from_0.5/ospa_t: 5.9312,
-      selecttsl/paraphrase_from_0.5/false_target: .nan, selecttsl/paraphrase_from_0.5/scenes: 4.0, selecttsl/paraphrase_from_0.7/f1: 0.6982,
-      selecttsl/paraphrase_from_0.7/f1_5_deg: 0.6412, selecttsl/paraphrase_from_0.7/error_deg: 1.7699, selecttsl/paraphrase_from_0.7/mota: 0.4806,
-      selecttsl/paraphrase_from_0.7/mota_5_deg: 0.3811, selecttsl/paraphrase_from_0.7/ospa_t: 5.1941, selecttsl/paraphrase_from_0.7/false_target: 0.3333,
-      selecttsl/paraphrase_from_0.7/scenes: 21.0, selecttsl/paraphrase_from_0.85/f1: 0.6817, selecttsl/paraphrase_from_0.85/f1_5_deg: 0.5103,
-      selecttsl/paraphrase_from_0.85/error_deg: 3.0393, selecttsl/paraphrase_from_0.85/mota: 0.4359, selecttsl/paraphrase_from_0.85/mota_5_deg: 0.1197,
-      selecttsl/paraphrase_from_0.85/ospa_t: 6.097, selecttsl/paraphrase_from_0.85/false_target: 0.0, selecttsl/paraphrase_from_0.85/scenes: 12.0,
-      selecttsl/text/f1: 0.6877, selecttsl/text/f1_5_deg: 0.586, selecttsl/text/error_deg: 2.2772, selecttsl/text/mota: 0.4401,
-      selecttsl/text/mota_5_deg: 0.2471, selecttsl/text/ospa_t: 5.5408, selecttsl/text/false_target: 0.375, selecttsl/text/scenes: 40.0,
-      selecttsl/wrong/f1: 0.0579, selecttsl/wrong/f1_5_deg: 0.0386, selecttsl/wrong/error_deg: 2.9206, selecttsl/wrong/mota: -0.1223,
-      selecttsl/wrong/mota_5_deg: -0.1461, selecttsl/wrong/ospa_t: 9.7235, selecttsl/wrong/false_target: 0.625,
+      open_vocabulary/paraphrase_from_0.5/scenes: 4.0, open_vocabulary/paraphrase_from_0.7/f1: 0.6749, open_vocabulary/paraphrase_from_0.7/f1_5_deg: 0.6182,
+      open_vocabulary/paraphrase_from_0.7/error_deg: 1.9043, open_vocabulary/paraphrase_from_0.7/mota: 0.4548, open_vocabulary/paraphrase_from_0.7/mota_5_deg: 0.3553,
+      open_vocabulary/paraphrase_from_0.7/ospa_t: 5.2659, open_vocabulary/paraphrase_from_0.7/false_target: 0.1667,
+      open_vocabulary/paraphrase_from_0.7/scenes: 21.0, open_vocabulary/paraphrase_from_0.85/f1: 0.6985, open_vocabulary/paraphrase_from_0.85/f1_5_deg: 0.5706,
+      open_vocabulary/paraphrase_from_0.85/error_deg: 2.48, open_vocabulary/paraphrase_from_0.85/mota: 0.4416, open_vocabulary/paraphrase_from_0.85/mota_5_deg: 0.2023,
+      open_vocabulary/paraphrase_from_0.85/ospa_t: 5.4829, open_vocabulary/paraphrase_from_0.85/false_target: 0.0,
+      open_vocabulary/paraphrase_from_0.85/scenes: 12.0, open_vocabulary/text/f1: 0.6568, open_vocabulary/text/f1_5_deg: 0.5655,
+      open_vocabulary/text/error_deg: 2.2527, open_vocabulary/text/mota: 0.3916, open_vocabulary/text/mota_5_deg: 0.2241,
+      open_vocabulary/text/ospa_t: 5.5778, open_vocabulary/text/false_target: 0.125, open_vocabulary/text/scenes: 40.0,
+      open_vocabulary/wrong/f1: 0.0208, open_vocabulary/wrong/f1_5_deg: 0.0045, open_vocabulary/wrong/error_deg: 5.8131,
+      open_vocabulary/wrong/mota: -0.0805, open_vocabulary/wrong/mota_5_deg: -0.1002, open_vocabulary/wrong/ospa_t: 9.9201,
+      open_vocabulary/wrong/false_target: 0.25, open_vocabulary/wrong/scenes: 40.0, selecttsl/paraphrase_below_0.5/f1: 0.0,
+      selecttsl/paraphrase_below_0.5/f1_5_deg: 0.0, selecttsl/paraphrase_below_0.5/error_deg: .nan, selecttsl/paraphrase_below_0.5/mota: 0.0,
+      selecttsl/paraphrase_below_0.5/mota_5_deg: -0.1212, selecttsl/paraphrase_below_0.5/ospa_t: 8.6154, selecttsl/paraphrase_below_0.5/false_target: .nan,
+      selecttsl/paraphrase_below_0.5/scenes: 3.0, selecttsl/paraphrase_from_0.5/f1: 0.3158, selecttsl/paraphrase_from_0.5/f1_5_deg: 0.3158,
+      selecttsl/paraphrase_from_0.5/error_deg: 0.0948, selecttsl/paraphrase_from_0.5/mota: 0.1333, selecttsl/paraphrase_from_0.5/mota_5_deg: 0.1333,
+      selecttsl/paraphrase_from_0.5/ospa_t: 5.9312, selecttsl/paraphrase_from_0.5/false_target: .nan, selecttsl/paraphrase_from_0.5/scenes: 4.0,
+      selecttsl/paraphrase_from_0.7/f1: 0.6982, selecttsl/paraphrase_from_0.7/f1_5_deg: 0.6412, selecttsl/paraphrase_from_0.7/error_deg: 1.7699,
+      selecttsl/paraphrase_from_0.7/mota: 0.4806, selecttsl/paraphrase_from_0.7/mota_5_deg: 0.3811, selecttsl/paraphrase_from_0.7/ospa_t: 5.1941,
+      selecttsl/paraphrase_from_0.7/false_target: 0.3333, selecttsl/paraphrase_from_0.7/scenes: 21.0, selecttsl/paraphrase_from_0.85/f1: 0.6817,
+      selecttsl/paraphrase_from_0.85/f1_5_deg: 0.5103, selecttsl/paraphrase_from_0.85/error_deg: 3.0393, selecttsl/paraphrase_from_0.85/mota: 0.4359,
+      selecttsl/paraphrase_from_0.85/mota_5_deg: 0.1197, selecttsl/paraphrase_from_0.85/ospa_t: 6.097, selecttsl/paraphrase_from_0.85/false_target: 0.0,
+      selecttsl/paraphrase_from_0.85/scenes: 12.0, selecttsl/text/f1: 0.6877, selecttsl/text/f1_5_deg: 0.586, selecttsl/text/error_deg: 2.2772,
+      selecttsl/text/mota: 0.4401, selecttsl/text/mota_5_deg: 0.2471, selecttsl/text/ospa_t: 5.5408, selecttsl/text/false_target: 0.375,
+      selecttsl/text/scenes: 40.0, selecttsl/wrong/f1: 0.0579, selecttsl/wrong/f1_5_deg: 0.0386, selecttsl/wrong/error_deg: 2.9206,
+      selecttsl/wrong/mota: -0.1223, selecttsl/wrong/mota_5_deg: -0.1461, selecttsl/wrong/ospa_t: 9.7235, selecttsl/wrong/false_target: 0.625,
       selecttsl/wrong/scenes: 40.0, selecttsl_alone/paraphrase_below_0.5/f1: 0.2632, selecttsl_alone/paraphrase_below_0.5/f1_5_deg: 0.2632,
       selecttsl_alone/paraphrase_below_0.5/error_deg: 1.0154, selecttsl_alone/paraphrase_below_0.5/mota: 0.1515,
       selecttsl_alone/paraphrase_below_0.5/mota_5_deg: 0.1515, selecttsl_alone/paraphrase_below_0.5/ospa_t: 7.5676,
@@ -455,40 +476,40 @@ cases:
       selecttsl_alone/wrong/mota_5_deg: -0.1305, selecttsl_alone/wrong/ospa_t: 9.6839, selecttsl_alone/wrong/false_target: 0.625,
       selecttsl_alone/wrong/scenes: 40.0}
   prompts/room_1:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 0f784d773a6e}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 4716bd8946fc}
     figures: {all_sources/f1: 0.6181, all_sources/f1_5_deg: 0.5665, all_sources/error_deg: 1.2929, all_sources/mota: -0.2349,
       all_sources/mota_5_deg: -0.4053, all_sources/ospa_t: 5.6448, all_sources/false_target: .nan, all_sources/scenes: 40.0,
       loudest_source/f1: 0.529, loudest_source/f1_5_deg: 0.4887, loudest_source/error_deg: 1.0393, loudest_source/mota: -0.077,
       loudest_source/mota_5_deg: -0.172, loudest_source/ospa_t: 5.3333, loudest_source/false_target: .nan, loudest_source/scenes: 40.0,
-      open_vocabulary/text/f1: 0.7938, open_vocabulary/text/f1_5_deg: 0.7309, open_vocabulary/text/error_deg: 1.2977,
-      open_vocabulary/text/mota: 0.6544, open_vocabulary/text/mota_5_deg: 0.5483, open_vocabulary/text/ospa_t: 4.0207,
-      open_vocabulary/text/false_target: .nan, open_vocabulary/text/scenes: 40.0, open_vocabulary/wrong/f1: 0.0431,
-      open_vocabulary/wrong/f1_5_deg: 0.0431, open_vocabulary/wrong/error_deg: 0.327, open_vocabulary/wrong/mota: -0.0118,
-      open_vocabulary/wrong/mota_5_deg: -0.0118, open_vocabulary/wrong/ospa_t: 9.7798, open_vocabulary/wrong/false_target: .nan,
+      open_vocabulary/text/f1: 0.7998, open_vocabulary/text/f1_5_deg: 0.7375, open_vocabulary/text/error_deg: 1.2819,
+      open_vocabulary/text/mota: 0.6614, open_vocabulary/text/mota_5_deg: 0.5554, open_vocabulary/text/ospa_t: 3.9452,
+      open_vocabulary/text/false_target: .nan, open_vocabulary/text/scenes: 40.0, open_vocabulary/wrong/f1: 0.1118,
+      open_vocabulary/wrong/f1_5_deg: 0.1118, open_vocabulary/wrong/error_deg: 0.2571, open_vocabulary/wrong/mota: 0.0267,
+      open_vocabulary/wrong/mota_5_deg: 0.0267, open_vocabulary/wrong/ospa_t: 9.4035, open_vocabulary/wrong/false_target: .nan,
       open_vocabulary/wrong/scenes: 40.0, selecttsl/text/f1: 0.8434, selecttsl/text/f1_5_deg: 0.8145, selecttsl/text/error_deg: 0.8772,
       selecttsl/text/mota: 0.7188, selecttsl/text/mota_5_deg: 0.6669, selecttsl/text/ospa_t: 2.9844, selecttsl/text/false_target: .nan,
       selecttsl/text/scenes: 40.0, selecttsl/wrong/f1: 0.0472, selecttsl/wrong/f1_5_deg: 0.0472, selecttsl/wrong/error_deg: 0.2406,
       selecttsl/wrong/mota: -0.0157, selecttsl/wrong/mota_5_deg: -0.0157, selecttsl/wrong/ospa_t: 9.7573, selecttsl/wrong/false_target: .nan,
       selecttsl/wrong/scenes: 40.0}
   prompts/room_2:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 0f784d773a6e}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 4716bd8946fc}
     figures: {all_sources/f1: 0.4197, all_sources/f1_5_deg: 0.3602, all_sources/error_deg: 1.8747, all_sources/mota: -1.4589,
       all_sources/mota_5_deg: -1.7231, all_sources/ospa_t: 7.5319, all_sources/false_target: .nan, all_sources/scenes: 40.0,
       loudest_source/f1: 0.3083, loudest_source/f1_5_deg: 0.2546, loudest_source/error_deg: 1.7429, loudest_source/mota: -0.6646,
       loudest_source/mota_5_deg: -0.7975, loudest_source/ospa_t: 7.5266, loudest_source/false_target: .nan, loudest_source/scenes: 40.0,
-      open_vocabulary/text/f1: 0.6067, open_vocabulary/text/f1_5_deg: 0.5701, open_vocabulary/text/error_deg: 1.3518,
-      open_vocabulary/text/mota: 0.3877, open_vocabulary/text/mota_5_deg: 0.3283, open_vocabulary/text/ospa_t: 5.7484,
+      open_vocabulary/text/f1: 0.613, open_vocabulary/text/f1_5_deg: 0.577, open_vocabulary/text/error_deg: 1.2759,
+      open_vocabulary/text/mota: 0.3877, open_vocabulary/text/mota_5_deg: 0.3283, open_vocabulary/text/ospa_t: 5.6076,
       open_vocabulary/text/false_target: .nan, open_vocabulary/text/scenes: 40.0, selecttsl/text/f1: 0.6889, selecttsl/text/f1_5_deg: 0.6293,
       selecttsl/text/error_deg: 1.3333, selecttsl/text/mota: 0.4842, selecttsl/text/mota_5_deg: 0.3829, selecttsl/text/ospa_t: 5.0052,
       selecttsl/text/false_target: .nan, selecttsl/text/scenes: 40.0}
   prompts/room_absent:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: 0f784d773a6e}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 4716bd8946fc}
     figures: {all_sources/f1: 0.0, all_sources/f1_5_deg: 0.0, all_sources/error_deg: .nan, all_sources/mota: .nan,
       all_sources/mota_5_deg: .nan, all_sources/ospa_t: 10.0, all_sources/false_target: 1.0, all_sources/scenes: 40.0,
       loudest_source/f1: 0.0, loudest_source/f1_5_deg: 0.0, loudest_source/error_deg: .nan, loudest_source/mota: .nan,
       loudest_source/mota_5_deg: .nan, loudest_source/ospa_t: 10.0, loudest_source/false_target: 1.0, loudest_source/scenes: 40.0,
       open_vocabulary/text/f1: 0.0, open_vocabulary/text/f1_5_deg: 0.0, open_vocabulary/text/error_deg: .nan, open_vocabulary/text/mota: .nan,
-      open_vocabulary/text/mota_5_deg: .nan, open_vocabulary/text/ospa_t: 10.0, open_vocabulary/text/false_target: 0.15,
+      open_vocabulary/text/mota_5_deg: .nan, open_vocabulary/text/ospa_t: 10.0, open_vocabulary/text/false_target: 0.175,
       open_vocabulary/text/scenes: 40.0, selecttsl/text/f1: 0.0, selecttsl/text/f1_5_deg: 0.0, selecttsl/text/error_deg: .nan,
       selecttsl/text/mota: .nan, selecttsl/text/mota_5_deg: .nan, selecttsl/text/ospa_t: 10.0, selecttsl/text/false_target: 0.25,
       selecttsl/text/scenes: 40.0}
@@ -517,28 +538,28 @@ cases:
     figures: {carried: 0.9772, on_programme: 0.002, visitors_marked: 0.0, programme_marked: 0.9211, utterance_errors: 0.3642,
       focus_errors: 0.3987, wrong_track: 0.0022}
   recordings/esp32:
-    method: {split: null, size: 1, unit: null, processor: AMD EPYC, code: c5865c2137c2}
+    method: {split: null, size: 1, unit: null, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
     figures: {found: 1.0, extra: 0.0, error_deg: 3.5871, gcc_phat_found: 1.0, with_talker: 3.0, without_talker: 0.0,
       false_speakers: 0.0}
   recordings/kinect:
-    method: {split: null, size: 1, unit: null, processor: AMD EPYC, code: c5865c2137c2}
-    figures: {found: 1.0, extra: 0.0, error_deg: 2.1742, gcc_phat_found: 1.0, with_talker: 6.0, without_talker: 0.0,
+    method: {split: null, size: 1, unit: null, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    figures: {found: 1.0, extra: 0.0, error_deg: 2.1808, gcc_phat_found: 1.0, with_talker: 6.0, without_talker: 0.0,
       false_speakers: 0.0}
   recordings/respeaker:
-    method: {split: null, size: 1, unit: null, processor: AMD EPYC, code: c5865c2137c2}
-    figures: {found: 0.9638, extra: 0.5567, error_deg: 6.178, gcc_phat_found: 0.7826, with_talker: 18.0, without_talker: 42.0,
+    method: {split: null, size: 1, unit: null, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    figures: {found: 0.9638, extra: 0.5552, error_deg: 6.2676, gcc_phat_found: 0.7826, with_talker: 18.0, without_talker: 42.0,
       false_speakers: 0.0}
   recordings/respeaker_usb:
-    method: {split: null, size: 1, unit: null, processor: AMD EPYC, code: c5865c2137c2}
+    method: {split: null, size: 1, unit: null, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
     figures: {found: 0.9232, extra: 0.0128, error_deg: 4.8649, gcc_phat_found: .nan, with_talker: 18.0, without_talker: 0.0,
       false_speakers: 0.0}
   recordings/ring:
-    method: {split: null, size: 1, unit: null, processor: AMD EPYC, code: c5865c2137c2}
+    method: {split: null, size: 1, unit: null, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
     figures: {found: 1.0, extra: 0.1798, error_deg: 4.0151, gcc_phat_found: 0.58, with_talker: 28.0, without_talker: 0.0,
       false_speakers: 0.0}
   recordings/walker:
-    method: {split: null, size: 1, unit: null, processor: AMD EPYC, code: c5865c2137c2}
-    figures: {found: 0.9359, extra: 0.0774, error_deg: 3.8793, gcc_phat_found: 0.9375, with_talker: 72.0, without_talker: 0.0,
+    method: {split: null, size: 1, unit: null, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    figures: {found: 0.9359, extra: 0.0774, error_deg: 3.8792, gcc_phat_found: 0.9375, with_talker: 72.0, without_talker: 0.0,
       false_speakers: 0.0}
   sequences/listener:
     method: {split: null, size: 10000, unit: count, processor: AMD EPYC, code: 256a3b8e445b}
@@ -553,34 +574,34 @@ cases:
     figures: {percent_of_one_core: 16.757, separated_tracks: 2.9979, mb_after_one_minute: 204.8125, mb_at_the_end: 204.8125,
       peak_mb: 204.8125, worst_stamp_error_ms: 0.001}
   talkers/crowd:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
     figures: {folded_f1: 0.3218, folded_recall: 0.9673, folded_error_deg: 2.2833}
   talkers/far_crowd:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
     figures: {folded_f1: 0.9867, folded_recall: 0.992, folded_error_deg: 1.5505}
   talkers/hurrying_head:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
-    figures: {one_id: 0.8, second_speaker: 0.0242, folded_f1: 0.9271}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    figures: {one_id: 0.8, second_speaker: 0.0242, folded_f1: 0.9277}
   talkers/hurrying_pair:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
     figures: {one_id: 0.8, second_speaker: 0.0267, folded_f1: 0.9094}
   talkers/hurrying_square:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
     figures: {one_id: 0.775, second_speaker: 0.0183, folded_f1: 0.9021}
   talkers/measured_pair:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
     figures: {folded_f1: 0.5655, folded_recall: 0.5815, folded_error_deg: 3.607}
   talkers/overhead:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
     figures: {found: 1.0}
   talkers/taking_turns:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
     figures: {own_id: 1.0}
   talkers/word:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
     figures: {in_time: 1.0, found: 1.0}
   talkers/word_without_bass:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
     figures: {in_time: 0.975, found: 0.975}
   turning/pair_turn_30:
     method: {split: test, size: 100, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}

@@ -9,8 +9,10 @@ headline:
     One talker on a real ReSpeaker: [arrays/recordings, "Found {respeaker_found:.0%} of the time; {respeaker_extra:.0%} of the reported speakers are false"]
     The same on only two of its microphones: [recordings/respeaker, "Found {found:.0%} of the time; {extra:.0%} are false"]
     Word errors with two talkers at once: [voices/two, "{ours/word_error_rate:.0%}, against {better_ear/word_error_rate:.0%} at a microphone"]
-    Three sounds at once on two microphones: [speed/plain, "{percent_of_one_core:.0f}% of a server's core"]
-    The same with all three separated: [speed/separated, "{percent_of_one_core:.0f}%"]
+    Two talkers at once on a pair: [cost/pair, "{percent_of_one_core:.0f}% of a server's core"]
+    … on four microphones: [cost/array, "{percent_of_one_core:.0f}%"]
+    … with their utterances: [cost/utterances, "{percent_of_one_core:.0f}%"]
+    … in a whole conversation, without the transcriber: [cost/conversation, "{percent_of_one_core:.0f}%"]
 recordings:
   title: Device
   columns:
@@ -281,6 +283,25 @@ endurance:
   rows:
     Random sequences of the listener's methods: [sequences/listener, "{size:,.0f} in a row passed"]
     The node, with a gap or a stall every few seconds: [gaps/faulty_driver, "{updates_unanswered:.0f} of {updates:,.0f} updates unanswered in {size:.0f} minutes"]
+set_ups:
+  title: Set-up
+  columns:
+    Of one core: "{percent_of_one_core:.1f}%"
+    Against afd4a65: "{ratio:.2f}"
+    Directions: "{stages/directions:.1f}%"
+    Separation: "{stages/separation:.1f}%"
+    Echo: "{stages/echo:.1f}%"
+  rows:
+    A pair: cost/pair
+    Four microphones: cost/array
+    … with utterances: cost/utterances
+    A whole conversation: cost/conversation
+long_conversation:
+  title: That conversation, with other talkers each minute and microphones that fail
+  columns: {Result: ""}
+  rows:
+    The slowest update: [cost/long, "{slowest_update_ms:.0f} ms in {size:.0f} minutes, and 99% take under {p99_update_ms:.0f} ms"]
+    Memory: [cost/long, "It grows by {mb_grown_in_the_first_half:.0f} MB in the first half, and by {mb_grown_in_the_second_half:.0f} MB in the second"]
 cost:
   title: What
   columns: {Of one core: "{percent_of_one_core:.0f}%", Peak memory: "{peak_mb:.0f} MB", Median latency: "{median_latency_ms:.0f} ms"}
