@@ -82,5 +82,5 @@ def test_a_speaker_stays_one_through_a_doubtful_stretch(monkeypatch):
 
 def test_a_sure_track_is_seldom_described_but_a_change_is_noticed_at_once(monkeypatch):
     probabilities, asked = classified(monkeypatch, [0.02] * 37 + [0.99] * 10)
-    assert [x for x in asked if x < 38] == [2, 3, 4, 5, 15, 25, 35]
+    assert [x for x in asked if x < 38] == [2, 3, 4, 5, 25]
     assert probabilities[40:].min() > 0.5

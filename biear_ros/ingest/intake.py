@@ -84,7 +84,7 @@ class Intake:
             self._rate = sample_rate
             self._take(columns)
         if self._chunks and self._chunks[0].dtype != samples.dtype:
-            blocks += self._convert()
+            self._convert()
         start = self.time
         if not self._chunks:
             self._first_frame = round(start * sample_rate)
@@ -96,13 +96,15 @@ class Intake:
             self._spoke_until = self.time
         # A hundred chunks may come in a second, so they wait until they could complete a block.
         samples_missing = (self._blocks + 1) * UPDATE_SAMPLES - self.time * SAMPLE_RATE
-        return blocks + self._convert() if samples_missing < 2 or not len(samples) else blocks
+        if samples_missing < 2 or not len(samples):  # Empty chunks must not pile up.
+            self._convert()
+        return blocks + self._cut()
 
-    def _convert(self) -> list[Block]:
-        """The blocks that the chunks complete, once they are floats at our rate."""
+    def _convert(self) -> None:
+        """Turn the chunks into floats at our rate."""
         chunks, self._chunks = self._chunks, []
         if not chunks:
-            return []
+            return
         with np.errstate(all="ignore"):
             ears = as_floats(np.concatenate(chunks)).astype(np.float32, copy=False)
         ears = self._checked(ears, self._first_frame)
@@ -111,15 +113,21 @@ class Intake:
                 self._rate, SAMPLE_RATE, self._width
             )
             ears = self._resampler.resample_chunk(ears)
-        return self._cut(ears)
+        self._put_aside(ears)
+
+    def _put_aside(self, ears: Array) -> None:
+        if len(ears):
+            self._waiting.append(ears)
+            self._count += len(ears)
 
     def flush(self) -> list[Block]:
         """The blocks that the resampler's last samples complete."""
-        blocks = self._convert()
-        resampler, self._resampler = self._resampler, None
-        nothing = np.zeros((0, self._width), np.float32)
-        last = resampler.resample_chunk(nothing, last=True) if resampler else nothing
-        return blocks + self._cut(last)
+        self._convert()
+        if resampler := self._resampler:
+            nothing = np.zeros((0, self._width), np.float32)
+            self._put_aside(resampler.resample_chunk(nothing, last=True))
+        self._resampler = None
+        return self._cut()
 
     @property
     def remainder(self) -> Array:
@@ -173,10 +181,7 @@ class Intake:
         numbers = frames * SAMPLE_RATE // (self._rate * UPDATE_SAMPLES) + 1
         return Counter(np.maximum(numbers, self._blocks + 1).tolist())
 
-    def _cut(self, ears: Array) -> list[Block]:
-        if len(ears):
-            self._waiting.append(ears)
-            self._count += len(ears)
+    def _cut(self) -> list[Block]:
         if self._count < UPDATE_SAMPLES:
             return []
         audio = np.concatenate(self._waiting)
