@@ -79,4 +79,5 @@ def code_digest(checkpoints: Sequence[str]) -> str:
     files = sorted([*package.rglob("*.py"), *package.glob("weights/*"), *training.rglob("*.py")])
     parts = [*map(fingerprint, files)]
     parts += [fingerprint(path) if (path := user_path(x)).is_file() else x for x in checkpoints]
-    return hashlib.sha256(" ".join(parts).encode()).hexdigest()[:12]
+    # Without the letter, YAML would read a digest such as 12e345678901 as a number.
+    return "c" + hashlib.sha256(" ".join(parts).encode()).hexdigest()[:12]
