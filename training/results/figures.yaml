@@ -140,38 +140,38 @@ cases:
     method: {split: test, size: 300, unit: scenes, processor: AMD EPYC, code: 9e20359c97cc}
     figures: {takes: 300.0, blanked: 1.0, warned: 0.0}
   arrays/cost:
-    method: {split: test, size: 6, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
-    figures: {four_times_a_pair: 1.8649, four_percent: 20.7393, six_times_a_pair: 2.2158, six_percent: 21.3642}
+    method: {split: test, size: 6, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
+    figures: {four_times_a_pair: 1.8133, four_percent: 14.0004, six_times_a_pair: 1.9262, six_percent: 12.7481}
   arrays/elevation:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
-    figures: {within_15: 0.9956, median_error_deg: 2.1381, f1: 0.9971, azimuth_error_deg: 1.2069}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
+    figures: {within_15: 0.9956, median_error_deg: 2.1325, f1: 0.9971, azimuth_error_deg: 1.2073}
   arrays/line:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
-    figures: {f1: 0.9182, precision: 0.93, recall: 0.9067, error_deg: 2.6113, warned: 0.0}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
+    figures: {f1: 0.9182, precision: 0.93, recall: 0.9067, error_deg: 2.6107, warned: 0.0}
   arrays/one_dead:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
     figures: {f1: 0.9624, precision: 0.982, recall: 0.9436, error_deg: 2.2147, warned: 1.0}
   arrays/recordings:
-    method: {split: test, size: 1, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    method: {split: test, size: 1, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
     figures: {respeaker_warned: 0.0, respeaker_false_speakers: 0.0, respeaker_found: 1.0, respeaker_extra: 0.1481,
       kinect_warned: 0.0, kinect_found: 1.0, kinect_extra: 0.0, ring_warned: 0.0, ring_found: 1.0, ring_extra: 0.2958,
       respeaker_usb_warned: 0.0, respeaker_usb_found: 0.9923, respeaker_usb_extra: 0.0102, walker_warned: 0.0, walker_found: 0.8462,
       walker_extra: 0.0}
   arrays/ring:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
     figures: {f1: 0.9895, precision: 0.9953, recall: 0.9838, error_deg: 1.2802, warned: 0.0}
   arrays/separation_ring:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
-    figures: {array_db: 5.3127, pair_db: 3.5253, microphone_db: -0.6859}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
+    figures: {array_db: 5.3114, pair_db: 3.5244, microphone_db: -0.6859}
   arrays/separation_square:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
-    figures: {array_db: 5.0475, pair_db: 3.6898, microphone_db: -0.9296}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
+    figures: {array_db: 5.0512, pair_db: 3.6906, microphone_db: -0.9296}
   arrays/square:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
-    figures: {f1: 0.9799, precision: 0.9912, recall: 0.9688, error_deg: 1.5351, warned: 0.0}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
+    figures: {f1: 0.9799, precision: 0.9912, recall: 0.9688, error_deg: 1.5348, warned: 0.0}
   arrays/square_peers:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
-    figures: {SRP/f1: 0.5265, SRP/folded_f1: 0.5643, NormMUSIC/f1: 0.6419, NormMUSIC/folded_f1: 0.6694}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
+    figures: {SRP/f1: 0.5265, SRP/folded_f1: 0.5643, NormMUSIC/f1: 0.6403, NormMUSIC/folded_f1: 0.6678}
   cost/array:
     method: {split: test, size: 2, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
     figures: {percent_of_one_core: 14.0261, beside_percent: 20.2711, ratio: 0.6919, stages/intake: 0.3041, stages/echo: 0.0662,
@@ -312,21 +312,21 @@ cases:
     method: {split: test, size: 5, unit: scenes, processor: AMD EPYC, code: 8a25dd1cd997}
     figures: {with_prompts: 0.0993, without: 0.083}
   events/everyday:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: 8a25dd1cd997}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
     figures: {minutes: 60.0, false_events: 9.0, an_hour: 9.0}
   events/hidden:
-    method: {split: test, size: 80, unit: scenes, processor: AMD EPYC, code: 8a25dd1cd997}
+    method: {split: test, size: 80, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
     figures: {one_right_event: 0.675, right_in_time: 0.675, with_a_wrong_event: 0.0125, median_delay_s: 0.6}
   events/household:
     method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 4716bd8946fc}
     figures: {f1: 0.8464, precision: 0.9031, recall: 0.7964, right_from_0.5: 0.7418, right_from_0.7: 0.8587, right_from_0.85: 0.9756,
       right_from_0.95: 0.9926}
   events/man_or_woman:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: 8a25dd1cd997}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
     figures: {both_set: 0.9, each_alone: 0.9}
   events/over_talker:
-    method: {split: test, size: 80, unit: scenes, processor: AMD EPYC, code: 8a25dd1cd997}
-    figures: {one_right_event: 0.65, right_in_time: 0.675, with_a_wrong_event: 0.025, median_delay_s: 0.8}
+    method: {split: test, size: 80, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
+    figures: {one_right_event: 0.6625, right_in_time: 0.6875, with_a_wrong_event: 0.025, median_delay_s: 0.8}
   events/taught_bell:
     method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: 8a25dd1cd997}
     figures: {found: 1.0, over_talker: 1.0, others: 0.0367}
@@ -387,14 +387,14 @@ cases:
     figures: {topics: 14.0, faults: 330.0, updates: 10095.0, updates_unanswered: 0.0, failures: 0.0, dropped_seconds: 17.7,
       utterances: 422.0, updates_too_soon: 0.0, utterances_overlapping: 0.0, worst_utterance_stamps_ms: 60.0, peak_mb: 212.2578}
   node/open_vocabulary:
-    method: {split: null, size: 2, unit: minutes, processor: AMD EPYC, code: 256a3b8e445b}
-    figures: {percent_of_one_core: 28.8266, bare_subscriber_percent: 8.0655, median_latency_ms: 40.6254, p99_latency_ms: 96.8262,
-      first_update_s: 3.2485, mb_after_a_tenth: 398.957, mb_at_the_end: 399.168, peak_mb: 410.1914, worst_stamp_error_ms: 0.0,
+    method: {split: null, size: 2, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c5834631e9128}
+    figures: {percent_of_one_core: 29.5681, bare_subscriber_percent: 6.6859, median_latency_ms: 21.4426, p99_latency_ms: 45.8102,
+      first_update_s: 3.4081, mb_after_a_tenth: 447.7422, mb_at_the_end: 448.5977, peak_mb: 448.5977, worst_stamp_error_ms: 0.0,
       updates_unanswered: 0.0}
   node/plain:
-    method: {split: null, size: 2, unit: minutes, processor: AMD EPYC, code: 256a3b8e445b}
-    figures: {percent_of_one_core: 14.344, bare_subscriber_percent: 8.2786, median_latency_ms: 19.1846, p99_latency_ms: 53.816,
-      first_update_s: 3.1975, mb_after_a_tenth: 190.7031, mb_at_the_end: 191.0625, peak_mb: 212.0156, worst_stamp_error_ms: 0.0,
+    method: {split: null, size: 2, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c587234ecefd3}
+    figures: {percent_of_one_core: 15.3071, bare_subscriber_percent: 8.899, median_latency_ms: 10.2873, p99_latency_ms: 23.502,
+      first_update_s: 3.3589, mb_after_a_tenth: 220.3125, mb_at_the_end: 220.8984, peak_mb: 239.8438, worst_stamp_error_ms: 0.0,
       updates_unanswered: 0.0}
   people/cost:
     method: {split: test, size: 8, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
@@ -566,13 +566,13 @@ cases:
     figures: {calls: 94226.0, updates: 77191.0, updates_with_a_speaker: 52819.0, updates_with_a_fault: 6073.0, sequences: 10000.0,
       refusals: 940.0, utterances: 3724.0, cut_utterances: 120.0, seconds_per_sequence: 0.101}
   speed/plain:
-    method: {split: null, size: 4, unit: minutes, processor: AMD EPYC, code: 256a3b8e445b}
-    figures: {percent_of_one_core: 6.0558, separated_tracks: 0.0, mb_after_one_minute: 180.0391, mb_at_the_end: 180.6016,
-      peak_mb: 203.0234, worst_stamp_error_ms: 0.001}
+    method: {split: null, size: 4, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
+    figures: {percent_of_one_core: 6.7545, separated_tracks: 0.0, mb_after_one_minute: 182.6836, mb_at_the_end: 183.3359,
+      peak_mb: 194.6367, worst_stamp_error_ms: 0.001}
   speed/separated:
-    method: {split: null, size: 4, unit: minutes, processor: AMD EPYC, code: 256a3b8e445b}
-    figures: {percent_of_one_core: 16.757, separated_tracks: 2.9979, mb_after_one_minute: 204.8125, mb_at_the_end: 204.8125,
-      peak_mb: 204.8125, worst_stamp_error_ms: 0.001}
+    method: {split: null, size: 4, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
+    figures: {percent_of_one_core: 15.7601, separated_tracks: 2.9979, mb_after_one_minute: 221.9414, mb_at_the_end: 224.1719,
+      peak_mb: 224.1719, worst_stamp_error_ms: 0.001}
   talkers/crowd:
     method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
     figures: {folded_f1: 0.3218, folded_recall: 0.9673, folded_error_deg: 2.2833}
@@ -604,33 +604,33 @@ cases:
     method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
     figures: {in_time: 0.975, found: 0.975}
   turning/pair_turn_30:
-    method: {split: test, size: 100, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
     figures: {told/id_held: 0.99, told/on_target: 0.9, told/side_known: 0.97, told/side_wrong: 0.0, told/new_track: 0.06,
-      not_told/id_held: 0.1, not_told/on_target: 0.04, not_told/side_known: 0.0, not_told/side_wrong: 0.0, not_told/new_track: 0.99}
+      not_told/id_held: 0.09, not_told/on_target: 0.04, not_told/side_known: 0.0, not_told/side_wrong: 0.0, not_told/new_track: 0.99}
   turning/pair_turn_90:
-    method: {split: test, size: 100, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
     figures: {told/id_held: 0.96, told/on_target: 0.93, told/side_known: 0.94, told/side_wrong: 0.01, told/new_track: 0.09,
       not_told/id_held: 0.09, not_told/on_target: 0.04, not_told/side_known: 0.0, not_told/side_wrong: 0.0, not_told/new_track: 1.0}
   turning/self_speech:
-    method: {split: test, size: 100, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
     figures: {told/id_held: 1.0, told/on_target: 0.98, told/side_known: 0.94, told/side_wrong: 0.02, told/new_track: 0.02,
       not_told/id_held: 0.13, not_told/on_target: 0.07, not_told/side_known: 0.96, not_told/side_wrong: 0.02, not_told/new_track: 0.93}
   turning/turn_90:
-    method: {split: test, size: 100, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
     figures: {told/id_held: 0.97, told/on_target: 0.97, told/side_known: 0.98, told/side_wrong: 0.0, told/new_track: 0.05,
       not_told/id_held: 0.11, not_told/on_target: 0.0, not_told/side_known: 0.77, not_told/side_wrong: 0.13, not_told/new_track: 0.99}
   turning/turn_90_generic:
-    method: {split: test, size: 100, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
     figures: {told/id_held: 0.94, told/on_target: 0.96, told/side_known: 0.9, told/side_wrong: 0.01, told/new_track: 0.03,
       not_told/id_held: 0.13, not_told/on_target: 0.02, not_told/side_known: 0.31, not_told/side_wrong: 0.09, not_told/new_track: 0.97}
   turning/turn_90_in_silence:
-    method: {split: test, size: 100, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
     figures: {told/id_held: 0.98, told/on_target: 0.96, told/side_known: 0.98, told/side_wrong: 0.0, told/new_track: 0.05,
       not_told/id_held: 0.09, not_told/on_target: 0.0, not_told/side_known: 0.96, not_told/side_wrong: 0.0, not_told/new_track: 0.89}
   turning/turn_90_loud_servo:
-    method: {split: test, size: 100, unit: scenes, processor: AMD EPYC, code: c5865c2137c2}
+    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
     figures: {told/id_held: 0.97, told/on_target: 0.97, told/side_known: 0.97, told/side_wrong: 0.0, told/new_track: 0.14,
-      not_told/id_held: 0.1, not_told/on_target: 0.0, not_told/side_known: 0.75, not_told/side_wrong: 0.1, not_told/new_track: 0.99}
+      not_told/id_held: 0.1, not_told/on_target: 0.0, not_told/side_known: 0.74, not_told/side_wrong: 0.12, not_told/new_track: 0.99}
   voices/machine:
     method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
     figures: {ours/si_sdr_db: 9.8307, ours/stoi: 0.8383, ours/word_error_rate: 0.4053, better_ear/si_sdr_db: 0.1152,
