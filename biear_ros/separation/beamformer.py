@@ -48,7 +48,8 @@ class Beamformer:
         beam = (weights[:, None] * mixture).sum(axis=0)
 
         wanted = shares[0] * power(mixture[0])
-        gains = np.minimum(wanted, MOST_GAIN**2 * power(beam)) / (power(beam) + 1e-24)
+        beam_power = power(beam)
+        gains = np.minimum(wanted, MOST_GAIN**2 * beam_power) / (beam_power + 1e-24)
         return (beam * gains ** (POST_FILTER / 2)).astype(np.complex64, copy=False)
 
 

@@ -32,7 +32,8 @@ from biear_ros.tracking.track_classifier import TrackClassifier
 from biear_ros.tracking.tracker import Tracker
 from biear_ros.units import UPDATE_SECONDS, Array
 from biear_training.benchmark import cost_job
-from biear_training.benchmark.cost_scenes import PAIR, two_talkers
+from biear_training.benchmark.cost_scenes import two_talkers
+from biear_training.benchmark.echo_scenes import PAIR
 from biear_training.benchmark.protocol import Case, Figures, Settings, Suite
 from biear_training.benchmark.shoeboxes import SQUARE, array_of
 from biear_training.benchmark.speed import memory_mb
@@ -82,7 +83,8 @@ def suite(settings: Settings) -> Suite:
 def _measure(settings: Settings, set_up: SetUp, minutes: int) -> Figures:
     """Every figure is a percentage of one core, or a ratio of two."""
     listener = cost_job.started(_settings(settings, set_up), set_up.utterances)
-    heard = cost_job.update_seconds(listener, _audio(settings, set_up, minutes))
+    audio = _audio(settings, set_up, minutes)
+    heard = cost_job.update_seconds(listener, audio)
     ours: list[float] = []
     theirs: list[float] = []
     with ExitStack() as stack:
@@ -91,7 +93,8 @@ def _measure(settings: Settings, set_up: SetUp, minutes: int) -> Figures:
         if settings.beside:
             # An older release may have no conversation, so that is set against its utterances.
             plain = set_up._replace(conversation=False)
-            their_turn = stack.enter_context(_beside(settings, settings.beside, plain, minutes))
+            their_audio = audio if plain == set_up else _audio(settings, plain, minutes)
+            their_turn = stack.enter_context(_beside(settings, settings.beside, plain, their_audio))
         while turn := list(islice(heard, cost_job.TURN_UPDATES)):
             ours += turn
             theirs += their_turn()
@@ -102,7 +105,7 @@ def _measure(settings: Settings, set_up: SetUp, minutes: int) -> Figures:
 
 
 def _endure(settings: Settings, minutes: int) -> Figures:
-    """Each minute has other talkers in another room. In every third, a microphone is dead."""
+    """Seven rooms take turns, a minute each. In every third a microphone is dead."""
     set_up, array = SET_UPS["conversation"], array_of(SQUARE)
     listener = cost_job.started(_settings(settings, set_up), utterances=True)
     scenes = [_minute(settings, set_up, x) for x in range(min(minutes, 7))]
@@ -151,13 +154,13 @@ def _percent(update_seconds: list[float]) -> float:
 
 @contextmanager
 def _beside(
-    settings: Settings, checkout: Path, set_up: SetUp, minutes: int
+    settings: Settings, checkout: Path, set_up: SetUp, audio: Array
 ) -> Iterator[Callable[[], list[float]]]:
     """A function that lets another checkout take its turn, and gives its updates' times."""
     if not (checkout / "biear_ros" / "listener.py").is_file():
         raise BiearError(f"{checkout} is not a checkout of biear_ros.")
     path = settings.scratch / "audio.npy"
-    np.save(path, _audio(settings, set_up, minutes))
+    np.save(path, audio)
     job = {"settings": {"head": set_up.head}, "utterances": set_up.utterances, "audio": str(path)}
     environment = os.environ | {"PYTHONPATH": str(checkout.resolve())}
     command = [sys.executable, cost_job.__file__]
@@ -177,19 +180,14 @@ def _beside(
 
 @contextmanager
 def _stage_seconds() -> Iterator[Counter[str]]:
-    """Each stage's processor time within the block. A stage's call of itself counts once."""
+    """Each stage's processor time within the block."""
     seconds: Any = Counter()
-    running: set[str] = set()
 
     def timed(stage: str, method: Callable[..., Any]) -> Callable[..., Any]:
         def call(*arguments: Any, **named: Any) -> Any:
-            if stage in running:
-                return method(*arguments, **named)
-            running.add(stage)
             start = time.process_time()
             result = method(*arguments, **named)
             seconds[stage] += time.process_time() - start
-            running.remove(stage)
             return result
 
         return call

@@ -6,10 +6,10 @@ from biear_ros.dsp.filters import convolve
 from biear_ros.microphones.array_loading import load_array
 from biear_ros.simulation.loudspeaker import played
 from biear_ros.units import UPDATE_SAMPLES, Array, rays
+from biear_training.benchmark.echo_scenes import SPACING_M
 from biear_training.benchmark.scenes import Generator, Kit, in_its_channels
 from biear_training.benchmark.shoeboxes import Shoebox, bare_pair
 
-PAIR, SPACING_M = "pair:0.15", 0.15
 UPDATES = 600
 ROUND_UPDATES, ROBOT_UPDATES = 150, 40  # In a conversation, the robot talks for this much of each.
 NOISE_DB = -35.0
