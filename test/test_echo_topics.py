@@ -98,7 +98,7 @@ def test_the_evaluator_replays_a_bags_reference(robot, tmp_path):
     evaluator = robot.start(
         "evaluator", path=bag, head=PAIR, reference_topic="tts/audio", output="live"
     )
-    robot.until(lambda: evaluator.poll() is not None)
+    robot.until(lambda: evaluator.poll() is not None and raised)
     assert len(raised) == 1
     assert (
         json.loads((tmp_path / "live/metrics.json").read_text())["heard"]["speakers"]["tracks"] == 1

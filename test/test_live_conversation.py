@@ -59,7 +59,10 @@ def test_the_receptionist_wakes_greets_once_and_stops_when_interrupted(
     robot.until(lambda: said)
     assert not hushes
     play(18, 30)
-    robot.until(lambda: len(said) == 2 and hushes)
+    # Each topic arrives in its own time, so an answer may come before the words that it answers.
+    robot.until(lambda: len(said) == 2 and hushes and points)
+    robot.until(lambda: sum(x.wake for x in transcripts) >= 2)
+    robot.until(lambda: any(x.background for x in utterances))
 
     assert [x.data for x in said] == ["Hello, Ada.", "Yes?"]
     first, again = (x for x in transcripts if x.wake)
@@ -68,9 +71,7 @@ def test_the_receptionist_wakes_greets_once_and_stops_when_interrupted(
     assert f"Ada: {again.text}" in robot.log
     faced = [math.atan2(x.point.y, x.point.x) for x in points]
     assert faced == pytest.approx([first.azimuth] * len(faced), abs=0.2)
-    assert faced
     background = [x.utterance.start for x in utterances if x.background]
-    assert background
     assert not any(x.start in background for x in transcripts)
     assert "Traceback" not in robot.log
 
@@ -86,7 +87,7 @@ def test_a_talker_is_enrolled_renamed_and_forgotten_live(robot, voice_model, tmp
     assert robot.call(Enrol, "localizer/enrol", name="Ada").names == ["Ada"]
     assert robot.call(Rename, "localizer/rename", name="ada", new_name="Zoë").success
     header = robot.play(talk)[-1].header
-    robot.until(lambda: people[-1].header == header)
+    robot.until(lambda: people and people[-1].header == header)
     [person] = people[-1].people
     assert (person.name, person.enrolled, person.focus, person.background) == (
         "Zoë",
@@ -94,7 +95,7 @@ def test_a_talker_is_enrolled_renamed_and_forgotten_live(robot, voice_model, tmp
         True,
         False,
     )
-    robot.until(lambda: any("Zoë" in x.text for x in markers[-1].markers))
+    robot.until(lambda: markers and any("Zoë" in x.text for x in markers[-1].markers))
     assert not robot.call(Forget, "localizer/forget", name="Ada").success
     assert robot.call(Forget, "localizer/forget", name="Zoë").success
     assert robot.call(ListPeople, "localizer/list_people").names == []

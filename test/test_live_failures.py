@@ -138,7 +138,7 @@ def test_a_listener_that_cannot_be_reset_is_replaced_with_its_settings_and_promp
     assert after > before
     last = robot.play(scene((np.zeros(2 * RATE), 0)))[-1]
     assert (last.prompts, len(last.q.left), last.speakers) == (["a dog"], 0, [])
-    robot.until(lambda: utterances[-1].id == after)
+    robot.until(lambda: utterances and utterances[-1].id == after)
     assert began <= seconds(utterances[-1].start) < began + 0.3
 
 
@@ -185,7 +185,7 @@ def test_failures_around_the_listener_leave_it_hearing(robot, talk):
     assert "failed while" in robot.call(SetPrompt, "localizer/set_prompt", text="a dog").message
     assert "failed while" in set_parameter(robot, "threshold", 0.6).reason
     robot.until(lambda: robot.play(talk)[-1].speakers)
-    robot.until(lambda: utterances[-1].id == robot.heard[-1].speakers[0].id)
+    robot.until(lambda: utterances and utterances[-1].id == robot.heard[-1].speakers[0].id)
 
     set_broken(robot, end_utterances="always", reset="always", close="always")
     set_broken(robot, await_delivery="always")

@@ -56,8 +56,14 @@ def test_a_live_replay_publishes_draws_and_scores_positions(robot, driving_bag, 
     assert all(
         x.distance > 0 and x.covariance[0] > 0 for x, _ in placed if not math.isnan(x.distance)
     )
-    discs = [x for message in drawn for x in message.markers if x.ns == "positions"]
-    assert (discs[-1].header.frame_id, discs[-1].pose.position.x) == ("odom", placed[-1][0].x)
+    position, header = placed[-1]
+
+    def discs():
+        markers = (x for message in drawn for x in message.markers)
+        return [x for x in markers if x.ns == "positions" and x.header == header]
+
+    robot.until(discs)
+    assert discs()[-1].pose.position.x == position.x
 
 
 def test_a_sensors_distance_is_taken_and_the_room_is_saved(robot, tmp_path):
