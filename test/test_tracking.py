@@ -180,6 +180,22 @@ def test_a_new_track_takes_a_far_detection_and_an_established_one_does_not():
     assert ids(follow([[at(0)]] * 20 + [[]] * 4 + [[at(30)]] * 3)[-1]) == [1, 2]
 
 
+def test_a_talker_who_hurries_from_the_first_word_is_not_lost_to_a_newer_track():
+    """The model still shows where they began, and lets that peak fade as the next one grows."""
+    fading = [[at(0)], [at(0)], [at(14, confidence=0.8), at(0, confidence=0.8)]]
+    updates = fading + [[at(6 * n)] for n in range(3, 10)]
+    assert {x.id for tracks in follow(updates) for x in tracks} == {1}
+
+
+@pytest.mark.parametrize(("confidence", "expected"), [(0.45, []), (0.55, [1])])
+def test_a_peak_that_fades_at_once_gets_no_id(confidence, expected):
+    assert ids(follow([[at(0)], [at(0, confidence=confidence)]], threshold=0.5)[-1]) == expected
+
+
+def test_a_low_threshold_lets_a_faint_source_have_an_id():
+    assert ids(follow([[at(0, confidence=0.25, sounding=0.6)]] * 2, threshold=0.2)[-1]) == [1]
+
+
 def test_one_stray_detection_hardly_moves_a_track():
     [track] = follow([[at(0)]] * 20 + [[at(12)]])[-1]
     assert abs(track.azimuth_deg) < 1

@@ -51,24 +51,21 @@ def _cost(
     cost = min(
         apart + PENALTIES.wrong_side * (1 - same_side), across + PENALTIES.wrong_side * same_side
     )
-    if not track.id and track.born_in_turn:
-        cost += PENALTIES.born_in_turn
-    if track.active(now):
-        gate = GATE.degrees + GATE.stddevs * math.hypot(detection.stddev, track.bearing.stddev)
-        if (
-            min(apart, across) > gate
-            and cost < PENALTIES.unassigned  # Otherwise it could not be paired anyway.
-            and detection.starts(threshold)
-            and _may_have_come(track, detection)
-        ):
-            gate = math.inf
+    cost += PENALTIES.faint * (2 - detection.confidence - detection.sounding)
+    if not track.id:
+        cost += PENALTIES.tentative
+        strong_enough = detection.confidence >= threshold
+    elif track.active(now):
         strong_enough = detection.confidence >= GATE.sustain * threshold
-        cost += PENALTIES.faint * (2 - detection.confidence - detection.sounding)
     else:
-        gate = GATE.returning_degrees
-        strong_enough = detection.starts(threshold)
         cost += PENALTIES.returning
-    return cost if strong_enough and min(apart, across) <= gate else math.inf
+        strong_enough = detection.starts(threshold)
+    if not strong_enough or cost >= PENALTIES.unassigned:
+        return math.inf
+    if min(apart, across) <= math.hypot(GATE.degrees, GATE.stddevs * detection.stddev):
+        return cost
+    has_moved = track.active(now) and detection.starts(threshold)
+    return cost if has_moved and _may_have_come(track, detection) else math.inf
 
 
 def _may_have_come(track: TrackState, detection: Detection) -> bool:

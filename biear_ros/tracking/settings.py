@@ -10,11 +10,10 @@ from dataclasses import dataclass
 class Gate:
     """Which detections may be assigned to a track."""
 
-    degrees: float = 10.0  # An active track takes a detection within this angle,
-    stddevs: float = 1.5  # plus this many standard deviations of the two.
-    probability: float = 0.01  # It also takes one where it has this probability of being.
-    sustain: float = 0.75  # The detection needs only this share of `threshold`.
-    returning_degrees: float = 18.0  # A talker may shift by this much during a pause.
+    degrees: float = 18.0  # A track takes a detection within this angle, also after a pause.
+    stddevs: float = 1.5  # A vague detection widens that by this many of its standard deviations.
+    probability: float = 0.01  # An active track also takes one where it is this likely to be.
+    sustain: float = 0.75  # Once it has an id, it needs only this share of `threshold`.
     walk_on: int = 25  # A walker who falls silent may go on for this long.
 
 
@@ -23,10 +22,10 @@ class Penalties:
     """What is added to the angle between a track and a detection, to give the cost of the pair."""
 
     wrong_side: float = 10.0  # They disagree on front and back.
-    faint: float = 40.0  # The detection is unsure, or is only remembered.
-    born_in_turn: float = 40.0  # The track has no id yet, and began during a turn.
+    faint: float = 90.0  # The detection is unsure, or is only remembered.
+    tentative: float = 40.0  # The track has no id yet, and may be where a known talker has come to.
     returning: float = 30.0  # It has been silent for over a second.
-    unassigned: float = 80.0  # No pair may cost more than this.
+    unassigned: float = 160.0  # No pair may cost more than this.
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,7 @@ class Motion:
     outlier: float = 1e-3  # The detection is nowhere near the talker.
     sharpness: float = 0.8  # This scales a detection's standard deviation, which covers outliers.
     # A detection tells where the source last sounded clearly, which may be some updates ago.
-    staleness: float = 0.4  # Each further update of that lag is less likely by this factor.
+    staleness: float = 0.5  # Each further update of that lag is less likely by this factor.
     usual_distance_m: float = 2.5  # A source of unknown distance has the parallax of this one.
 
 
