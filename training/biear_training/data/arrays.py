@@ -38,8 +38,14 @@ def random_array(rng: Generator) -> MicArray:
 
 
 def as_built(rng: Generator, array: MicArray) -> MicArray:
-    """The array as it really is: its table and the speed of sound are a little wrong."""
-    errors = rng.normal(0, 0.0015 * rng.random(), array.positions.shape)
+    """The array as it really is: its table and the speed of sound are a little wrong.
+
+    A table from a board's drawing is right to a millimetre or two. One from a tape measure, of
+    microphones that are spread over a robot, is wrong by a few per cent of their span.
+    """
+    span_m = np.ptp(array.positions, axis=0).max()
+    worst_m = 0.04 * span_m if rng.random() < 0.4 else 0.0015
+    errors = rng.normal(0, worst_m * rng.random(), array.positions.shape)
     return replace(array, positions=array.positions * rng.normal(1, 0.015) + errors)
 
 
@@ -52,7 +58,7 @@ def some_of(rng: Generator, room: ArrayResponses) -> ArrayResponses:
 
 def _ring(rng: Generator) -> Array:
     count = rng.choice([3, 4, 6, 8, 16], p=[0.1, 0.52, 0.26, 0.1, 0.02])
-    radius = log_uniform(rng, 0.025, 0.055 if rng.random() < 0.7 else 0.25)
+    radius = log_uniform(rng, 0.025, 0.055) if rng.random() < 0.65 else rng.uniform(0.04, 0.33)
     ring = radius * rays(np.linspace(0, 360, count, endpoint=False))
     return np.vstack([ring, np.zeros(3)]) if count < 16 and rng.random() < 0.15 else ring
 
@@ -65,6 +71,6 @@ def _line(rng: Generator) -> Array:
 
 def _scattered(rng: Generator) -> Array:
     """Flat, upright as on a face, or in all three dimensions."""
-    sides = log_uniform(rng, 0.06, 0.45) * rng.uniform(0.4, 1, 3)
+    sides = log_uniform(rng, 0.06, 0.65) * rng.uniform(0.4, 1, 3)
     sides = sides * [(1, 1, 0), (0, 1, 1), (1, 1, 1)][rng.choice(3, p=[0.3, 0.2, 0.5])]
     return rng.uniform(-0.5, 0.5, (rng.integers(3, 9), 3)) * sides
