@@ -51,8 +51,8 @@ def detect(lateral: Array, fields: Array, energy: Array) -> list[Detection]:
                 side=sureness,
                 stddev=1.4 * expected_error,  # That is the ratio for a Laplace distribution.
                 confidence=confidence,
-                sounding=_logistic(mean[io.SOUNDING]),
-                speech=_logistic(mean[io.SPEECH]),
+                sounding=float(expit(mean[io.SOUNDING])),
+                speech=float(expit(mean[io.SPEECH])),
                 level_db=10 * math.log10(own + 1e-12),
             )
         )
@@ -87,10 +87,6 @@ def _pick(
                 peaks[first] = (peaks[first][0], MIRROR_SIDE)
                 peaks[peak] = (both, MIRROR_SIDE)
     return peaks
-
-
-def _logistic(logit: float) -> float:
-    return 0.5 + 0.5 * math.tanh(logit / 2)
 
 
 def debiased(detection: Detection, bias_deg: float) -> Detection:

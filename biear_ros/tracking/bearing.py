@@ -11,6 +11,7 @@ import cmath
 import math
 
 import numpy as np
+from scipy.special import expit
 
 from biear_ros.tracking.settings import FRONT_BACK, MOTION
 from biear_ros.types import Detection
@@ -166,9 +167,7 @@ def _likelihood(detection: Detection, ahead: float) -> Array:
     spread = max(detection.stddev * MOTION.sharpness, 0.7)
     apart = _SIGNED - fold(detection.azimuth)
     here = np.exp(np.maximum(apart**2 * (-0.5 / spread**2), -60))
-    side = (
-        0.5 + 0.5 * math.tanh(ahead / 2) if detection.has_mirror else abs(detection.azimuth) <= 90
-    )
+    side = float(expit(ahead)) if detection.has_mirror else abs(detection.azimuth) <= 90
     here = (side * here + (1 - side) * here[_MIRRORED] + 1e-12).astype(np.float32)
     weights = (MOTION.staleness**detection.sounding) ** LAGS
     weights = (weights / weights.sum()).astype(np.float32)

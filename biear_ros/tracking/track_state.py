@@ -4,6 +4,8 @@ import math
 from dataclasses import replace
 from typing import Any
 
+from scipy.special import expit
+
 from biear_ros.tracking.bearing import Bearing
 from biear_ros.tracking.settings import FRONT_BACK
 from biear_ros.types import Detection, Observation, Track
@@ -67,7 +69,7 @@ class TrackState:
     @property
     def speech_probability(self) -> float:
         """From the running mean of the log-odds."""
-        return 1 / (1 + math.exp(-self.speech_odds.value))
+        return float(expit(self.speech_odds.value))
 
     @property
     def direction(self) -> tuple[float, float]:
