@@ -18,8 +18,9 @@ test: setup
 mypy:
 	$(RUN) nice mypy
 
+# The tests of the nodes often wait, so three processes keep two cores busy.
 pytest:
-	$(RUN) ROS_PYTHON_CHECK_FIELDS=1 OMP_NUM_THREADS=1 pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	$(RUN) ROS_PYTHON_CHECK_FIELDS=1 OMP_NUM_THREADS=1 pytest --numprocesses 3 --dist worksteal
 
 setup:
 	@bash tools/setup.sh

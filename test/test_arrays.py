@@ -363,6 +363,7 @@ def test_sixteen_microphones_work():
 
 
 def test_the_kits_real_arrays_are_heard_on_the_full_circle(kit, tmp_path):
-    figures = arrays.suite(Settings(kit, "val", tmp_path))["recordings"].measure(1)
+    settings = Settings(kit, "val", tmp_path, table=kit / "recordings.csv")
+    figures = arrays.suite(settings)["recordings"].measure(1)
     assert min(figures[f"{device}_found"] for device in ("respeaker", "ring", "kinect")) > 0.85
     assert figures["respeaker_false_speakers"] == figures["respeaker_warned"] == 0

@@ -110,26 +110,11 @@ def test_a_controller_joins_a_trained_model_which_is_then_exported(data, tmp_pat
     loop.Trainer(replace(TINY, steps=1), data, tmp_path / "fixed").run()
     (tmp_path / "r.yaml").write_text(
         "{backend: voting, steps: 2, batch: 2, validation_scenes: 2, learning_rate: [1e-2, 1e-2],"
-        " scenes: {seconds: 1, head_variants: 1}}"
+        " frontend: {period: 5}, scenes: {seconds: 1, head_variants: 1}}"
     )
     start, model = (tmp_path / name / "model.safetensors" for name in ("fixed", "adaptive"))
-    assert (
-        main(
-            [
-                str(x)
-                for x in (
-                    tmp_path / "r.yaml",
-                    "--data",
-                    data,
-                    "--output",
-                    model.parent,
-                    "--start",
-                    start,
-                )
-            ]
-        )
-        == 0
-    )
+    arguments = [tmp_path / "r.yaml", "--data", data, "--output", model.parent, "--start", start]
+    assert main(list(map(str, arguments))) == 0
     assert len(read_card(model).recipes) == 2
     assert model.with_suffix(".onnx").exists()
     before, after = (hear(two_talkers[:3200], model=str(path))[-1].q for path in (start, model))
