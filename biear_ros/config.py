@@ -140,7 +140,7 @@ class ListenerConfig(Settings):
         (-2, 254),
     )
     threshold: float = setting(
-        0.55,
+        0.5,
         "Confidence that starts a track. Lower finds fainter talkers, and more echoes.",
         (0.05, 0.99),
     )

@@ -55,7 +55,7 @@
 
     # Confidence that starts a track. Lower finds fainter talkers, and more echoes. From 0.05 to
     # 0.99.
-    threshold: 0.55
+    threshold: 0.5
 
     # Speech probability from which a source is a speaker and not a sound. From 0 to 1.
     speech_threshold: 0.4

@@ -6,8 +6,8 @@ scenes:
   seconds: 3.2
   source_count_shares: [0.03, 0.32, 0.31, 0.29, 0.05]
   speech_share: 0.85
-  moving_share: 0.12
-  hurrying_share: 0.5
+  moving_share: 0.18
+  hurrying_share: 0.7
   word_share: 0.12
   anechoic_share: 0.04
   snr_db: [3, 45]
@@ -22,14 +22,14 @@ scenes:
   measured_room_share: 0.06
   crowd_share: 0.04
   pool: 1800
-seed: 13
-steps: 1400
+seed: 17
+steps: 1200
 batch: 8
 optimiser: muon
-learning_rate: [0.002, 0.0]
+learning_rate: [0.0012, 0.0]
 warmup_steps: 30
 weight_decay: 0.2
-validate_every: 350
+validate_every: 600
 validation_scenes: 160
 licence: CC BY-SA 4.0, with the notices in biear_ros/weights/NOTICE
 data: >-

@@ -1,4 +1,4 @@
-# The default model. The shipped weights started from those of release afd4a65.
+# The default model. It learns on from the one before, and a checkpoint holds every recipe that made it.
 #   biear-train voting.yaml --start biear_ros/weights/default.safetensors
 backend: voting
 frontend: {controller: dual, control: absolute, levels: magnitudes, unit_area: true, period: 10, hidden: 32}
@@ -14,7 +14,7 @@ scenes:
   word_share: 0.15
   loudspeaker_share: 0.4
   moving_share: 0.17
-  hurrying_share: 0.55
+  hurrying_share: 0.65
   raised_share: 0.22
   overhead_share: 0.12
   facing_away_share: 0.1
@@ -25,7 +25,8 @@ scenes:
   measured_rooms: [arrays/office_line32.npz]
   measured_room_share: 0.06
   snr_db: [0, 45]
-  crowd_share: 0.09
+  crowd_share: 0.13
+  near_crowd_share: 0.5
   rumble_share: 0.1
   turning_share: 0.05
   head_variants: 8
@@ -34,16 +35,16 @@ scenes:
   measured_bodies: [arrays/microcone.npz]
   cheap_share: 0.5
 voting_loss: {lateral: 5, misses: 1.5, present: 10, offset: 0.9, speech: 0.8, masks: 0.7}
-seed: 7
-steps: 12000
+seed: 15
+steps: 4400
 batch: 16
 chunks: 5
 optimiser: muon
-learning_rate: [0.001, 0.00098, 0.00096, 0.00094, 0.00092, 0.0]
+learning_rate: [0.0007, 0.0007, 0.00035, 0.0]
 warmup_steps: 60
 weight_decay: 0.05
 compile: true
-validate_every: 1000
+validate_every: 550
 validation_scenes: 160
 licence: CC BY-SA 4.0, with the notices in biear_ros/weights/NOTICE
 data: >-
