@@ -79,6 +79,13 @@ def test_the_times_of_a_recording_without_a_talker_are_not_read(tmp_path, capsys
     assert "without_talker 1" in capsys.readouterr().out
 
 
+def test_a_head_in_place_of_a_table_of_microphones_is_named_with_its_row(tmp_path, capsys):
+    soundfile.write(tmp_path / "take.wav", np.zeros((RATE, 2)), RATE)
+    (tmp_path / "all.csv").write_text("path,microphones,azimuth_deg\ntake.wav,pair:0.12,30\n")
+    assert main(["recordings", str(tmp_path / "all.csv")]) == 2
+    assert re.search(r"all\.csv.* 2.*channel, x_m, y_m and z_m", capsys.readouterr().err)
+
+
 def test_a_recording_without_times_is_scored_where_it_is_loud(tmp_path, capsys):
     talkers = [(voice(n, 6, [(2, 4)]), azimuth) for n, azimuth in ((1, 40), (2, -30))]
     soundfile.write(tmp_path / "take.wav", scene(*talkers, head=pair(0.1)), RATE)
@@ -97,6 +104,10 @@ def test_a_recording_without_times_is_scored_where_it_is_loud(tmp_path, capsys):
         ("ring_found", float("nan"), True),
         ("ours/word_error_rate", 0.52, True),
         ("ring_extra", 0.1, False),
+        ("right", 0.4, True),
+        ("false_speaker", 0.6, True),
+        ("confidently_wrong", 0.6, True),
+        ("wrong_of_given", 0.4, False),
         ("onset_ms", 0.1, False),
     ],
 )

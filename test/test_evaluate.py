@@ -94,6 +94,7 @@ def test_a_file_with_a_table(biear, tmp_path):
         "evaluate", demo / "clip.flac", "--truth", demo / "truth.csv", "--output", tmp_path
     )
     assert output[1].startswith("Speakers: F1")
+    assert "Id switches: 0." in output[1]
     assert metrics(tmp_path)["f1"] > 0.95
 
 

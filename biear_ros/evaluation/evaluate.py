@@ -190,6 +190,8 @@ def conclude(
     html = page(metrics, heard, speakers, prompts, clips, places).encode(errors="replace")
     output.write({PAGE: html, METRICS: json_bytes(metrics)})
     lines = [summary("Speakers", metrics) if speakers else "There is no truth to score against."]
+    if speakers and metrics["owed"]:
+        lines.append(f"Id switches: {metrics['tracking']['id_switches']}.")
     if metrics["positions"]:
         lines.append(_positions_summary(metrics["positions"]))
     if "right" in (metrics["people"] or {}):
@@ -218,7 +220,7 @@ def summary(name: str, figures: dict[str, Any]) -> str:
         line += ", precision {precision:.3f}, recall {recall:.3f}".format(**figures)
         line += f", error {figures['error_deg']:.1f}°"
     if figures["folded_f1"] > figures["f1"] + 0.005:
-        line += f". With front and back folded, F1 {figures['folded_f1']:.3f}"
+        line += f". With front and back folded, as a bare pair needs, F1 {figures['folded_f1']:.3f}"
     return line + "."
 
 

@@ -6,7 +6,8 @@ headline:
   rows:
     One to three talkers in a measured room: [accuracy/room, "F1 {f1:.2f}, with an error of {error_deg:.1f}°"]
     One to three talkers with a ReSpeaker, in simulated rooms: [arrays/square, "F1 {f1:.2f}, with an error of {error_deg:.1f}°"]
-    One talker on a real ReSpeaker: [arrays/recordings, "Found {respeaker_found:.0%} of the time; {respeaker_extra:.0%} of the reported speakers are false"]
+    One talker on two real I2S microphones: [recordings/esp32, "Found {found:.0%} of the time; {extra:.0%} of the reported speakers are false"]
+    One talker on a real ReSpeaker, in a hall, a room and outdoors: [arrays/recordings, "Found {respeaker_found:.0%} of the time; {respeaker_extra:.0%} are false"]
     The same on only two of its microphones: [recordings/respeaker, "Found {found:.0%} of the time; {extra:.0%} are false"]
     Word errors with two talkers at once: [voices/two, "{ours/word_error_rate:.0%}, against {better_ear/word_error_rate:.0%} at a microphone"]
     Two talkers at once on a pair: [cost/pair, "{percent_of_one_core:.0f}% of a server's core"]

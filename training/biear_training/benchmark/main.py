@@ -24,7 +24,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--event-threshold": {"type": float, "help": "the listener's setting"},
     "--engines": {"nargs": "+", "choices": ENGINES, "help": "only these prompt engines"},
     "--no-peers": {"action": "store_true", "help": "leave out the classical methods"},
-    "--whisper": {"help": "its hub name or folder (default: openai/whisper-base)"},
+    "--whisper": {"help": "Whisper's hub name or folder (default: openai/whisper-base)"},
     "--bfloat16": {"action": "store_true", "help": "run Whisper faster, if supported"},
     "--beside": {"type": Path, "help": "also measure the checkout in this folder"},
     "--seed": {"type": int, "help": "(default: 0)"},
@@ -59,9 +59,11 @@ def main(argv: list[str] | None = None) -> int:
     every = add("all", "run them on test, store the figures, and write the tables", OPTIONS_OF_ALL)
     every.add_argument("--results", type=Path, help="store the figures here, and write no tables")
     gate = add("gate", "check that other weights do no worse than the shipped", OPTIONS_OF_GATE)
-    gate.add_argument("--results", type=Path, required=True, help="store their figures here")
+    gate.add_argument("--results", type=Path, required=True, help="store the new figures here")
     for command in (every, gate):
-        command.add_argument("names", nargs="*", metavar="NAME", help="only BENCHMARK[/CASE]")
+        command.add_argument(
+            "names", nargs="*", metavar="NAME", help="only these, such as talkers/word"
+        )
         command.add_argument("--again", action="store_true", help="also run those already done")
     add("tables", "write the manual's tables from the stored figures", ())
     options = vars(parser.parse_args(argv))

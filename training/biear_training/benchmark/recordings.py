@@ -100,7 +100,13 @@ def _by_device(settings: Settings) -> dict[str, tuple[Path, list[Row]]]:
 
 def read_recording(row: Row, folder: Path) -> tuple[Array, MicArray]:
     """A row's audio [channels, samples] at 16 kHz, and its microphones."""
-    path, array = row.path(folder), read_array_table(folder / row.text("microphones"))
+    path, table = row.path(folder), folder / row.text("microphones")
+    if not table.is_file():
+        raise BiearError(
+            f"{row.place}: {table} is not a file. Under microphones, name a table with the "
+            "columns channel, x_m, y_m and z_m, also for a pair."
+        )
+    array = read_array_table(table)
     try:
         if soundfile.info(path).duration > MAX_SECONDS:
             raise BiearError(f"{path} lasts over {MAX_SECONDS} s. Cut it into shorter recordings.")
