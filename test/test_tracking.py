@@ -196,6 +196,15 @@ def test_a_low_threshold_lets_a_faint_source_have_an_id():
     assert ids(follow([[at(0, confidence=0.25, sounding=0.6)]] * 2, threshold=0.2)[-1]) == [1]
 
 
+@pytest.mark.parametrize(("confidence", "expected"), [(0.6, [0]), (0.9, [1])])
+def test_over_the_robots_sound_a_track_needs_two_clear_detections(confidence, expected):
+    tracker = Tracker(ListenerConfig(), None)
+    for number in (1, 2):
+        block = Block(number=number, audio=None, robot_sounding=True)
+        tracker.update(block, [at(0, confidence=confidence)])
+    assert [x.id for x in tracker.states] == expected
+
+
 def test_one_stray_detection_hardly_moves_a_track():
     [track] = follow([[at(0)]] * 20 + [[at(12)]])[-1]
     assert abs(track.azimuth_deg) < 1

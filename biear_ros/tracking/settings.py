@@ -33,7 +33,6 @@ class Lifecycle:
     """When a track gets its id, and when it ends."""
 
     announce: int = 2  # It is reported after this many detections in a row.
-    announce_over_the_robot: int = 3  # clear detections, since its echo may flare up briefly
     confirm: int = 8  # A track with fewer detections may be an echo: even one word has more.
     coast: int = 2  # Such a track ends after this many updates without a detection.
     # With fewer detections, a track is taken for the start of the robot's own voice.

@@ -138,8 +138,8 @@ class Tracker:
         return state.hits >= LIFECYCLE.confirm or coasted <= LIFECYCLE.coast
 
     def _credible(self, new: TrackState, block: Block) -> bool:
-        if block.robot_sounding and new.clear_hits < LIFECYCLE.announce_over_the_robot:
-            return False
         if new.born_in_turn:
             return new.clear_hits >= TURNING.announce
-        return new.hits >= LIFECYCLE.announce
+        # What is left of the robot's own sound may flare up, but not clearly.
+        hits = new.clear_hits if block.robot_sounding else new.hits
+        return hits >= LIFECYCLE.announce
