@@ -1,4 +1,4 @@
-# The default model. It learns on from the one before, and a checkpoint holds every recipe that made it.
+# The default model. It learns on from the one before, whose recipes its checkpoint keeps.
 #   biear-train voting.yaml --start biear_ros/weights/default.safetensors
 backend: voting
 frontend: {controller: dual, control: absolute, levels: magnitudes, unit_area: true, period: 10, hidden: 32}

@@ -2,116 +2,116 @@
 version: 1
 cases:
   accuracy/8cm_on_20cm:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {folded_f1: 0.1165, folded_recall: 0.0863, folded_error_deg: 4.855, id_switches: 0.0, onset_ms: .inf,
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {folded_f1: 0.1842, folded_recall: 0.1479, folded_error_deg: 5.3193, id_switches: 0.0, onset_ms: .inf,
       warned: 0.6667}
   accuracy/anechoic:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {f1: 0.9823, error_deg: 0.4977, wrong_side: 0.007, flagged: 0.0123, folded_f1: 0.9882, folded_recall: 0.9781,
-      folded_error_deg: 0.4873, id_switches: 5.0, onset_ms: 200.0, warned: 0.0167, SRP/f1: 0.3983, SRP/folded_f1: 0.6693,
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {f1: 0.9861, error_deg: 0.475, wrong_side: 0.0059, flagged: 0.0146, folded_f1: 0.9908, folded_recall: 0.9828,
+      folded_error_deg: 0.4596, id_switches: 7.0, onset_ms: 200.0, warned: 0.0167, SRP/f1: 0.3983, SRP/folded_f1: 0.6693,
       NormMUSIC/f1: 0.331, NormMUSIC/folded_f1: 0.5938, Steered/f1: 0.5713, Steered/folded_f1: 0.6289}
   accuracy/by_a_wall:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {folded_f1: 0.9203, folded_recall: 0.9251, folded_error_deg: 2.729, id_switches: 0.0, onset_ms: 200.0,
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {folded_f1: 0.9397, folded_recall: 0.9501, folded_error_deg: 2.831, id_switches: 0.0, onset_ms: 200.0,
       warned: 0.0, SRP/f1: 0.6962, SRP/folded_f1: 0.6962, NormMUSIC/f1: 0.6229, NormMUSIC/folded_f1: 0.6229, Steered/f1: 0.686,
       Steered/folded_f1: 0.686}
   accuracy/calibrated_head:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {f1: 0.9158, error_deg: 1.2978, wrong_side: 0.0475, flagged: 0.0218, folded_f1: 0.9544, folded_recall: 0.9324,
-      folded_error_deg: 1.3353, id_switches: 7.0, onset_ms: 200.0, warned: 0.0}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {f1: 0.9136, error_deg: 1.2996, wrong_side: 0.0491, flagged: 0.0273, folded_f1: 0.9559, folded_recall: 0.933,
+      folded_error_deg: 1.3441, id_switches: 8.0, onset_ms: 200.0, warned: 0.0}
   accuracy/crowd:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {folded_f1: 0.8686, folded_recall: 0.808, folded_error_deg: 1.6886, id_switches: 0.0, onset_ms: 700.0,
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {folded_f1: 0.8798, folded_recall: 0.8157, folded_error_deg: 1.6838, id_switches: 0.0, onset_ms: 600.0,
       warned: 0.0167}
   accuracy/generic_head:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {f1: 0.7435, error_deg: 3.1327, wrong_side: 0.017, flagged: 0.4785, folded_f1: 0.9259, folded_recall: 0.8994,
-      folded_error_deg: 3.1894, id_switches: 8.0, onset_ms: 200.0, warned: 0.0}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {f1: 0.7382, error_deg: 3.1985, wrong_side: 0.0286, flagged: 0.4689, folded_f1: 0.9115, folded_recall: 0.8854,
+      folded_error_deg: 3.2881, id_switches: 11.0, onset_ms: 200.0, warned: 0.0}
   accuracy/generic_on_8cm:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {folded_f1: 0.1897, folded_recall: 0.1867, folded_error_deg: 6.4615, id_switches: 0.0, onset_ms: .inf,
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {folded_f1: 0.1828, folded_recall: 0.1793, folded_error_deg: 6.5514, id_switches: 4.0, onset_ms: .inf,
       warned: 0.95}
   accuracy/hiss_and_hum:
-    method: {split: test, size: 30, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    method: {split: test, size: 30, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
     figures: {with_speaker: 0.0}
   accuracy/machines:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {with_speaker: 0.0019}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {with_speaker: 0.0094}
   accuracy/more_voices:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {folded_f1: 1.0, folded_recall: 1.0, folded_error_deg: 0.8636, id_switches: 0.0, onset_ms: 200.0, warned: 0.0}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {folded_f1: 1.0, folded_recall: 1.0, folded_error_deg: 0.9156, id_switches: 0.0, onset_ms: 200.0, warned: 0.0}
   accuracy/no_bass:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {folded_f1: 0.9851, folded_recall: 0.9753, folded_error_deg: 2.4076, id_switches: 0.0, onset_ms: 300.0,
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {folded_f1: 0.9831, folded_recall: 0.9736, folded_error_deg: 2.2665, id_switches: 0.0, onset_ms: 200.0,
       warned: 0.0}
   accuracy/noisy_room:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {f1: 0.9778, error_deg: 1.2059, wrong_side: 0.0066, flagged: 0.4862, folded_f1: 0.9849, folded_recall: 0.9797,
-      folded_error_deg: 1.2266, id_switches: 3.0, onset_ms: 200.0, warned: 0.0333, SRP/f1: 0.8571, SRP/folded_f1: 0.8571,
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {f1: 0.972, error_deg: 1.337, wrong_side: 0.0152, flagged: 0.5028, folded_f1: 0.9881, folded_recall: 0.9823,
+      folded_error_deg: 1.3562, id_switches: 1.0, onset_ms: 200.0, warned: 0.0333, SRP/f1: 0.8571, SRP/folded_f1: 0.8571,
       NormMUSIC/f1: 0.8109, NormMUSIC/folded_f1: 0.8109, Steered/f1: 0.7781, Steered/folded_f1: 0.7781}
   accuracy/other_sounds:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {with_speaker: 0.0544}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {with_speaker: 0.0447}
   accuracy/own_head:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {f1: 0.9471, error_deg: 0.9732, wrong_side: 0.0177, flagged: 0.0177, folded_f1: 0.9633, folded_recall: 0.9441,
-      folded_error_deg: 0.998, id_switches: 6.0, onset_ms: 200.0, warned: 0.0, SRP/f1: 0.287, SRP/folded_f1: 0.6329,
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {f1: 0.9468, error_deg: 0.9044, wrong_side: 0.0166, flagged: 0.0131, folded_f1: 0.9643, folded_recall: 0.9516,
+      folded_error_deg: 0.9551, id_switches: 6.0, onset_ms: 200.0, warned: 0.0, SRP/f1: 0.287, SRP/folded_f1: 0.6329,
       NormMUSIC/f1: 0.2797, NormMUSIC/folded_f1: 0.5976, Steered/f1: 0.6189, Steered/folded_f1: 0.6723}
   accuracy/pair_20cm:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {folded_f1: 0.9821, folded_recall: 0.9697, folded_error_deg: 0.6853, id_switches: 4.0, onset_ms: 200.0,
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {folded_f1: 0.9801, folded_recall: 0.9692, folded_error_deg: 0.7431, id_switches: 4.0, onset_ms: 200.0,
       warned: 0.0, SRP/f1: 0.5033, SRP/folded_f1: 0.9397, NormMUSIC/f1: 0.4828, NormMUSIC/folded_f1: 0.8909, Steered/f1: 0.4981,
       Steered/folded_f1: 0.9352}
   accuracy/pair_8cm:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {folded_f1: 0.9816, folded_recall: 0.965, folded_error_deg: 1.6255, id_switches: 4.0, onset_ms: 200.0,
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {folded_f1: 0.9754, folded_recall: 0.9581, folded_error_deg: 1.5643, id_switches: 4.0, onset_ms: 200.0,
       warned: 0.0, SRP/f1: 0.4252, SRP/folded_f1: 0.8247, NormMUSIC/f1: 0.4153, NormMUSIC/folded_f1: 0.7686, Steered/f1: 0.4042,
       Steered/folded_f1: 0.791}
   accuracy/room:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {f1: 0.9852, error_deg: 1.223, wrong_side: 0.0077, flagged: 0.3898, folded_f1: 0.9932, folded_recall: 0.9889,
-      folded_error_deg: 1.2377, id_switches: 5.0, onset_ms: 200.0, warned: 0.0, SRP/f1: 0.9165, SRP/folded_f1: 0.9165,
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {f1: 0.9831, error_deg: 1.3076, wrong_side: 0.0072, flagged: 0.3988, folded_f1: 0.9908, folded_recall: 0.9858,
+      folded_error_deg: 1.3274, id_switches: 3.0, onset_ms: 200.0, warned: 0.0, SRP/f1: 0.9165, SRP/folded_f1: 0.9165,
       NormMUSIC/f1: 0.8191, NormMUSIC/folded_f1: 0.8191, Steered/f1: 0.8429, Steered/folded_f1: 0.8429}
   accuracy/room_1_2:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {f1: 0.9818, error_deg: 1.1893, wrong_side: 0.0152, flagged: 0.3741, folded_f1: 0.998, folded_recall: 0.9967,
-      folded_error_deg: 1.2338, id_switches: 2.0, onset_ms: 200.0, warned: 0.0}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {f1: 0.9744, error_deg: 1.2833, wrong_side: 0.0218, flagged: 0.3981, folded_f1: 0.9971, folded_recall: 0.9948,
+      folded_error_deg: 1.3489, id_switches: 1.0, onset_ms: 200.0, warned: 0.0}
   accuracy/shoebox:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {folded_f1: 0.9891, folded_recall: 0.988, folded_error_deg: 2.5868, id_switches: 0.0, onset_ms: 200.0,
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {folded_f1: 0.9794, folded_recall: 0.9778, folded_error_deg: 2.4554, id_switches: 0.0, onset_ms: 200.0,
       warned: 0.0, SRP/f1: 0.7104, SRP/folded_f1: 0.7104, NormMUSIC/f1: 0.6588, NormMUSIC/folded_f1: 0.6588, Steered/f1: 0.7082,
       Steered/folded_f1: 0.7082}
   accuracy/tones:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {with_speaker: 0.0011}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {with_speaker: 0.0}
   accuracy/turned_head:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {f1: 0.9165, error_deg: 1.8869, wrong_side: 0.0429, flagged: 0.0188, folded_f1: 0.945, folded_recall: 0.9187,
-      folded_error_deg: 1.8463, id_switches: 7.0, onset_ms: 200.0, warned: 0.0}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {f1: 0.9268, error_deg: 1.908, wrong_side: 0.0317, flagged: 0.0262, folded_f1: 0.9524, folded_recall: 0.9298,
+      folded_error_deg: 1.8784, id_switches: 8.0, onset_ms: 200.0, warned: 0.0}
   accuracy/turned_head_speech:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {f1: 0.8534, error_deg: 1.8593, wrong_side: 0.0997, flagged: 0.0356, folded_f1: 0.9402, folded_recall: 0.9108,
-      folded_error_deg: 1.8816, id_switches: 10.0, onset_ms: 200.0, warned: 0.0167}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {f1: 0.8715, error_deg: 1.9638, wrong_side: 0.0899, flagged: 0.0382, folded_f1: 0.9547, folded_recall: 0.9301,
+      folded_error_deg: 1.9253, id_switches: 12.0, onset_ms: 200.0, warned: 0.0167}
   accuracy/turns:
-    method: {split: test, size: 6, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {f1: 0.9339, error_deg: 0.8915, wrong_side: 0.03, flagged: 0.0165, folded_f1: 0.9761, folded_recall: 1.0,
-      folded_error_deg: 0.9264, id_switches: 0.0, onset_ms: 100.0, warned: 0.0}
+    method: {split: test, size: 6, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {f1: 0.8504, error_deg: 0.8236, wrong_side: 0.0858, flagged: 0.029, folded_f1: 0.9706, folded_recall: 1.0,
+      folded_error_deg: 0.8843, id_switches: 0.0, onset_ms: 100.0, warned: 0.0}
   accuracy/unbalanced_head:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {f1: 0.8809, error_deg: 1.1809, wrong_side: 0.0667, flagged: 0.0448, folded_f1: 0.9558, folded_recall: 0.9357,
-      folded_error_deg: 1.2605, id_switches: 3.0, onset_ms: 200.0, warned: 0.0}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {f1: 0.8777, error_deg: 1.0795, wrong_side: 0.0807, flagged: 0.0227, folded_f1: 0.9587, folded_recall: 0.9392,
+      folded_error_deg: 1.1915, id_switches: 8.0, onset_ms: 200.0, warned: 0.0}
   accuracy/unbalanced_room:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {f1: 0.962, error_deg: 1.1889, wrong_side: 0.0302, flagged: 0.5186, folded_f1: 0.9932, folded_recall: 0.9876,
-      folded_error_deg: 1.1902, id_switches: 3.0, onset_ms: 200.0, warned: 0.0}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {f1: 0.9613, error_deg: 1.2885, wrong_side: 0.0302, flagged: 0.5768, folded_f1: 0.9924, folded_recall: 0.989,
+      folded_error_deg: 1.2937, id_switches: 3.0, onset_ms: 200.0, warned: 0.0}
   accuracy/vacuum_cleaner:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {folded_f1: 0.8534, folded_recall: 0.8449, folded_error_deg: 2.0256, id_switches: 0.0, onset_ms: 300.0,
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {folded_f1: 0.8565, folded_recall: 0.8483, folded_error_deg: 2.1123, id_switches: 5.0, onset_ms: 300.0,
       warned: 0.0333}
   accuracy/walking:
-    method: {split: test, size: 12, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {f1: 0.9912, error_deg: 1.0974, wrong_side: 0.0, flagged: 0.0246, folded_f1: 0.9934, folded_recall: 0.9941,
-      folded_error_deg: 1.0791, id_switches: 1.0, onset_ms: 200.0, warned: 0.0}
+    method: {split: test, size: 12, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {f1: 0.9901, error_deg: 1.1466, wrong_side: 0.0021, flagged: 0.0232, folded_f1: 0.9923, folded_recall: 0.9934,
+      folded_error_deg: 1.1312, id_switches: 1.0, onset_ms: 200.0, warned: 0.0}
   alarms/measured_arrays:
     method: {split: test, size: 300, unit: scenes, processor: AMD EPYC, code: 9e20359c97cc}
     figures: {takes: 300.0, blanked: 0.0, warned: 1.0}
@@ -140,37 +140,37 @@ cases:
     method: {split: test, size: 300, unit: scenes, processor: AMD EPYC, code: 9e20359c97cc}
     figures: {takes: 300.0, blanked: 1.0, warned: 0.0}
   arrays/cost:
-    method: {split: test, size: 6, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
-    figures: {four_times_a_pair: 1.8133, four_percent: 14.0004, six_times_a_pair: 1.9262, six_percent: 12.7481}
+    method: {split: test, size: 6, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
+    figures: {four_times_a_pair: 1.9609, four_percent: 12.0614, six_times_a_pair: 2.1264, six_percent: 12.907}
   arrays/elevation:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
-    figures: {within_15: 0.9956, median_error_deg: 2.1325, f1: 0.9971, azimuth_error_deg: 1.2073}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
+    figures: {within_15: 0.9964, median_error_deg: 2.0583, f1: 0.9975, azimuth_error_deg: 1.4442}
   arrays/line:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
-    figures: {f1: 0.9182, precision: 0.93, recall: 0.9067, error_deg: 2.6107, warned: 0.0}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
+    figures: {f1: 0.9145, precision: 0.9268, recall: 0.9026, error_deg: 2.5227, warned: 0.0}
   arrays/one_dead:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
-    figures: {f1: 0.9624, precision: 0.982, recall: 0.9436, error_deg: 2.2147, warned: 1.0}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
+    figures: {f1: 0.9463, precision: 0.9567, recall: 0.9361, error_deg: 2.1923, warned: 1.0}
   arrays/recordings:
-    method: {split: test, size: 1, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
-    figures: {respeaker_warned: 0.0, respeaker_false_speakers: 0.0, respeaker_found: 1.0, respeaker_extra: 0.1481,
+    method: {split: test, size: 1, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
+    figures: {respeaker_warned: 0.0, respeaker_false_speakers: 0.0, respeaker_found: 0.9565, respeaker_extra: 0.3889,
       kinect_warned: 0.0, kinect_found: 1.0, kinect_extra: 0.0, ring_warned: 0.0, ring_found: 1.0, ring_extra: 0.2958,
-      respeaker_usb_warned: 0.0, respeaker_usb_found: 0.9923, respeaker_usb_extra: 0.0102, walker_warned: 0.0, walker_found: 0.8462,
+      respeaker_usb_warned: 0.0, respeaker_usb_found: 0.991, respeaker_usb_extra: 0.0228, walker_warned: 0.0, walker_found: 0.9904,
       walker_extra: 0.0}
   arrays/ring:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
-    figures: {f1: 0.9895, precision: 0.9953, recall: 0.9838, error_deg: 1.2802, warned: 0.0}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
+    figures: {f1: 0.9874, precision: 0.9929, recall: 0.982, error_deg: 1.2958, warned: 0.0}
   arrays/separation_ring:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
-    figures: {array_db: 5.3114, pair_db: 3.5244, microphone_db: -0.6859}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
+    figures: {array_db: 5.3499, pair_db: 3.5335, microphone_db: -0.6859}
   arrays/separation_square:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
-    figures: {array_db: 5.0512, pair_db: 3.6906, microphone_db: -0.9296}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
+    figures: {array_db: 5.0491, pair_db: 3.6283, microphone_db: -0.9296}
   arrays/square:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
-    figures: {f1: 0.9799, precision: 0.9912, recall: 0.9688, error_deg: 1.5348, warned: 0.0}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
+    figures: {f1: 0.9707, precision: 0.9796, recall: 0.962, error_deg: 1.6088, warned: 0.0}
   arrays/square_peers:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
     figures: {SRP/f1: 0.5265, SRP/folded_f1: 0.5643, NormMUSIC/f1: 0.6403, NormMUSIC/folded_f1: 0.6678}
   cost/array:
     method: {split: test, size: 2, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
@@ -293,21 +293,21 @@ cases:
     method: {split: test, size: 4, unit: scenes, processor: AMD EPYC, code: d3290760228b}
     figures: {stage_load: 0.053, listener_load: 0.1396}
   echo/pair:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: d3290760228b}
-    figures: {found: 0.9, astray: 0.075, false_speaker: 0.0041, false_sound: 0.0196, false_interruptions: 1.0, minutes_alone: 5.6533}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cf788e31df371}
+    figures: {found: 0.75, astray: 0.0, false_speaker: 0.0, false_sound: 0.0242, false_interruptions: 0.0, minutes_alone: 5.6533}
   echo/pair_words:
-    method: {split: test, size: 12, unit: scenes, processor: AMD EPYC, code: d3290760228b}
-    figures: {over_word_error_rate: 0.6029, alone_word_error_rate: 0.4265}
+    method: {split: test, size: 12, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cf788e31df371}
+    figures: {over_word_error_rate: 0.6176, alone_word_error_rate: 0.4265}
   echo/real:
     method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: d3290760228b}
     figures: {ours/far_db: 9.2239, ours/near_db: 0.0, Speex/far_db: 2.1597, Speex/near_db: 0.205, AEC3/far_db: 18.9176,
       AEC3/near_db: 0.9079}
   echo/square:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: d3290760228b}
-    figures: {found: 0.875, astray: 0.05, false_speaker: 0.0, false_sound: 0.0055, false_interruptions: 0.0, minutes_alone: 5.6533}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cf788e31df371}
+    figures: {found: 0.775, astray: 0.025, false_speaker: 0.0, false_sound: 0.0055, false_interruptions: 0.0, minutes_alone: 5.6533}
   echo/square_words:
-    method: {split: test, size: 12, unit: scenes, processor: AMD EPYC, code: d3290760228b}
-    figures: {over_word_error_rate: 0.6176, alone_word_error_rate: 0.4485}
+    method: {split: test, size: 12, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cf788e31df371}
+    figures: {over_word_error_rate: 0.6838, alone_word_error_rate: 0.4485}
   events/conversation:
     method: {split: test, size: 5, unit: scenes, processor: AMD EPYC, code: 8a25dd1cd997}
     figures: {with_prompts: 0.0993, without: 0.083}
@@ -538,28 +538,28 @@ cases:
     figures: {carried: 0.9772, on_programme: 0.002, visitors_marked: 0.0, programme_marked: 0.9211, utterance_errors: 0.3642,
       focus_errors: 0.3987, wrong_track: 0.0022}
   recordings/esp32:
-    method: {split: null, size: 1, unit: null, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {found: 1.0, extra: 0.0, error_deg: 3.5871, gcc_phat_found: 1.0, with_talker: 3.0, without_talker: 0.0,
+    method: {split: null, size: 1, unit: null, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {found: 0.9592, extra: 0.0, error_deg: 3.6303, gcc_phat_found: 1.0, with_talker: 3.0, without_talker: 0.0,
       false_speakers: 0.0}
   recordings/kinect:
-    method: {split: null, size: 1, unit: null, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {found: 1.0, extra: 0.0, error_deg: 2.1808, gcc_phat_found: 1.0, with_talker: 6.0, without_talker: 0.0,
+    method: {split: null, size: 1, unit: null, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {found: 1.0, extra: 0.0, error_deg: 2.6147, gcc_phat_found: 1.0, with_talker: 6.0, without_talker: 0.0,
       false_speakers: 0.0}
   recordings/respeaker:
-    method: {split: null, size: 1, unit: null, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {found: 0.9638, extra: 0.5552, error_deg: 6.2676, gcc_phat_found: 0.7826, with_talker: 18.0, without_talker: 42.0,
-      false_speakers: 0.0}
+    method: {split: null, size: 1, unit: null, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {found: 0.9638, extra: 0.5552, error_deg: 5.6216, gcc_phat_found: 0.7826, with_talker: 18.0, without_talker: 42.0,
+      false_speakers: 1.0}
   recordings/respeaker_usb:
-    method: {split: null, size: 1, unit: null, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {found: 0.9232, extra: 0.0128, error_deg: 4.8649, gcc_phat_found: .nan, with_talker: 18.0, without_talker: 0.0,
+    method: {split: null, size: 1, unit: null, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {found: 0.9322, extra: 0.0373, error_deg: 4.6734, gcc_phat_found: .nan, with_talker: 18.0, without_talker: 0.0,
       false_speakers: 0.0}
   recordings/ring:
-    method: {split: null, size: 1, unit: null, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {found: 1.0, extra: 0.1798, error_deg: 4.0151, gcc_phat_found: 0.58, with_talker: 28.0, without_talker: 0.0,
+    method: {split: null, size: 1, unit: null, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {found: 1.0, extra: 0.2045, error_deg: 3.9613, gcc_phat_found: 0.58, with_talker: 28.0, without_talker: 0.0,
       false_speakers: 0.0}
   recordings/walker:
-    method: {split: null, size: 1, unit: null, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {found: 0.9359, extra: 0.0774, error_deg: 3.8792, gcc_phat_found: 0.9375, with_talker: 72.0, without_talker: 0.0,
+    method: {split: null, size: 1, unit: null, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {found: 0.9151, extra: 0.0879, error_deg: 4.2135, gcc_phat_found: 0.9375, with_talker: 72.0, without_talker: 0.0,
       false_speakers: 0.0}
   sequences/listener:
     method: {split: null, size: 10000, unit: count, processor: AMD EPYC, code: 256a3b8e445b}
@@ -574,63 +574,63 @@ cases:
     figures: {percent_of_one_core: 15.7601, separated_tracks: 2.9979, mb_after_one_minute: 221.9414, mb_at_the_end: 224.1719,
       peak_mb: 224.1719, worst_stamp_error_ms: 0.001}
   talkers/crowd:
-    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {folded_f1: 0.3218, folded_recall: 0.9673, folded_error_deg: 2.2833}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
+    figures: {folded_f1: 0.5724, folded_recall: 0.9218, folded_error_deg: 2.3125}
   talkers/far_crowd:
-    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {folded_f1: 0.9867, folded_recall: 0.992, folded_error_deg: 1.5505}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
+    figures: {folded_f1: 0.9812, folded_recall: 0.9914, folded_error_deg: 1.6367}
   talkers/hurrying_head:
-    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {one_id: 0.8, second_speaker: 0.0242, folded_f1: 0.9277}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
+    figures: {one_id: 0.85, second_speaker: 0.0271, folded_f1: 0.9283}
   talkers/hurrying_pair:
-    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {one_id: 0.8, second_speaker: 0.0267, folded_f1: 0.9094}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
+    figures: {one_id: 0.875, second_speaker: 0.0254, folded_f1: 0.929}
   talkers/hurrying_square:
-    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {one_id: 0.775, second_speaker: 0.0183, folded_f1: 0.9021}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
+    figures: {one_id: 0.925, second_speaker: 0.0067, folded_f1: 0.9348}
   talkers/measured_pair:
-    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {folded_f1: 0.5655, folded_recall: 0.5815, folded_error_deg: 3.607}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
+    figures: {folded_f1: 0.6165, folded_recall: 0.6329, folded_error_deg: 4.3014}
   talkers/overhead:
-    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
     figures: {found: 1.0}
   talkers/taking_turns:
-    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
     figures: {own_id: 1.0}
   talkers/word:
-    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
     figures: {in_time: 1.0, found: 1.0}
   talkers/word_without_bass:
-    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
     figures: {in_time: 0.975, found: 0.975}
   turning/pair_turn_30:
-    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
-    figures: {told/id_held: 0.99, told/on_target: 0.9, told/side_known: 0.97, told/side_wrong: 0.0, told/new_track: 0.06,
-      not_told/id_held: 0.09, not_told/on_target: 0.04, not_told/side_known: 0.0, not_told/side_wrong: 0.0, not_told/new_track: 0.99}
+    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {told/id_held: 0.99, told/on_target: 0.88, told/side_known: 0.98, told/side_wrong: 0.0, told/new_track: 0.09,
+      not_told/id_held: 0.14, not_told/on_target: 0.07, not_told/side_known: 0.0, not_told/side_wrong: 0.0, not_told/new_track: 0.97}
   turning/pair_turn_90:
-    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
-    figures: {told/id_held: 0.96, told/on_target: 0.93, told/side_known: 0.94, told/side_wrong: 0.01, told/new_track: 0.09,
-      not_told/id_held: 0.09, not_told/on_target: 0.04, not_told/side_known: 0.0, not_told/side_wrong: 0.0, not_told/new_track: 1.0}
+    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {told/id_held: 0.98, told/on_target: 0.98, told/side_known: 0.98, told/side_wrong: 0.0, told/new_track: 0.06,
+      not_told/id_held: 0.1, not_told/on_target: 0.03, not_told/side_known: 0.0, not_told/side_wrong: 0.0, not_told/new_track: 1.0}
   turning/self_speech:
-    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
-    figures: {told/id_held: 1.0, told/on_target: 0.98, told/side_known: 0.94, told/side_wrong: 0.02, told/new_track: 0.02,
-      not_told/id_held: 0.13, not_told/on_target: 0.07, not_told/side_known: 0.96, not_told/side_wrong: 0.02, not_told/new_track: 0.93}
+    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {told/id_held: 1.0, told/on_target: 0.97, told/side_known: 0.97, told/side_wrong: 0.02, told/new_track: 0.01,
+      not_told/id_held: 0.09, not_told/on_target: 0.04, not_told/side_known: 0.96, not_told/side_wrong: 0.03, not_told/new_track: 0.96}
   turning/turn_90:
-    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
-    figures: {told/id_held: 0.97, told/on_target: 0.97, told/side_known: 0.98, told/side_wrong: 0.0, told/new_track: 0.05,
-      not_told/id_held: 0.11, not_told/on_target: 0.0, not_told/side_known: 0.77, not_told/side_wrong: 0.13, not_told/new_track: 0.99}
+    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {told/id_held: 0.97, told/on_target: 0.98, told/side_known: 0.96, told/side_wrong: 0.01, told/new_track: 0.07,
+      not_told/id_held: 0.12, not_told/on_target: 0.01, not_told/side_known: 0.76, not_told/side_wrong: 0.14, not_told/new_track: 0.98}
   turning/turn_90_generic:
-    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
-    figures: {told/id_held: 0.94, told/on_target: 0.96, told/side_known: 0.9, told/side_wrong: 0.01, told/new_track: 0.03,
-      not_told/id_held: 0.13, not_told/on_target: 0.02, not_told/side_known: 0.31, not_told/side_wrong: 0.09, not_told/new_track: 0.97}
+    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {told/id_held: 0.95, told/on_target: 0.97, told/side_known: 0.92, told/side_wrong: 0.02, told/new_track: 0.04,
+      not_told/id_held: 0.11, not_told/on_target: 0.02, not_told/side_known: 0.35, not_told/side_wrong: 0.08, not_told/new_track: 0.97}
   turning/turn_90_in_silence:
-    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
-    figures: {told/id_held: 0.98, told/on_target: 0.96, told/side_known: 0.98, told/side_wrong: 0.0, told/new_track: 0.05,
-      not_told/id_held: 0.09, not_told/on_target: 0.0, not_told/side_known: 0.96, not_told/side_wrong: 0.0, not_told/new_track: 0.89}
+    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {told/id_held: 0.98, told/on_target: 0.98, told/side_known: 0.97, told/side_wrong: 0.0, told/new_track: 0.05,
+      not_told/id_held: 0.1, not_told/on_target: 0.0, not_told/side_known: 0.95, not_told/side_wrong: 0.01, not_told/new_track: 0.88}
   turning/turn_90_loud_servo:
-    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
-    figures: {told/id_held: 0.97, told/on_target: 0.97, told/side_known: 0.97, told/side_wrong: 0.0, told/new_track: 0.14,
-      not_told/id_held: 0.1, not_told/on_target: 0.0, not_told/side_known: 0.74, not_told/side_wrong: 0.12, not_told/new_track: 0.99}
+    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    figures: {told/id_held: 0.97, told/on_target: 0.98, told/side_known: 0.97, told/side_wrong: 0.01, told/new_track: 0.17,
+      not_told/id_held: 0.11, not_told/on_target: 0.0, not_told/side_known: 0.69, not_told/side_wrong: 0.12, not_told/new_track: 0.97}
   voices/machine:
     method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
     figures: {ours/si_sdr_db: 9.8307, ours/stoi: 0.8383, ours/word_error_rate: 0.4053, better_ear/si_sdr_db: 0.1152,
