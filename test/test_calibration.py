@@ -44,8 +44,10 @@ def test_a_calibrated_head_finds_talkers_between_its_angles(calibrate, tmp_path,
     heard = hear(audio, head=str(tmp_path / "robot.sofa"))[15:]
     assert share_right(heard, [50, -10]) > 0.8
     write_sofa(ROBOT, tmp_path / "true.sofa")
-    best = [x.azimuth_deg for x in hear(audio, head=str(tmp_path / "true.sofa"))[-1].speakers]
-    assert share_right(heard, best, 3) > 0.8
+    best = hear(audio, head=str(tmp_path / "true.sofa"))[15:]
+    both = zip(heard, best, strict=True)
+    agrees = [share_right([x], [z.azimuth_deg for z in y.speakers], 3) for x, y in both]
+    assert np.mean(agrees) > 0.8
 
 
 def test_a_smooth_head_flags_the_side_rather_than_get_it_wrong(calibrate, tmp_path):
