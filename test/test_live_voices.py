@@ -212,7 +212,9 @@ def test_a_speaker_is_a_voice_of_rep_155(robot, sentence):
     # The voice goes when the audio stops, and any voice goes when the node does.
     robot.until(lambda: not tracked[-1].ids)
     robot.until(lambda: not robot.node.count_publishers(f"/humans/voices/{id_}/audio"))
-    robot.until(lambda: robot.play(talk) and tracked[-1].ids)
+    lists = robot.collect(ids_list, "/humans/voices/tracked", LATCHED)
+    robot.until(lambda: robot.play(talk) and lists and lists[-1].ids)
+    lists.clear()
     assert robot.interrupt(hri_voices) == 0
-    robot.until(lambda: not tracked[-1].ids)
+    robot.until(lambda: sum(not x.ids for x in lists) >= 2)  # Best effort may lose the last.
     assert "Traceback" not in robot.log

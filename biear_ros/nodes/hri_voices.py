@@ -25,6 +25,7 @@ from biear_ros.nodes.running import spin
 VOICES = "/humans/voices"  # The REP and libhri fix this name, whatever our namespace is.
 MATCHES = "/humans/candidate_matches"
 STALE_SECONDS = 2.0  # After this long without a message from the localizer, all voices are gone.
+FAREWELLS, FAREWELL_SECONDS = 5, 0.1  # The last list is sent this often, and this far apart.
 # A subscriber can only come after a voice is announced, and so after its first word. One that asks
 # for durability still gets the last 2 s.
 AUDIO_QOS = QoSProfile(depth=20, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -81,8 +82,13 @@ class HriVoices(Node):
         self.create_timer(0.5, self._expire, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def wind_up(self) -> None:
-        """libhri keeps a voice until a list comes without it."""
-        self._forget()
+        """libhri keeps a voice until a list comes without it.
+
+        It subscribes with best effort, and so may miss a list that comes just before we exit.
+        """
+        for _ in range(FAREWELLS):
+            self._forget()
+            time.sleep(FAREWELL_SECONDS)
         self._tracked.wait_for_all_acked(Duration(seconds=1))
 
     def _on_voices(self, message: VoiceArray) -> None:
