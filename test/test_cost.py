@@ -19,8 +19,9 @@ from biear_ros.models.streaming import TOGETHER, Call, StreamingNetwork
 from biear_ros.position.belief import Belief
 from biear_ros.position.distance_cues import RoomCues, Sounding, SourceCues
 from biear_ros.position.distance_estimator import DistanceEstimator
-from biear_ros.separation import stems
+from biear_ros.separation import stage, stems
 from biear_ros.separation.beamformer import _solved
+from biear_ros.separation.separator import Separator
 from biear_ros.tracking import directional_features
 from biear_ros.tracking.directional_features import HERTZ, DirectionalFeatures, block_cells
 from biear_training.benchmark import cost, cost_scenes
@@ -127,6 +128,34 @@ def test_while_somebody_talks_little_is_transformed_for_each_update(counted):
     transforms = [counted(x, "stft") for x in (balance, idle_gate, directional_features)]
     assert len(listener.push(rest)) == 30
     assert max(map(len, transforms)) <= 6
+
+
+def utterances_and_steps(audio, steps):
+    """What is said, and the greatest number of the separator's steps in one update."""
+    listener, said, most = Listener(), [], 0
+    listener.separate(utterances=True)
+    for block in np.split(audio, len(audio) // 1600):
+        steps.clear()
+        said += listener.push(block)[0].utterances
+        most = max(most, len(steps))
+    return [*said, *listener.end_utterances()], most
+
+
+# The input ends while the talker's audio catches up, or long after.
+@pytest.mark.parametrize("updates", [24, 26, 50])
+def test_a_new_talkers_past_is_separated_over_several_updates_and_nothing_is_lost(
+    updates, counted, monkeypatch
+):
+    talk = np.pad(voice(1, 1), 2 * RATE)
+    audio, steps = scene((talk, 30))[: updates * 1600], counted(Separator, "step")
+    monkeypatch.setattr(stage, "CATCH_UP_UPDATES", 3)
+    [spread], most = utterances_and_steps(audio, steps)
+    assert most == 3
+    monkeypatch.setattr(stage, "CATCH_UP_UPDATES", 30)
+    [at_once], most = utterances_and_steps(audio, steps)
+    assert most > 10
+    assert (spread.start, spread.end) == (at_once.start, at_once.end)
+    assert np.std(spread.samples - at_once.samples) < 0.03 * np.std(at_once.samples)
 
 
 def test_a_stem_is_synthesised_only_when_it_is_read(two_talkers, counted):

@@ -65,7 +65,7 @@ class Excerpts:
 
 
 def _excerpt(separated: Mapping[int, KeptAudio], stems: Stems, sound: Sound) -> Excerpt | None:
-    """None if the sound's track is not separated, being one of too many."""
+    """None if the sound's track is not separated yet, or is one of too many."""
     stem = {OTHER_STEM: stems.other, SPEECH_STEM: stems.speech}.get(sound.id)
     audio = stem.audio if stem else separated.get(sound.id)
     if audio is None:

@@ -16,6 +16,8 @@ from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, Array, update_number
 
 # Live audio is held back by one update, so that a new track is mostly in time for its first sound.
 LIVE_DELAY = DELAY + UPDATE_SAMPLES
+# A new track's past is separated over several updates, this much in each, unless it is wanted live.
+CATCH_UP_UPDATES = 7
 MAX_SEPARATED = 6  # Of more sources at once, those with the oldest tracks are separated.
 
 
@@ -35,7 +37,7 @@ class Separated:
     utterances: tuple[Utterance, ...]
     focus: Voice | None
     voices: tuple[Voice, ...]
-    tracks: Mapping[int, TrackAudio]  # by id
+    tracks: Mapping[int, TrackAudio]  # by id, of those that have caught up
 
 
 class SeparationStage:
@@ -48,6 +50,7 @@ class SeparationStage:
         self._recent = Recent(config.mounting_yaw_deg)
         self.utterances = Utterances()
         self._audio: dict[int, TrackAudio] = {}
+        self._unheard: dict[int, Track] = {}  # speakers whose audio has yet to catch up
         self._finished: list[Utterance] = []
         self._last: tuple[Block, Sequence[Track]] | None = None
         self._blocks = 0  # the number of the last one
@@ -75,7 +78,7 @@ class SeparationStage:
             self._finished += self.utterances.keep_only(set())
             self.utterances = Utterances(self._break)
             self._recent, self._audio = Recent(self._config.mounting_yaw_deg), {}
-            self._last = None
+            self._last, self._unheard = None, {}
 
     def finish(self, remainder: Array) -> tuple[Utterance, ...]:
         """End every utterance. `remainder` [microphones, samples] follows the last block.
@@ -85,6 +88,9 @@ class SeparationStage:
         end = self._blocks * UPDATE_SAMPLES + remainder.shape[1]
         if end > self._break:
             self._break = end
+            if waiting := list(self._unheard.values()):
+                catch_up(self._open(), self._recent, [(x, self._audio[x.id]) for x in waiting])
+                self._hear(waiting)
             self._finished += self.utterances.interrupt(end, self._run_ahead(remainder))
         finished, self._finished = self._finished, []
         return tuple(finished)
@@ -106,21 +112,22 @@ class SeparationStage:
             speaks = self.utterances.speaks
             talkers = [x for x in tracks if (x.active and x in speakers) or speaks(x.id)]
         talkers = talkers[:MAX_SEPARATED]
+        heard = {x.id: x for x in speakers if update_number(x.last_heard) == now}
+        unheard = self._unheard | heard
+        self._unheard = {x.id: unheard[x.id] for x in talkers if x.id in unheard}
         others = [x for x in tracks if x.id in for_prompts][:MAX_SEPARATED]
         self._separate([*talkers, *others, *([focused] if focused else [])])
 
         self._finished += self.utterances.keep_only({track.id for track in talkers})
         self._last, self._blocks = (block, tracks), now
-        for track in talkers:
-            heard = track in speakers and update_number(track.last_heard) == now
-            self._finished += self.utterances.hear(track, self._audio[track.id], heard)
+        self._hear([x for x in talkers if self._audio[x.id].number == now])
         finished, self._finished = self._finished, []
         self.utterances.forget((now - HISTORY_UPDATES - 1) * UPDATE_SAMPLES)
         return Separated(
             utterances=tuple(finished),
             focus=self._voice(focused, now) if wanted.focus else None,
             voices=tuple(self._voice(track, now) for track in talkers) if wanted.voices else (),
-            tracks=self._audio,
+            tracks={id_: audio for id_, audio in self._audio.items() if audio.number == now},
         )
 
     def _open(self) -> Separator:
@@ -134,7 +141,17 @@ class SeparationStage:
             for id_, track in unique.items()
         }
         if unique:
-            catch_up(self._open(), self._recent, [(x, self._audio[x.id]) for x in unique.values()])
+            is_live = self.wanted.focus or self.wanted.voices
+            max_updates = HISTORY_UPDATES if is_live else CATCH_UP_UPDATES
+            each = [(x, self._audio[x.id]) for x in unique.values()]
+            catch_up(self._open(), self._recent, each, max_updates)
+
+    def _hear(self, tracks: Sequence[Track]) -> None:
+        """Hand these tracks' audio to the utterances. It must have caught up."""
+        for track in tracks:
+            heard = self._unheard.pop(track.id, None)
+            audio = self._audio[track.id]
+            self._finished += self.utterances.hear(heard or track, audio, bool(heard))
 
     def _run_ahead(self, remainder: Array) -> dict[int, KeptAudio]:
         """The audio of each open utterance's track, up to the end of `remainder`."""

@@ -77,13 +77,17 @@ class TrackAudio(KeptAudio):
 
 
 def catch_up(
-    separator: Separator, recent: Recent, tracks: Sequence[tuple[Track, TrackAudio]]
+    separator: Separator,
+    recent: Recent,
+    tracks: Sequence[tuple[Track, TrackAudio]],
+    max_updates: int = HISTORY_UPDATES,
 ) -> None:
-    """Separate every update that has not been yet. The tracks that lack one share a batch."""
-    done = min(audio.number for _, audio in tracks)
+    """Separate up to `max_updates` more of each track. The tracks that lack one share a batch."""
+    before_oldest = recent.updates[0].block.number - 1
+    last = {audio: max(audio.number, before_oldest) + max_updates for _, audio in tracks}
     for past in recent.updates:
-        if (number := past.block.number) > done:
-            due = [(track, audio) for track, audio in tracks if audio.number < number]
+        number = past.block.number
+        if due := [(x, audio) for x, audio in tracks if audio.number < number <= last[audio]]:
             aims = {audio.stream: recent.aim(track, past) for track, audio in due}
             for (_, audio), piece in zip(due, separator.step(past.block, aims), strict=True):
                 audio.keep(piece, number * UPDATE_SAMPLES - DELAY)

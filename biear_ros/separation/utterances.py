@@ -155,7 +155,8 @@ class Utterances:
             if first - PAUSE <= frame < first:
                 first = int(frame)
         start = max([first - MARGIN, earliest, *(x for x in self._breaks if x <= first + SMEAR)])
-        earlier = (audio.end - max(onset, start)) // UPDATE_SAMPLES if onset >= past.origin else 0
+        heard_until = min(audio.end, past.last_heard - DELAY)
+        earlier = (heard_until - max(onset, start)) // UPDATE_SAMPLES if onset >= past.origin else 0
         return _Speech(track, _frame_start(min(start, audio.end)), start, heard_updates=earlier)
 
     def _cut(self, speech: _Speech) -> list[Utterance]:
