@@ -12,7 +12,7 @@ from biear_ros.localization.idle_gate import IdleGate
 from biear_ros.localization.pair_localizer import PairLocalizer
 from biear_ros.localization.peaks import detect
 from biear_ros.localization.state_rotation import StateRotation
-from biear_ros.microphones.geometric import pair
+from biear_ros.microphones.geometric import pair, sphere
 from biear_ros.microphones.steering import DIRECTIONS, LATERALS
 from biear_ros.models import io
 from biear_ros.types import Block
@@ -70,8 +70,8 @@ def test_unequal_channels_move_nobody(gains):
 @pytest.fixture
 def steps(monkeypatch):
     """A list that gains an item whenever the model runs."""
-    counted, step = [], OnnxEngine.step
-    monkeypatch.setattr(OnnxEngine, "step", lambda *given: counted.append(1) or step(*given))
+    counted, call = [], OnnxEngine.call
+    monkeypatch.setattr(OnnxEngine, "call", lambda *given: counted.append(1) or call(*given))
     return counted
 
 
@@ -149,7 +149,7 @@ def test_the_listener_rotates_the_models_memory(monkeypatch):
     assert sum(turns) == pytest.approx(30, abs=6)
 
 
-def peaks(*sources):
+def peaks(*sources, head=None):
     """Detections from outputs with a bump for each (lateral angle, presence ahead, behind)."""
     present = np.full((2, len(LATERALS)), 1e-3)
     fields = np.zeros((2, len(LATERALS), io.FIELDS))
@@ -159,7 +159,9 @@ def peaks(*sources):
         fields[:, near, io.OFFSET] = (angle - LATERALS[near]) / io.OFFSET_UNIT_DEG
     fields[..., io.PRESENT] = logit(present)
     either = logit(present.sum(axis=0).clip(max=0.99))
-    return detect(either, fields.reshape(-1, io.FIELDS), np.ones(len(DIRECTIONS)))
+    return detect(
+        either, fields.reshape(-1, io.FIELDS), np.ones(len(DIRECTIONS)), head or generic()
+    )
 
 
 def test_a_peak_is_one_detection_at_its_exact_angle_and_on_its_likelier_side():
@@ -171,3 +173,8 @@ def test_a_peak_is_one_detection_at_its_exact_angle_and_on_its_likelier_side():
 @pytest.mark.parametrize(("presence", "expected"), [(0.9, [30, 150]), (0.5, [30])])
 def test_a_talker_at_anothers_mirror_image_is_found_only_if_both_are_sure(presence, expected):
     assert [round(x.azimuth) for x in peaks((30, presence, presence - 0.01))] == expected
+
+
+def test_a_head_without_pinnae_shows_no_second_talker_at_the_mirror_image():
+    smooth = sphere(0.09)
+    assert [round(x.azimuth) for x in peaks((30, 0.9, 0.89), head=smooth)] == [30]

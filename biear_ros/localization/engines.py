@@ -120,23 +120,24 @@ class OnnxEngine:
 
     def step(self, audio: Array) -> tuple[list[Detection], Array]:
         """See Engine."""
-        return _answer(*self.network.step(*self.call(audio)))
+        return self.answer(self.network.step(*self.call(audio)))
 
     def call(self, audio: Array) -> Call:
         """What the network needs for a step."""
         return Call({"audio": audio[None], **self._described}, self._state)
 
+    def answer(self, outputs: list[Array]) -> tuple[list[Detection], Array]:
+        """What `step` gives, from the network's outputs for that call."""
+        lateral, fields, energy, q = outputs
+        assert self.head
+        return detect(lateral[0], fields[0], energy[0], self.head), q
+
 
 def step_together(steps: Sequence[tuple[Engine, Array]]) -> list[tuple[list[Detection], Array]]:
     """Step engines of one checkpoint, each on its own audio, and in one batch if they can."""
     twins = [(engine, audio) for engine, audio in steps if isinstance(engine, OnnxEngine)]
-    if len(twins) < TOGETHER:
+    if not twins:
         return [engine.step(audio) for engine, audio in steps]
     calls = [engine.call(audio) for engine, audio in twins]
-    return [_answer(*outputs) for outputs in twins[0][0].network.steps(calls)]
-
-
-def _answer(
-    lateral: Array, fields: Array, energy: Array, q: Array
-) -> tuple[list[Detection], Array]:
-    return detect(lateral[0], fields[0], energy[0]), q
+    answers = twins[0][0].network.steps(calls)
+    return [engine.answer(outputs) for (engine, _), outputs in zip(twins, answers, strict=True)]

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit
 
+from biear_ros.microphones.head import Head
 from biear_ros.microphones.steering import LATERALS
 from biear_ros.models import io
 from biear_ros.types import Detection
@@ -23,14 +24,15 @@ _AROUND = np.abs(np.subtract(*np.indices((len(LATERALS),) * 2))) <= REACH
 Peak = tuple[int, int]  # the side (0 is ahead), and the index of the lateral angle
 
 
-def detect(lateral: Array, fields: Array, energy: Array) -> list[Detection]:
-    """The sources, strongest first. models.voting.Votes describes the arguments."""
+def detect(lateral: Array, fields: Array, energy: Array, head: Head) -> list[Detection]:
+    """The sources, strongest first. models.voting.Votes describes the arrays."""
     fields = fields.reshape(2, len(LATERALS), -1).astype(np.float64)
     either_side = expit(lateral.astype(np.float64))
     present = expit(fields[..., io.PRESENT])
     # Every direction near a source points at it, so peaks are told apart by where they point.
     pointed = LATERALS + fields[..., io.OFFSET] * io.OFFSET_UNIT_DEG
-    peaks = _pick(either_side, present, pointed.tolist())
+    has_pinnae = head.front_back_cue in ("generic", "exact")
+    peaks = _pick(either_side, present, pointed.tolist(), has_pinnae)
     if not peaks:
         return []
     sides, indices = np.array(list(peaks)).T
@@ -60,7 +62,7 @@ def detect(lateral: Array, fields: Array, energy: Array) -> list[Detection]:
 
 
 def _pick(
-    either_side: Array, presence: Array, pointed: list[list[float]]
+    either_side: Array, presence: Array, pointed: list[list[float]], has_pinnae: bool
 ) -> dict[Peak, tuple[float, float]]:
     """Greedy non-maximum suppression. It gives each peak's confidence, and that of its side."""
     shares = presence / (presence.sum(axis=0) + 1e-9)
@@ -78,7 +80,7 @@ def _pick(
             neighbours = present[side][max(index - REACH, 0) : index + REACH + 1]
             if own >= LOCAL_PEAK * max(neighbours) and either_side[index] >= FAINTEST:
                 peaks[peak] = (float(either_side[index]), float(shares[peak]))
-        elif len(near) == 1 and near[0][0] != side:
+        elif has_pinnae and len(near) == 1 and near[0][0] != side:
             # Two talkers may stand at each other's mirror image, if both sides are sure of it.
             other_side, other = first = near[0]
             both = own + present[other_side][other] - 1

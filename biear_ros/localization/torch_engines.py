@@ -72,10 +72,11 @@ class VotingEngine:
         new = torch.from_numpy(audio)[None].to(self._table)
         votes = self._model(new, self._table, self._traits, self._state)
         assert votes.energy is not None
-        found = detect(
-            *(x[0, 0].cpu().numpy() for x in (votes.lateral, votes.fields, votes.energy))
+        assert self.head
+        lateral, fields, energy = (
+            x[0, 0].cpu().numpy() for x in (votes.lateral, votes.fields, votes.energy)
         )
-        return found, votes.q[0].cpu().numpy().copy()
+        return detect(lateral, fields, energy, self.head), votes.q[0].cpu().numpy().copy()
 
 
 class SectorEngine:

@@ -60,7 +60,7 @@ def _cost(
     else:
         cost += PENALTIES.returning
         strong_enough = detection.starts(threshold)
-    if not strong_enough or cost >= PENALTIES.unassigned:
+    if not strong_enough or cost >= PENALTIES.unassigned:  # `assign` would refuse such a cost.
         return math.inf
     if min(apart, across) <= math.hypot(GATE.degrees, GATE.stddevs * detection.stddev):
         return cost
@@ -70,11 +70,9 @@ def _cost(
 
 def _may_have_come(track: TrackState, detection: Detection) -> bool:
     """A track whose speed is unsure may be far from its likeliest direction."""
-    sides = (
-        {detection.azimuth, mirror(detection.azimuth)}
-        if detection.has_mirror
-        else {detection.azimuth}
-    )
+    sides = {detection.azimuth}
+    if detection.has_mirror:
+        sides.add(mirror(detection.azimuth))
     reach = GATE.stddevs * detection.stddev
     return sum(track.bearing.probability_near(x, reach) for x in sides) >= GATE.probability
 

@@ -4,14 +4,13 @@ import math
 from collections.abc import Iterable
 
 from biear_ros.config import ListenerConfig
-from biear_ros.localization.peaks import SEPARATION_DEG
 from biear_ros.microphones.microphones import Microphones
 from biear_ros.tracking.association import associate
 from biear_ros.tracking.servo import ServoFilter
 from biear_ros.tracking.settings import FRONT_BACK, LIFECYCLE, MOTION, TURNING
 from biear_ros.tracking.track_state import TrackState
 from biear_ros.types import Block, Detection, Observation, Step, Track
-from biear_ros.units import UPDATE_SECONDS, fold
+from biear_ros.units import UPDATE_SECONDS
 
 # The model's log-odds on front against back count only beyond these, by the microphones' cue.
 SIDE_MARGINS = {
@@ -73,8 +72,6 @@ class Tracker:
             return
         now, threshold = block.number, self.config.threshold
         detections = self._servo.clean(detections, block.turn)
-        if self._side_margin == SIDE_MARGINS["smooth"]:
-            detections = _without_mirror_images(detections)
         turning = self._servo.turning
         if turning:
             self._last_turn = now
@@ -146,12 +143,3 @@ class Tracker:
         # What is left of the robot's own sound may flare up, but not clearly.
         hits = new.clear_hits if block.robot_sounding else new.hits
         return hits >= LIFECYCLE.announce
-
-
-def _without_mirror_images(detections: list[Detection]) -> list[Detection]:
-    """A head without pinnae cannot show two sources at one lateral angle. The stronger stays."""
-    kept: list[Detection] = []
-    for detection in detections:
-        if all(abs(fold(x.azimuth) - fold(detection.azimuth)) >= SEPARATION_DEG for x in kept):
-            kept.append(detection)
-    return kept
