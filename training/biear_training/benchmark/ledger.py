@@ -41,6 +41,7 @@ class Ledger:
         self._breaks: list[tuple[int, int]] = []  # Each lies between its two indices.
         self._talking_since: dict[int, int] = {}
         self._owed: dict[tuple[int, int], int] = {}  # An id's speech from an index to another.
+        self._unwanted_until = 0  # the last break at which nobody wanted the utterances
         self._live: dict[int, list[Voice]] = {}
         self._last_id = self._last_ended_id = 0
 
@@ -82,6 +83,8 @@ class Ledger:
             for id_, since in self._sure_speakers():
                 self._owed[id_, since] = max(self._owed[id_, since], earliest)
         self._breaks.append((earliest, index(seconds) + ROUNDING))
+        if not self.wanted.utterances:
+            self._unwanted_until, self._continues = index(seconds) + ROUNDING, set()
 
     def add_reset(self) -> None:
         """All tracks so far have ended."""
@@ -91,7 +94,7 @@ class Ledger:
         """After `end_utterances`: all that was surely speech must have been given."""
         require(not self._continues, "An utterance that continues is followed.")
         for (id_, since), until in self._owed.items():
-            reached = since + cutting.SMEAR
+            reached = max(since + cutting.SMEAR, self._unwanted_until)
             for start, end in self.given[id_]:
                 reached = max(reached, end) if start <= reached else reached
             require(reached >= until, f"No speech is lost, as {id_}'s is at {reached} of {until}.")
