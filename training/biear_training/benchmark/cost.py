@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from subprocess import PIPE, Popen
 from typing import IO, Any, NamedTuple, cast
@@ -17,6 +16,7 @@ from unittest.mock import patch
 import numpy as np
 from tqdm import trange
 
+import biear_ros
 from biear_ros.diagnostics.monitor import Monitor
 from biear_ros.echo.stage import EchoStage
 from biear_ros.errors import BiearError
@@ -30,7 +30,7 @@ from biear_ros.prompts.selector import Selector
 from biear_ros.separation.stage import SeparationStage
 from biear_ros.tracking.track_classifier import TrackClassifier
 from biear_ros.tracking.tracker import Tracker
-from biear_ros.units import UPDATE_SECONDS, Array
+from biear_ros.units import SAMPLE_RATE, UPDATE_SECONDS, Array
 from biear_training.benchmark import cost_job
 from biear_training.benchmark.cost_scenes import two_talkers
 from biear_training.benchmark.echo_scenes import PAIR
@@ -40,6 +40,7 @@ from biear_training.benchmark.speed import memory_mb
 
 PROMPTS = ("a doorbell", "a smoke alarm", "a knock on a door", "glass breaking")
 REFERENCE_CHANNEL = 5
+TURN_SAMPLES = 2 * SAMPLE_RATE  # Two checkouts take turns this long, to meet the same load.
 STAGES: dict[str, list[tuple[type, str]]] = {
     "intake": [(Intake, "push")],
     "echo": [(EchoStage, "cancel")],
@@ -84,20 +85,17 @@ def _measure(settings: Settings, set_up: SetUp, minutes: int) -> Figures:
     """Every figure is a percentage of one core, or a ratio of two."""
     listener = cost_job.started(_settings(settings, set_up), set_up.utterances)
     audio = _audio(settings, set_up, minutes)
-    heard = cost_job.update_seconds(listener, audio)
     ours: list[float] = []
     theirs: list[float] = []
+    # An older release may have no conversation, so that is set against its utterances.
+    plain = set_up._replace(conversation=False)
+    their_audio = _audio(settings, plain, minutes) if settings.beside and plain != set_up else audio
     with ExitStack() as stack:
         stages = stack.enter_context(_stage_seconds())
-        their_turn: Callable[[], list[float]] = list
-        if settings.beside:
-            # An older release may have no conversation, so that is set against its utterances.
-            plain = set_up._replace(conversation=False)
-            their_audio = audio if plain == set_up else _audio(settings, plain, minutes)
-            their_turn = stack.enter_context(_beside(settings, settings.beside, plain, their_audio))
-        while turn := list(islice(heard, cost_job.TURN_UPDATES)):
-            ours += turn
-            theirs += their_turn()
+        other = settings.beside and stack.enter_context(_Job(settings, settings.beside, plain))
+        for our_turn, their_turn in zip(_turns(audio), _turns(their_audio), strict=True):
+            ours += cost_job.update_seconds(listener, our_turn)
+            theirs += other.update_seconds(their_turn) if other else []
     figures = {"percent_of_one_core": _percent(ours)}
     if theirs:
         figures |= {"beside_percent": _percent(theirs), "ratio": _percent(ours) / _percent(theirs)}
@@ -107,28 +105,35 @@ def _measure(settings: Settings, set_up: SetUp, minutes: int) -> Figures:
 def _endure(settings: Settings, minutes: int) -> Figures:
     """Seven rooms take turns, a minute each. In every third a microphone is dead."""
     set_up, array = SET_UPS["conversation"], array_of(SQUARE)
-    listener = cost_job.started(_settings(settings, set_up), utterances=True)
     scenes = [_minute(settings, set_up, x) for x in range(min(minutes, 7))]
-    before_mb = memory_mb("self")
     seconds: list[float] = []
     megabytes = []
-    for minute in trange(minutes, unit="minute", leave=False, disable=None):
-        audio = scenes[minute % len(scenes)].copy()
-        if minute % 3 == 2:
-            audio[:, array.channels[minute % len(array.channels)]] = 0
-        seconds += cost_job.update_seconds(listener, audio)
-        megabytes.append(memory_mb("self"))
+    with _Job(settings, Path(biear_ros.__file__).parents[1], set_up) as job:
+        for minute in trange(minutes, unit="minute", leave=False, disable=None):
+            audio = scenes[minute % len(scenes)].copy()
+            if minute % 3 == 2:
+                audio[:, array.channels[minute % len(array.channels)]] = 0
+            for turn in _turns(audio):
+                seconds += job.update_seconds(turn)
+            megabytes.append(memory_mb(job.process.pid))
+        peak_mb = memory_mb(job.process.pid, "VmHWM")
     milliseconds = 1000 * np.array(seconds[cost_job.WARM_UP_UPDATES :])
     return {
         "slowest_update_ms": float(milliseconds.max()),
         "p99_update_ms": float(np.percentile(milliseconds, 99)),
-        "mb_grown_in_the_first_half": megabytes[(minutes - 1) // 2] - before_mb,
-        "mb_grown_in_the_second_half": megabytes[-1] - megabytes[(minutes - 1) // 2],
+        "mb_after_an_eighth": megabytes[(minutes - 1) // 8],
+        "mb_at_half_time": megabytes[(minutes - 1) // 2],
+        "mb_at_the_end": megabytes[-1],
+        "peak_mb": peak_mb,
     }
 
 
 def _audio(settings: Settings, set_up: SetUp, minutes: int) -> Array:
     return np.concatenate([_minute(settings, set_up, x) for x in range(minutes)])
+
+
+def _turns(audio: Array) -> list[Array]:
+    return np.split(audio, range(TURN_SAMPLES, len(audio), TURN_SAMPLES))
 
 
 def _minute(settings: Settings, set_up: SetUp, number: int) -> Array:
@@ -152,30 +157,34 @@ def _percent(update_seconds: list[float]) -> float:
     return 100 * float(np.mean(update_seconds[cost_job.WARM_UP_UPDATES :])) / UPDATE_SECONDS
 
 
-@contextmanager
-def _beside(
-    settings: Settings, checkout: Path, set_up: SetUp, audio: Array
-) -> Iterator[Callable[[], list[float]]]:
-    """A function that lets another checkout take its turn, and gives its updates' times."""
-    if not (checkout / "biear_ros" / "listener.py").is_file():
-        raise BiearError(f"{checkout} is not a checkout of biear_ros.")
-    path = settings.scratch / "audio.npy"
-    np.save(path, audio)
-    job = {"settings": {"head": set_up.head}, "utterances": set_up.utterances, "audio": str(path)}
-    environment = os.environ | {"PYTHONPATH": str(checkout.resolve())}
-    command = [sys.executable, cost_job.__file__]
-    with Popen(command, stdin=PIPE, stdout=PIPE, env=environment, bufsize=0) as process:
-        requests, answers = cast(tuple[IO[bytes], IO[bytes]], (process.stdin, process.stdout))
-        requests.write(json.dumps(job).encode() + b"\n")
+class _Job:
+    """A checkout's listener in a process of its own, whose memory holds nothing else."""
 
-        def turn() -> list[float]:
-            with suppress(BrokenPipeError):
-                requests.write(b"\n")
-            if not (answer := answers.readline()):
-                raise BiearError(f"The checkout {checkout} has failed, as it says above.")
-            return list(json.loads(answer))
+    def __init__(self, settings: Settings, checkout: Path, set_up: SetUp) -> None:
+        if not (checkout / "biear_ros" / "listener.py").is_file():
+            raise BiearError(f"{checkout} is not a checkout of biear_ros.")
+        self._checkout, self._turn_path = checkout, settings.scratch / "turn.npy"
+        environment = os.environ | {"PYTHONPATH": str(checkout.resolve())}
+        command = [sys.executable, cost_job.__file__]
+        self.process = Popen(command, stdin=PIPE, stdout=PIPE, env=environment, bufsize=0)
+        self._send({"settings": _settings(settings, set_up), "utterances": set_up.utterances})
 
-        yield turn
+    def __enter__(self) -> "_Job":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.process.communicate()
+
+    def update_seconds(self, audio: Array) -> list[float]:
+        np.save(self._turn_path, audio)
+        self._send(str(self._turn_path))
+        if not (answer := cast(IO[bytes], self.process.stdout).readline()):
+            raise BiearError(f"The checkout {self._checkout} has failed, as it says above.")
+        return list(json.loads(answer))
+
+    def _send(self, value: object) -> None:
+        with suppress(BrokenPipeError):
+            cast(IO[bytes], self.process.stdin).write(json.dumps(value).encode() + b"\n")
 
 
 @contextmanager

@@ -7,7 +7,6 @@ import json
 import sys
 import time
 from collections.abc import Iterator
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,6 @@ from biear_ros import Listener, ListenerConfig
 
 CHUNK_SAMPLES, UPDATE_SAMPLES = 160, 1600
 WARM_UP_UPDATES = 10  # The networks' first runs belong to the start.
-TURN_UPDATES = 20  # Two checkouts take turns this long, so that they meet the same load.
 
 
 def started(settings: dict[str, Any], utterances: bool) -> Listener:
@@ -35,8 +33,8 @@ def update_seconds(listener: Listener, audio: Any) -> Iterator[float]:
         yield time.process_time() - start
 
 
-if __name__ == "__main__":  # The first line is the job, and each further one asks for a turn.
+if __name__ == "__main__":  # The first line is the job, and each further one names a turn's audio.
     job = json.loads(input())
-    heard = update_seconds(started(job["settings"], job["utterances"]), np.load(job["audio"]))
-    for _ in sys.stdin:
-        print(json.dumps(list(islice(heard, TURN_UPDATES))), flush=True)
+    own = started(job["settings"], job["utterances"])
+    for line in sys.stdin:
+        print(json.dumps(list(update_seconds(own, np.load(json.loads(line))))), flush=True)
