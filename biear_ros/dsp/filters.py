@@ -13,6 +13,11 @@ def convolve(signal: Array, response: Array, skip: int = 0) -> Array:
     return result[..., skip : skip + len(signal)]
 
 
+def convolve_valid(signal: Array, response: Array) -> Array:
+    """SciPy's mode "valid". To import scipy.signal would slow a node's start by a third."""
+    return convolve(signal, response)[len(response) - 1 :]
+
+
 def high_pass(samples: int, corner_hz: float, order: float) -> Array:
     """The gains of a Butterworth filter, one for each bin of the real FFT of `samples`."""
     ratio = (fft.rfftfreq(samples, 1 / SAMPLE_RATE).astype(np.float32) / corner_hz) ** order

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.signal import fftconvolve
 
 from biear_ros.dsp.cues import power
+from biear_ros.dsp.filters import convolve_valid
 from biear_ros.echo.alignment import Alignment
 from biear_ros.echo.delay import EARLIEST, LATEST, jumped_delay
 from biear_ros.echo.distortion import Distortion
@@ -60,7 +60,7 @@ class Canceller:
         length = PARTITIONS * HOP
         first = start - LATEST + round(self.alignment.headroom)
         played = reference.read(first - length + 1, first + LATEST - EARLIEST + UPDATE_SAMPLES)
-        echo = fftconvolve(self._distortion.curve(played), self.linear.response, "valid")
+        echo = convolve_valid(self._distortion.curve(played), self.linear.response)
         delay = jumped_delay(audio[0], echo)
         if delay is None or abs(delay - self.alignment.delay) < LEAST_JUMP:
             return False

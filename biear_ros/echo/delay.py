@@ -2,8 +2,8 @@
 
 import numpy as np
 from scipy import fft
-from scipy.signal import fftconvolve
 
+from biear_ros.dsp.filters import convolve_valid
 from biear_ros.ingest.reference import Reference
 from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, Array
 
@@ -58,7 +58,7 @@ def jumped_delay(heard: Array, echo: Array) -> float | None:
     """
     heard, echo = np.diff(heard), np.diff(echo)  # A voice's bass would fit in many places.
     energies = np.cumsum(np.square(np.append(0, echo), dtype=float))
-    explained = 2 * fftconvolve(echo, heard[::-1], "valid")
+    explained = 2 * convolve_valid(echo, heard[::-1])
     explained = explained - (energies[len(heard) :] - energies[: -len(heard)])
     index = int(explained[1:-1].argmax()) + 1
     if explained[index] <= (1 - MATCH) * (heard @ heard):
