@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import soundfile
 
+from biear_ros import Listener, ListenerConfig
 from biear_ros.calibration.writing import write_sofa
 from biear_ros.cli.main import main
 from biear_ros.config import CLAP_HUB_NAME
@@ -19,6 +20,14 @@ from scenery import RATE, ROOT, generic, scene, siren, voice
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ["ROS_DOMAIN_ID"] = str(20 + os.getpid() % 60)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def open_networks():
+    """Listeners that live at once share their networks, so this one spares all others the load."""
+    listener = Listener(ListenerConfig(head="array:respeaker_usb"))
+    listener.separate(utterances=True)
+    return listener
 
 
 @pytest.fixture(scope="session")
@@ -177,6 +186,7 @@ def biear(capsys, monkeypatch):
     """Runs the command, and gives its status, output and error output."""
     # No test may depend on this computer's speed, which the doctor would judge.
     monkeypatch.setattr(speed, "TOO_BUSY", math.inf)
+    monkeypatch.setattr(speed, "UPDATES", 1)
 
     def run(*arguments):
         status = main([str(argument) for argument in arguments])

@@ -1,6 +1,7 @@
 """Head-related transfer functions (HRTFs) that follow from geometry: a bare pair, and a sphere."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -13,6 +14,7 @@ SPACING_LIMITS_M = (0.02, 1.0)
 FADE = np.interp(FREQUENCIES, [7200, 8000], [1, 0.05])
 
 
+@lru_cache(maxsize=8)  # What is worked out for a head is kept by its identity.
 def pair(spacing: float) -> Head:
     """Two bare omnidirectional microphones, `spacing` metres apart."""
     low, high = SPACING_LIMITS_M

@@ -10,9 +10,11 @@ It adds `voting.cell_frames`. Version 5 adds the back-ends `suppressor` and `spe
 
 import json
 from dataclasses import field
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Literal
 
+import numpy as np
 from pydantic import Field
 from safetensors import SafetensorError, safe_open
 
@@ -191,6 +193,12 @@ def stored_generic_head(path: Path = DEFAULT_CHECKPOINT) -> Head:
     """The head that `generic` stands for, from a voting model's checkpoint."""
     try:
         with safe_open(path, "np") as file:
-            return Head(file.get_tensor("generic_head"), "generic", generic=True)
+            responses = file.get_tensor("generic_head")
     except SafetensorError as error:
         raise BiearError(f"The weights in {path} do not fit its model. {REMEDY}") from error
+    return _generic_head(responses.tobytes(), responses.dtype.str, responses.shape)
+
+
+@lru_cache(maxsize=2)  # What is worked out for a head is kept by its identity.
+def _generic_head(content: bytes, dtype: str, shape: tuple[int, ...]) -> Head:
+    return Head(np.frombuffer(content, dtype).reshape(shape).copy(), "generic", generic=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -134,12 +134,21 @@ def _bank(corpus: Corpus, count: int, name: str) -> ClipBank:
         return ClipBank(*corpus.joined(name))
     if name in ("events", "noise"):
         return ClipBank.of(getattr(corpus, name))
-    rng = np.random.default_rng((corpus.split == "train", *name.encode()))
+    seed = (corpus.split == "train", *name.encode())
+    rng = np.random.default_rng(seed)
     if name == "white":
         return ClipBank.of([rng.standard_normal(16 * SYNTHETIC_SAMPLES)])
     if name == "murmur":
         voices = rng.integers(7, 24, count // 4)
         return ClipBank.of([murmur(rng, corpus.speech, x, 2 * SYNTHETIC_SAMPLES) for x in voices])
+    return ClipBank(*_synthetic(name, count, seed))
+
+
+@lru_cache(maxsize=32)  # The runs of a study, or of biear-check, all want the same clips.
+def _synthetic(name: str, count: int, seed: tuple[int, ...]) -> tuple[Array, Array]:
+    """Clips end to end, and where each ends."""
+    rng = np.random.default_rng(seed)
     kinds: tuple[Callable[[Generator, int], Array], ...]
     kinds = machines.KINDS if name == "machines" else (getattr(machines, name),)
-    return ClipBank.of([make(rng, SYNTHETIC_SAMPLES) for make in kinds for _ in range(count)])
+    clips = [make(rng, SYNTHETIC_SAMPLES) for make in kinds for _ in range(count)]
+    return np.concatenate(clips, dtype=np.float32), np.cumsum([len(x) for x in clips])
