@@ -94,6 +94,8 @@ def test_a_recording_without_times_is_scored_where_it_is_loud(tmp_path, capsys):
     assert main(["recordings", str(tmp_path / "all.csv")]) == 0
     found, extra = re.search(r"found ([\d.]+), extra ([\d.]+)", capsys.readouterr().out).groups()
     assert (float(found) > 0.8, float(extra) < 0.1) == (True, True)
+    assert main(["recordings", str(tmp_path / "all.csv"), "--threshold", "0.99"]) == 0
+    assert float(re.search(r"found ([\d.]+)", capsys.readouterr().out)[1]) < float(found)
 
 
 @pytest.mark.parametrize(

@@ -25,8 +25,12 @@ BENCHMARKS = {
     ),
     "bags": Benchmark("biear evaluate on a long and a short bag", "minutes", 60, ("--data",)),
     "cost": Benchmark("processor time by stage", "minutes", 2, (*DATA, "--clap", "--beside")),
-    "recordings": Benchmark("real devices' pairs, beside GCC-PHAT", "", 1, ("table", *MODELS)),
-    "accuracy": Benchmark("directions and tracks", "scenes", 60, (*DATA, *MODELS, "--no-peers")),
+    "recordings": Benchmark(
+        "real devices' pairs, beside GCC-PHAT", "", 1, ("table", *MODELS, "--threshold")
+    ),
+    "accuracy": Benchmark(
+        "directions and tracks", "scenes", 60, (*DATA, *MODELS, "--no-peers", "--threshold")
+    ),
     "talkers": Benchmark("whether one talker gives one track", "scenes", 40),
     "arrays": Benchmark("arrays on the full circle, beside peers", "scenes", 60),
     "distances": Benchmark("distance, unaided and in a calibrated room", "scenes", 120),

@@ -21,6 +21,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--separator": {"help": "a separator's checkpoint"},
     "--selecttsl": {"help": "a SelectTSL checkpoint"},
     "--clap": {"help": "CLAP's hub name, or its folder"},
+    "--threshold": {"type": float, "help": "the listener's setting"},
     "--event-threshold": {"type": float, "help": "the listener's setting"},
     "--engines": {"nargs": "+", "choices": ENGINES, "help": "only these prompt engines"},
     "--no-peers": {"action": "store_true", "help": "leave out the classical methods"},
