@@ -10,6 +10,7 @@ from biear_ros import Listener, ListenerConfig
 from biear_ros.doctor import speed
 from biear_ros.dsp.masks import direction_mask
 from biear_ros.dsp.onsets import PeakHold
+from biear_ros.echo import stage as echo_stage
 from biear_ros.errors import BiearError
 from biear_ros.ingest.intake import Intake
 from biear_ros.localization import balance, idle_gate
@@ -156,6 +157,14 @@ def test_a_new_talkers_past_is_separated_over_several_updates_and_nothing_is_los
     assert most > 10
     assert (spread.start, spread.end) == (at_once.start, at_once.end)
     assert np.std(spread.samples - at_once.samples) < 0.03 * np.std(at_once.samples)
+
+
+def test_the_suppressor_is_loaded_once_however_often_the_robot_speaks(counted):
+    played = voice(1, 8, [(0, 2), (6, 8)])
+    loaded, made = counted(echo_stage, "open_shipped"), counted(echo_stage, "Suppressor")
+    heard = scene((np.roll(played, 800), 90))
+    Listener(ListenerConfig(reference_channel=2)).push(np.column_stack([heard, played]))
+    assert (len(loaded), len(made)) == (1, 2)
 
 
 def test_a_stem_is_synthesised_only_when_it_is_read(two_talkers, counted):

@@ -1,12 +1,16 @@
 """The echo stage: a block in, and the same block out without the robot's own sound."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from biear_ros.echo.follower import EchoFollower
 from biear_ros.echo.suppressor import Suppressor
 from biear_ros.ingest.reference import Reference
+from biear_ros.models.card import SUPPRESSOR_CHECKPOINT
+from biear_ros.models.onnx_twin import open_shipped
+from biear_ros.models.streaming import StreamingNetwork
 from biear_ros.types import Block
 from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES
 
@@ -25,9 +29,8 @@ class EchoStage:
         self._suppressor: Suppressor | None = None
         self._last: Block | None = None  # if it was cancelled
         self._loud_updates = 0
-        self.has_just_found = (
-            False  # The blocks before the last had an echo that was not cancelled.
-        )
+        # It is set when the blocks before the last had an echo that was not cancelled.
+        self.has_just_found = False
 
     def cancel(self, block: Block) -> Block:
         """A block that `robot_speaking` has silenced is heard, if its echo can be cancelled."""
@@ -49,7 +52,7 @@ class EchoStage:
             self._suppressor = None
             return replace(block, may_be_echo=True) if self._doubts(start) else block
         self._suppressor = self._suppressor or Suppressor(
-            list(follower.earlier)[:-1], self._threads
+            list(follower.earlier)[:-1], self._network
         )
         self._loud_updates = 0
         audio, strict = self._suppressor.suppressed(cancelled)
@@ -62,6 +65,10 @@ class EchoStage:
         for_directions = replace(block, audio=strict).after(last.for_directions if last else None)
         self._last = replace(block, for_directions=for_directions)
         return self._last
+
+    @cached_property
+    def _network(self) -> StreamingNetwork:
+        return StreamingNetwork(open_shipped(SUPPRESSOR_CHECKPOINT, self._threads))
 
     def _doubts(self, start: int) -> bool:
         follower = self.follower

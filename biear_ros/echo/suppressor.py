@@ -11,8 +11,6 @@ from scipy.special import expit
 from biear_ros.echo.canceller import Cancelled
 from biear_ros.echo.cues import SPREADING, WINDOW, Residual, ResidualCues
 from biear_ros.echo.linear import HOP
-from biear_ros.models.card import SUPPRESSOR_CHECKPOINT
-from biear_ros.models.onnx_twin import open_shipped
 from biear_ros.models.streaming import StreamingNetwork
 from biear_ros.units import UPDATE_SAMPLES, Array
 
@@ -24,9 +22,9 @@ STRICT_EXPONENT = 10  # With this, a band stays only if it is surely free of the
 class Suppressor:
     """`earlier` are the microphones' blocks before the first that it is given."""
 
-    def __init__(self, earlier: list[Array], threads: int) -> None:
+    def __init__(self, earlier: list[Array], network: StreamingNetwork) -> None:
         self._cues, self._rng = ResidualCues(earlier), np.random.default_rng(0)
-        self._network = StreamingNetwork(open_shipped(SUPPRESSOR_CHECKPOINT, threads))
+        self._network = network
         self._state = self._network.initial_state()
         self._open_updates = 0
         self._last_frame = (earlier[-1][:, None, -2 * HOP :] * WINDOW**2).astype(np.float32)
