@@ -148,6 +148,7 @@ class Listener:
         """Give the open utterances now, as at a gap or at the end of the input (after `flush`).
 
         More audio may follow. Speech that goes on comes in a new utterance, from where this ended.
+        What has only just begun, and is not yet known to be speech, comes with a later update.
         """
         ended = self._separation.finish(self.intake.remainder)
         ended = self.people.finish(ended) if self.people else ended

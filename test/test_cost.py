@@ -25,7 +25,7 @@ from biear_ros.separation.beamformer import _solved
 from biear_ros.separation.separator import Separator
 from biear_ros.tracking import directional_features
 from biear_ros.tracking.directional_features import HERTZ, DirectionalFeatures, block_cells
-from biear_training.benchmark import cost, cost_scenes
+from biear_training.benchmark import cost, cost_scenes, endurance
 from biear_training.benchmark.protocol import Settings
 from scenery import RATE, ROOT, generic, scene, voice
 
@@ -182,7 +182,7 @@ def test_the_doctor_judges_each_set_up_and_one_that_is_too_much_is_no_problem(mo
     monkeypatch.setattr(speed, "BUSY", 0.4)
     assert speed._judged("A pair", 0.9) == (
         "note",
-        "A pair: about 90% of one core. It will drop audio.",
+        "A pair: about 90% of one core. With the node and more talkers, it will drop audio.",
     )
 
 
@@ -193,4 +193,15 @@ def test_the_cost_is_measured_by_stage_and_beside_another_checkout(kit, tmp_path
     assert figures["ratio"] == figures["percent_of_one_core"] / figures["beside_percent"]
     assert figures["stages/directions"] > figures["stages/people"] == 0
     with pytest.raises(BiearError, match="is not a checkout"):
-        cost.suite(replace(settings, beside=tmp_path))["pair"].measure(1)
+        cost.suite(replace(settings, beside=tmp_path))
+
+
+def test_a_long_conversation_has_its_memory_measured_apart_from_the_benchmarks(
+    kit, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(cost_scenes, "UPDATES", 10)
+    monkeypatch.setitem(endurance.SET_UPS, "conversation", endurance.SET_UPS["utterances"])
+    ballast = np.ones(10**8)
+    figures = endurance.suite(Settings(kit, "val", tmp_path))["conversation"].measure(3)
+    assert 50 < figures["mb_at_the_end"] <= figures["peak_mb"] < ballast.nbytes / 2e6
+    assert figures["slowest_update_ms"] >= figures["p99_update_ms"] > 0

@@ -21,7 +21,7 @@ CONVERSATION_RATIO = 1.3
 def of_settings(config: ListenerConfig) -> Finding:
     """The load of the user's own settings."""
     share = _load(Listener(config))
-    text = f"Listening takes {share:.0%} of one core."
+    text = f"With these settings, listening takes {share:.0%} of one core."
     if share < BUSY:
         return Finding("ok", f"{text} This computer keeps up.")
     return Finding(
@@ -43,14 +43,17 @@ def of_set_ups(threads: int) -> Iterator[Finding]:
     array.separate(utterances=True)
     share = _load(array)
     yield _judged("Four microphones with utterances", share)
-    yield _judged("A whole conversation, without the transcriber", CONVERSATION_RATIO * share)
+    yield _judged(
+        "A whole conversation without the transcriber, as estimated", CONVERSATION_RATIO * share
+    )
 
 
 def _judged(set_up: str, share: float) -> Finding:
     text = f"{set_up}: about {share:.0%} of one core."
     if share < BUSY:
         return Finding("ok", f"{text} It keeps up.")
-    return Finding("note", f"{text} It {'may' if share < TOO_BUSY else 'will'} drop audio.")
+    risk = "may" if share < TOO_BUSY else "will"
+    return Finding("note", f"{text} With the node and more talkers, it {risk} drop audio.")
 
 
 def _load(listener: Listener) -> float:

@@ -10,10 +10,14 @@ headline:
     One talker on a real ReSpeaker, in a hall, a room and outdoors: [arrays/recordings, "Found {respeaker_found:.0%} of the time; {respeaker_extra:.0%} are false"]
     The same on only two of its microphones: [recordings/respeaker, "Found {found:.0%} of the time; {extra:.0%} are false"]
     Word errors with two talkers at once: [voices/two, "{ours/word_error_rate:.0%}, against {better_ear/word_error_rate:.0%} at a microphone"]
-    Two talkers at once on a pair: [cost/pair, "{percent_of_one_core:.0f}% of a server's core"]
-    … on four microphones: [cost/array, "{percent_of_one_core:.0f}%"]
-    … with their utterances: [cost/utterances, "{percent_of_one_core:.0f}%"]
-    … in a whole conversation, without the transcriber: [cost/conversation, "{percent_of_one_core:.0f}%"]
+headline_cost:
+  title: Two talkers at once
+  columns: {Of one core: "{percent_of_one_core:.0f}%", Memory: "{peak_mb:.0f} MB"}
+  rows:
+    Directions on a pair: cost/pair
+    Directions on four microphones: cost/array
+    Four microphones with utterances: cost/utterances
+    A whole conversation, without the transcriber: cost/conversation
 recordings:
   title: Device
   columns:
@@ -288,8 +292,9 @@ set_ups:
   title: Set-up
   columns:
     Of one core: "{percent_of_one_core:.1f}%"
-    Against afd4a65: "{ratio:.2f}"
-    Directions: "{stages/directions:.1f}%"
+    Peak memory: "{peak_mb:.0f} MB"
+    Time over that of afd4a65: "{ratio:.2f}"
+    Of which directions: "{stages/directions:.1f}%"
     Separation: "{stages/separation:.1f}%"
     Echo: "{stages/echo:.1f}%"
   rows:
@@ -301,8 +306,8 @@ long_conversation:
   title: That conversation, with other talkers each minute and microphones that fail
   columns: {Result: ""}
   rows:
-    The slowest update: [cost/long, "{slowest_update_ms:.0f} ms in {size:.0f} minutes, and 99% take under {p99_update_ms:.0f} ms"]
-    Memory: [cost/long, "It grows by {mb_grown_in_the_first_half:.0f} MB in the first half, and by {mb_grown_in_the_second_half:.0f} MB in the second"]
+    The slowest update: [endurance/conversation, "{slowest_update_ms:.0f} ms in {size:.0f} minutes, and 99% take under {p99_update_ms:.0f} ms"]
+    Memory: [endurance/conversation, "{mb_after_an_eighth:.0f} MB after an eighth of that time, {mb_at_half_time:.0f} MB after half, and {mb_at_the_end:.0f} MB at the end. Its peak is {peak_mb:.0f} MB"]
 cost:
   title: What
   columns: {Of one core: "{percent_of_one_core:.0f}%", Peak memory: "{peak_mb:.0f} MB", Median latency: "{median_latency_ms:.0f} ms"}
@@ -311,4 +316,4 @@ cost:
     … separating all three: speed/separated
     The node: node/plain
     … of which a bare rclpy subscriber takes: [node/plain, "{bare_subscriber_percent:.0f}%", "", ""]
-    … with a prompt: node/open_vocabulary
+    The node with a prompt: node/open_vocabulary

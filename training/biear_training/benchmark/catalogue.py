@@ -24,7 +24,16 @@ BENCHMARKS = {
         "processor time and memory", "minutes", 60, (*MODELS, "--separate"), "plain"
     ),
     "bags": Benchmark("biear evaluate on a long and a short bag", "minutes", 60, ("--data",)),
-    "cost": Benchmark("processor time by stage", "minutes", 2, (*DATA, "--clap", "--beside")),
+    "cost": Benchmark(
+        "percent of a core by stage, and memory, in the cases pair, array, utterances and "
+        "conversation",
+        "minutes",
+        2,
+        (*DATA, "--clap", "--beside"),
+    ),
+    "endurance": Benchmark(
+        "a long conversation's slowest update and memory", "minutes", 480, (*DATA, "--clap")
+    ),
     "recordings": Benchmark(
         "real devices' pairs, beside GCC-PHAT", "", 1, ("table", *MODELS, "--threshold")
     ),
