@@ -16,7 +16,7 @@ cases:
       warned: 0.0, SRP/f1: 0.6962, SRP/folded_f1: 0.6962, NormMUSIC/f1: 0.6229, NormMUSIC/folded_f1: 0.6229, Steered/f1: 0.686,
       Steered/folded_f1: 0.686}
   accuracy/calibrated_head:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd07c3c0812a2}
     figures: {f1: 0.9136, error_deg: 1.2996, wrong_side: 0.0491, flagged: 0.0273, folded_f1: 0.9559, folded_recall: 0.933,
       folded_error_deg: 1.3441, id_switches: 8.0, onset_ms: 200.0, warned: 0.0}
   accuracy/crowd:
@@ -85,11 +85,11 @@ cases:
     method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
     figures: {with_speaker: 0.0}
   accuracy/turned_head:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd07c3c0812a2}
     figures: {f1: 0.9268, error_deg: 1.908, wrong_side: 0.0317, flagged: 0.0262, folded_f1: 0.9524, folded_recall: 0.9298,
       folded_error_deg: 1.8784, id_switches: 8.0, onset_ms: 200.0, warned: 0.0}
   accuracy/turned_head_speech:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd07c3c0812a2}
     figures: {f1: 0.8715, error_deg: 1.9638, wrong_side: 0.0899, flagged: 0.0382, folded_f1: 0.9547, folded_recall: 0.9301,
       folded_error_deg: 1.9253, id_switches: 12.0, onset_ms: 200.0, warned: 0.0167}
   accuracy/turns:
@@ -113,31 +113,31 @@ cases:
     figures: {f1: 0.9901, error_deg: 1.1466, wrong_side: 0.0021, flagged: 0.0232, folded_f1: 0.9923, folded_recall: 0.9934,
       folded_error_deg: 1.1312, id_switches: 1.0, onset_ms: 200.0, warned: 0.0}
   alarms/measured_arrays:
-    method: {split: test, size: 300, unit: scenes, processor: AMD EPYC, code: 9e20359c97cc}
+    method: {split: test, size: 300, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7efc61d9189f}
     figures: {takes: 300.0, blanked: 0.0, warned: 1.0}
   alarms/measured_heads:
-    method: {split: test, size: 300, unit: scenes, processor: AMD EPYC, code: 9e20359c97cc}
+    method: {split: test, size: 300, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7efc61d9189f}
     figures: {takes: 300.0, blanked: 1.0, warned: 5.0}
   alarms/measured_pairs:
-    method: {split: test, size: 300, unit: scenes, processor: AMD EPYC, code: 9e20359c97cc}
+    method: {split: test, size: 300, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7efc61d9189f}
     figures: {takes: 300.0, blanked: 0.0, warned: 5.0}
   alarms/measured_rooms:
-    method: {split: test, size: 300, unit: scenes, processor: AMD EPYC, code: 9e20359c97cc}
+    method: {split: test, size: 300, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7efc61d9189f}
     figures: {takes: 300.0, blanked: 0.0, warned: 0.0}
   alarms/real_devices:
-    method: {split: test, size: 300, unit: scenes, processor: AMD EPYC, code: 9e20359c97cc}
+    method: {split: test, size: 300, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7efc61d9189f}
     figures: {takes: 30.0, blanked: 0.0, warned: 0.0}
   alarms/real_pairs:
-    method: {split: test, size: 300, unit: scenes, processor: AMD EPYC, code: 9e20359c97cc}
+    method: {split: test, size: 300, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7efc61d9189f}
     figures: {takes: 187.0, blanked: 0.0, warned: 0.0}
   alarms/simulated_arrays:
-    method: {split: test, size: 300, unit: scenes, processor: AMD EPYC, code: 9e20359c97cc}
+    method: {split: test, size: 300, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7efc61d9189f}
     figures: {takes: 300.0, blanked: 0.0, warned: 0.0}
   alarms/simulated_halls:
-    method: {split: test, size: 300, unit: scenes, processor: AMD EPYC, code: 9e20359c97cc}
+    method: {split: test, size: 300, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7efc61d9189f}
     figures: {takes: 300.0, blanked: 0.0, warned: 0.0}
   alarms/simulated_heads:
-    method: {split: test, size: 300, unit: scenes, processor: AMD EPYC, code: 9e20359c97cc}
+    method: {split: test, size: 300, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7efc61d9189f}
     figures: {takes: 300.0, blanked: 1.0, warned: 0.0}
   arrays/cost:
     method: {split: test, size: 6, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
@@ -182,9 +182,6 @@ cases:
     figures: {percent_of_one_core: 26.3786, beside_percent: 34.9595, ratio: 0.7545, stages/intake: 0.2924, stages/echo: 4.3748,
       stages/monitor: 1.0194, stages/directions: 8.7463, stages/tracking: 0.6936, stages/describer: 0.4093, stages/distances: 0.6734,
       stages/separation: 6.7728, stages/people: 1.4733, stages/prompts: 1.5189}
-  cost/long:
-    method: {split: test, size: 60, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 4326681ddba6}
-    figures: {slowest_update_ms: 180.3498, p99_update_ms: 66.8389, mb_grown_in_the_first_half: 110.8594, mb_grown_in_the_second_half: 0.6172}
   cost/pair:
     method: {split: test, size: 2, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
     figures: {percent_of_one_core: 7.046, beside_percent: 9.3595, ratio: 0.7528, stages/intake: 0.2523, stages/echo: 0.0198,
@@ -196,99 +193,100 @@ cases:
       stages/monitor: 1.264, stages/directions: 8.9223, stages/tracking: 0.7707, stages/describer: 0.3365, stages/distances: 0.7334,
       stages/separation: 7.3737, stages/people: 0.0, stages/prompts: 0.0426}
   distances/aachen_stairway:
-    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {given: 0.0497, exact: 1.0, constant_exact: 1.0, within_one: 1.0, constant_within_one: 1.0, confidence: 0.4001,
-      within_two_spreads: 1.0, median_factor: 1.2176, constant_factor: 1.5, bias_factor: 1.2176, rooms_covered: 1.0}
+    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd07c3c0812a2}
+    figures: {given: 0.0512, exact: 1.0, constant_exact: 1.0, within_one: 1.0, constant_within_one: 1.0, confidence: 0.3998,
+      within_two_spreads: 1.0, median_factor: 1.2153, constant_factor: 1.5, bias_factor: 1.2153, rooms_covered: 1.0}
   distances/aachen_stairway_calibrated:
-    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {given: 0.9638, exact: 0.7177, constant_exact: 0.3552, within_one: 0.9982, constant_within_one: 1.0,
-      confidence: 0.6766, within_two_spreads: 0.9615, median_factor: 1.1561, constant_factor: 1.5, bias_factor: 1.034,
+    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd07c3c0812a2}
+    figures: {given: 0.9628, exact: 0.7246, constant_exact: 0.355, within_one: 0.9989, constant_within_one: 1.0,
+      confidence: 0.6767, within_two_spreads: 0.964, median_factor: 1.1576, constant_factor: 1.5, bias_factor: 1.0311,
       rooms_covered: 0.9}
   distances/aachen_stairway_taught:
-    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {given: 0.9727, exact: 0.7179, constant_exact: 0.3576, within_one: 0.9982, constant_within_one: 1.0,
-      confidence: 0.6754, within_two_spreads: 0.9629, median_factor: 1.1526, constant_factor: 1.5, bias_factor: 1.0197,
+    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd07c3c0812a2}
+    figures: {given: 0.9715, exact: 0.7185, constant_exact: 0.358, within_one: 0.9989, constant_within_one: 1.0,
+      confidence: 0.6756, within_two_spreads: 0.9652, median_factor: 1.1572, constant_factor: 1.5, bias_factor: 1.0189,
       rooms_covered: 0.85}
   distances/array:
-    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd07c3c0812a2}
     figures: {given: 0.0148, exact: 0.6471, constant_exact: 0.6471, within_one: 0.8471, constant_within_one: 1.0,
-      confidence: 0.3898, within_two_spreads: 1.0, median_factor: 1.2067, constant_factor: 1.4942, bias_factor: 1.0712,
+      confidence: 0.3883, within_two_spreads: 1.0, median_factor: 1.2114, constant_factor: 1.4942, bias_factor: 1.0864,
       rooms_covered: 1.0}
   distances/array_height:
-    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {given: 0.7366, exact: 0.5931, constant_exact: 0.4812, within_one: 0.966, constant_within_one: 0.9118,
-      confidence: 0.5408, within_two_spreads: 0.9899, median_factor: 1.2168, constant_factor: 1.4942, bias_factor: 0.9126,
-      rooms_covered: 1.0}
+    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd07c3c0812a2}
+    figures: {given: 0.7984, exact: 0.5626, constant_exact: 0.4572, within_one: 0.943, constant_within_one: 0.9014,
+      confidence: 0.5334, within_two_spreads: 0.9867, median_factor: 1.2153, constant_factor: 1.4942, bias_factor: 0.9107,
+      rooms_covered: 0.95}
   distances/office:
-    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {given: 0.0704, exact: 0.1522, constant_exact: 0.9227, within_one: 1.0, constant_within_one: 1.0, confidence: 0.4019,
-      within_two_spreads: 1.0, median_factor: 2.4741, constant_factor: 1.3728, bias_factor: 2.4741, rooms_covered: 1.0}
+    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd07c3c0812a2}
+    figures: {given: 0.0716, exact: 0.1425, constant_exact: 0.924, within_one: 1.0, constant_within_one: 1.0, confidence: 0.3997,
+      within_two_spreads: 1.0, median_factor: 2.6494, constant_factor: 1.3728, bias_factor: 2.6494, rooms_covered: 1.0}
   distances/respeaker:
-    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {given: 0.0, exact: .nan, constant_exact: .nan, within_one: .nan, constant_within_one: .nan, confidence: .nan,
-      within_two_spreads: .nan, median_factor: .nan, constant_factor: 1.0, bias_factor: .nan}
+    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd07c3c0812a2}
+    figures: {given: 0.0124, exact: 0.0, constant_exact: 1.0, within_one: 0.0, constant_within_one: 1.0, confidence: 0.6656,
+      within_two_spreads: 1.0, median_factor: 2.7294, constant_factor: 1.0, bias_factor: 0.3664}
   distances/simulated:
-    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {given: 0.1766, exact: 0.5361, constant_exact: 0.4795, within_one: 1.0, constant_within_one: 1.0, confidence: 0.3988,
-      within_two_spreads: 1.0, median_factor: 1.259, constant_factor: 1.5656, bias_factor: 1.1398, rooms_covered: 1.0}
+    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd07c3c0812a2}
+    figures: {given: 0.1814, exact: 0.518, constant_exact: 0.4782, within_one: 0.9829, constant_within_one: 0.9829,
+      confidence: 0.3997, within_two_spreads: 1.0, median_factor: 1.2829, constant_factor: 1.5656, bias_factor: 1.137,
+      rooms_covered: 1.0}
   distances/simulated_calibrated:
-    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {given: 0.9143, exact: 0.5532, constant_exact: 0.4081, within_one: 0.9336, constant_within_one: 0.8549,
-      confidence: 0.6212, within_two_spreads: 0.9085, median_factor: 1.1961, constant_factor: 1.5656, bias_factor: 0.9973,
+    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd07c3c0812a2}
+    figures: {given: 0.9141, exact: 0.5542, constant_exact: 0.411, within_one: 0.9305, constant_within_one: 0.856,
+      confidence: 0.623, within_two_spreads: 0.904, median_factor: 1.1963, constant_factor: 1.5656, bias_factor: 0.9993,
       rooms_covered: 0.55}
   distances/simulated_taught:
-    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {given: 0.9239, exact: 0.5282, constant_exact: 0.4051, within_one: 0.9311, constant_within_one: 0.8557,
-      confidence: 0.6176, within_two_spreads: 0.9104, median_factor: 1.2014, constant_factor: 1.5656, bias_factor: 1.0057,
+    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd07c3c0812a2}
+    figures: {given: 0.9145, exact: 0.5339, constant_exact: 0.4125, within_one: 0.9287, constant_within_one: 0.8628,
+      confidence: 0.6246, within_two_spreads: 0.9057, median_factor: 1.2117, constant_factor: 1.5656, bias_factor: 1.013,
       rooms_covered: 0.6}
   distances/surrey_c:
-    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {given: 0.3681, exact: 0.0, constant_exact: 1.0, within_one: 1.0, constant_within_one: 1.0, confidence: 0.4058,
-      within_two_spreads: 1.0, median_factor: 1.2606, constant_factor: 1.0, bias_factor: 0.7933, rooms_covered: 1.0}
+    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd07c3c0812a2}
+    figures: {given: 0.3683, exact: 0.0, constant_exact: 1.0, within_one: 1.0, constant_within_one: 1.0, confidence: 0.4062,
+      within_two_spreads: 1.0, median_factor: 1.2652, constant_factor: 1.0, bias_factor: 0.7904, rooms_covered: 1.0}
   distances/walker:
-    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {given: 0.0234, exact: 0.9412, constant_exact: 1.0, within_one: 1.0, constant_within_one: 1.0, confidence: 0.3885,
-      within_two_spreads: 1.0, median_factor: 1.1717, constant_factor: 1.05, bias_factor: 1.1717}
+    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd07c3c0812a2}
+    figures: {given: 0.0343, exact: 0.88, constant_exact: 1.0, within_one: 1.0, constant_within_one: 1.0, confidence: 0.3909,
+      within_two_spreads: 1.0, median_factor: 1.2702, constant_factor: 1.05, bias_factor: 1.2702}
   driving/after_a_stop_array:
-    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {given: 0.95, median_error_m: 0.8019, median_of_given_m: 0.7783, constant_error_m: 2.4, within_ellipse: 1.0,
-      id_held: 1.0, side_settled: 1.0, confidently_wrong: 0.0101, wrong_of_given: 0.012}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd07c3c0812a2}
+    figures: {given: 0.925, median_error_m: 0.8212, median_of_given_m: 0.7948, constant_error_m: 2.4, within_ellipse: 1.0,
+      id_held: 1.0, side_settled: 1.0, confidently_wrong: 0.0093, wrong_of_given: 0.0111}
   driving/after_a_stop_pair:
-    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {given: 0.2, median_error_m: .inf, median_of_given_m: 1.6518, constant_error_m: 2.4, within_ellipse: 1.0,
-      id_held: 1.0, side_settled: 0.925, confidently_wrong: 0.0148, wrong_of_given: 0.0266}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd07c3c0812a2}
+    figures: {given: 0.175, median_error_m: .inf, median_of_given_m: 1.7509, constant_error_m: 2.4, within_ellipse: 1.0,
+      id_held: 1.0, side_settled: 0.975, confidently_wrong: 0.0162, wrong_of_given: 0.0297}
   driving/driving:
-    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {given: 0.85, median_error_m: 0.3955, median_of_given_m: 0.3265, constant_error_m: 0.5961, within_ellipse: 1.0,
-      id_held: 1.0, side_settled: 0.9, confidently_wrong: 0.0012, wrong_of_given: 0.0036}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd07c3c0812a2}
+    figures: {given: 0.875, median_error_m: 0.4163, median_of_given_m: 0.3785, constant_error_m: 0.5961, within_ellipse: 1.0,
+      id_held: 1.0, side_settled: 0.875, confidently_wrong: 0.0028, wrong_of_given: 0.0082}
   driving/driving_array:
-    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {given: 1.0, median_error_m: 0.1731, median_of_given_m: 0.1731, constant_error_m: 0.5961, within_ellipse: 1.0,
-      id_held: 1.0, side_settled: 1.0, confidently_wrong: 0.0028, wrong_of_given: 0.004}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd07c3c0812a2}
+    figures: {given: 1.0, median_error_m: 0.1718, median_of_given_m: 0.1718, constant_error_m: 0.5961, within_ellipse: 1.0,
+      id_held: 1.0, side_settled: 1.0, confidently_wrong: 0.0, wrong_of_given: 0.0}
   driving/driving_sideways:
-    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd07c3c0812a2}
     figures: {given: 0.0, median_error_m: .inf, median_of_given_m: .nan, constant_error_m: 0.5961, within_ellipse: .nan,
       id_held: 1.0, side_settled: 0.3, confidently_wrong: 0.0, wrong_of_given: .nan}
   driving/in_step_array:
-    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {given: 0.975, median_error_m: 1.8979, median_of_given_m: 1.8914, constant_error_m: 0.6764, within_ellipse: 0.8974,
-      id_held: 1.0, side_settled: 1.0, confidently_wrong: 0.0286, wrong_of_given: 0.0365}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd07c3c0812a2}
+    figures: {given: 1.0, median_error_m: 1.8801, median_of_given_m: 1.8801, constant_error_m: 0.6764, within_ellipse: 0.95,
+      id_held: 1.0, side_settled: 1.0, confidently_wrong: 0.0191, wrong_of_given: 0.0243}
   driving/in_step_pair:
-    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {given: 0.9, median_error_m: 1.8486, median_of_given_m: 1.8235, constant_error_m: 0.6764, within_ellipse: 0.9444,
-      id_held: 0.975, side_settled: 0.925, confidently_wrong: 0.0381, wrong_of_given: 0.0732}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd07c3c0812a2}
+    figures: {given: 0.875, median_error_m: 1.8662, median_of_given_m: 1.8496, constant_error_m: 0.6764, within_ellipse: 0.9143,
+      id_held: 0.975, side_settled: 0.925, confidently_wrong: 0.0457, wrong_of_given: 0.0887}
   driving/only_turning:
-    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd07c3c0812a2}
     figures: {given: 0.0, median_error_m: .inf, median_of_given_m: .nan, constant_error_m: 0.6086, within_ellipse: .nan,
       id_held: 1.0, side_settled: 0.975, confidently_wrong: 0.0, wrong_of_given: .nan}
   driving/walker_array:
-    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {given: 0.35, median_error_m: .inf, median_of_given_m: 2.5929, constant_error_m: 1.388, within_ellipse: 0.8571,
-      id_held: 1.0, side_settled: 1.0, confidently_wrong: 0.0179, wrong_of_given: 0.0826}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd07c3c0812a2}
+    figures: {given: 0.325, median_error_m: .inf, median_of_given_m: 2.6607, constant_error_m: 1.388, within_ellipse: 0.8462,
+      id_held: 1.0, side_settled: 1.0, confidently_wrong: 0.0346, wrong_of_given: 0.1521}
   driving/walker_pair:
-    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {given: 0.275, median_error_m: .inf, median_of_given_m: 1.3611, constant_error_m: 1.388, within_ellipse: 0.9091,
-      id_held: 1.0, side_settled: 0.7, confidently_wrong: 0.0103, wrong_of_given: 0.0945}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd07c3c0812a2}
+    figures: {given: 0.3, median_error_m: .inf, median_of_given_m: 1.5015, constant_error_m: 1.388, within_ellipse: 0.8333,
+      id_held: 1.0, side_settled: 0.65, confidently_wrong: 0.0108, wrong_of_given: 0.0928}
   echo/cost:
     method: {split: test, size: 4, unit: scenes, processor: AMD EPYC, code: d3290760228b}
     figures: {stage_load: 0.053, listener_load: 0.1396}
@@ -309,8 +307,8 @@ cases:
     method: {split: test, size: 12, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cf788e31df371}
     figures: {over_word_error_rate: 0.6838, alone_word_error_rate: 0.4485}
   events/conversation:
-    method: {split: test, size: 5, unit: scenes, processor: AMD EPYC, code: 8a25dd1cd997}
-    figures: {with_prompts: 0.0993, without: 0.083}
+    method: {split: test, size: 5, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd0d6db99038d}
+    figures: {with_prompts: 0.07, without: 0.0564}
   events/everyday:
     method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
     figures: {minutes: 60.0, false_events: 9.0, an_hour: 9.0}
@@ -335,52 +333,52 @@ cases:
     figures: {f1: 0.7966, precision: 0.7905, recall: 0.8028, right_from_0.5: 0.603, right_from_0.7: 0.8638, right_from_0.85: 0.9164,
       right_from_0.95: 0.9838}
   faults/25 dB weak:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7efc61d9189f}
     figures: {square: 1.0, pair_8cm: 1.0, real_room: 1.0}
   faults/all silent:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7efc61d9189f}
     figures: {square: 1.0, pair_8cm: 1.0, real_room: 1.0}
   faults/copy:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7efc61d9189f}
     figures: {square: 1.0, pair_8cm: 1.0, real_room: 0.925}
   faults/crosstalk:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
-    figures: {square: 0.5, pair_8cm: 0.225, real_room: 0.5}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7efc61d9189f}
+    figures: {square: 0.975, pair_8cm: 0.225, real_room: 0.525}
   faults/faint noise:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7efc61d9189f}
     figures: {square: 1.0, pair_8cm: 1.0, real_room: 1.0}
   faults/inverted:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7efc61d9189f}
     figures: {square: 0.975, pair_8cm: 1.0, real_room: 1.0}
   faults/late by 1 ms:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7efc61d9189f}
     figures: {square: 0.975, pair_8cm: 1.0, real_room: 0.65}
   faults/late by 30 ms:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7efc61d9189f}
     figures: {square: 0.975, pair_8cm: 1.0, real_room: 0.975}
   faults/loud noise:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7efc61d9189f}
     figures: {square: 1.0, pair_8cm: 1.0, real_room: 1.0}
   faults/muffled at 1.5 kHz:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7efc61d9189f}
     figures: {square: 0.95, pair_8cm: 0.95, real_room: 0.975}
   faults/muffled at 3 kHz:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
-    figures: {square: 0.95, pair_8cm: 0.6, real_room: 1.0}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7efc61d9189f}
+    figures: {square: 0.95, pair_8cm: 0.575, real_room: 0.975}
   faults/muffled at 600 Hz:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7efc61d9189f}
     figures: {square: 0.95, pair_8cm: 0.95, real_room: 0.725}
   faults/noise suppression:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7efc61d9189f}
     figures: {square: 1.0, pair_8cm: 1.0, real_room: 1.0}
   faults/silent:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7efc61d9189f}
     figures: {square: 1.0, pair_8cm: 1.0, real_room: 1.0}
   faults/swapped:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7efc61d9189f}
     figures: {square: 0.85}
   faults/wrapping:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: fc2bd2efccee}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7efc61d9189f}
     figures: {square: 1.0, pair_8cm: 1.0, real_room: 1.0}
   gaps/faulty_driver:
     method: {split: null, size: 20, unit: minutes, processor: AMD EPYC, code: 256a3b8e445b}
@@ -397,26 +395,26 @@ cases:
       first_update_s: 3.3589, mb_after_a_tenth: 220.3125, mb_at_the_end: 220.8984, peak_mb: 239.8438, worst_stamp_error_ms: 0.0,
       updates_unanswered: 0.0}
   people/cost:
-    method: {split: test, size: 8, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
-    figures: {separating_load: 0.0293, people_load: 0.0081}
+    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd0d6db99038d}
+    figures: {separating_load: 0.032, people_load: 0.0113}
   people/enrolled_room:
-    method: {split: test, size: 8, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
-    figures: {right: 0.6719, wrong: 0.0, strangers_named: 0.0625}
+    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd0d6db99038d}
+    figures: {right: 0.6875, wrong: 0.0, strangers_named: 0.0625}
   people/enrolled_square:
-    method: {split: test, size: 8, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
-    figures: {right: 0.5625, wrong: 0.0, strangers_named: 0.0938}
+    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd0d6db99038d}
+    figures: {right: 0.5625, wrong: 0.0156, strangers_named: 0.0938}
   people/in_line_room:
-    method: {split: test, size: 24, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
-    figures: {right: 0.7607}
+    method: {split: test, size: 24, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd0d6db99038d}
+    figures: {right: 0.7645}
   people/in_line_square:
-    method: {split: test, size: 24, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
-    figures: {right: 0.6877}
+    method: {split: test, size: 24, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd0d6db99038d}
+    figures: {right: 0.6653}
   people/joined_room:
-    method: {split: test, size: 8, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
-    figures: {precision: 0.974, recall: 0.7812}
+    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd0d6db99038d}
+    figures: {precision: 0.9742, recall: 0.7854}
   people/joined_square:
-    method: {split: test, size: 8, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
-    figures: {precision: 0.7849, recall: 0.5854}
+    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd0d6db99038d}
+    figures: {precision: 0.8, recall: 0.5917}
   prompts/paper:
     method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 4716bd8946fc}
     figures: {all_sources/f1: 0.4673, all_sources/f1_5_deg: 0.3983, all_sources/error_deg: 2.2864, all_sources/mota: -0.8736,
@@ -514,25 +512,25 @@ cases:
       selecttsl/text/mota: .nan, selecttsl/text/mota_5_deg: .nan, selecttsl/text/ospa_t: 10.0, selecttsl/text/false_target: 0.25,
       selecttsl/text/scenes: 40.0}
   reception/lively_pair:
-    method: {split: test, size: 8, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
-    figures: {marked: 0.053}
+    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c92c9633d95da}
+    figures: {marked: 0.0602}
   reception/lively_room:
-    method: {split: test, size: 8, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
-    figures: {marked: 0.0}
+    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c92c9633d95da}
+    figures: {marked: 0.0226}
   reception/lively_square:
-    method: {split: test, size: 8, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
-    figures: {marked: 0.0354}
+    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c92c9633d95da}
+    figures: {marked: 0.0364}
   reception/long_talk:
-    method: {split: test, size: 8, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
-    figures: {marked: 0.0, followed: 0.9968}
+    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c92c9633d95da}
+    figures: {marked: 0.0, followed: 1.0}
   reception/television_pair:
-    method: {split: test, size: 8, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
-    figures: {carried: 0.9388, on_programme: 0.0011, visitors_marked: 0.0137, programme_marked: 0.9459, utterance_errors: 0.5372,
-      focus_errors: 0.4793, wrong_track: 0.0269}
+    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c92c9633d95da}
+    figures: {carried: 0.9432, on_programme: 0.0011, visitors_marked: 0.013, programme_marked: 0.9474, utterance_errors: 0.5197,
+      focus_errors: 0.5155, wrong_track: 0.0248}
   reception/television_room:
-    method: {split: test, size: 8, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
-    figures: {carried: 0.9908, on_programme: 0.0011, visitors_marked: 0.0, programme_marked: 0.9444, utterance_errors: 0.2073,
-      focus_errors: 0.2246, wrong_track: 0.0}
+    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c92c9633d95da}
+    figures: {carried: 0.9915, on_programme: 0.0046, visitors_marked: 0.0, programme_marked: 0.925, utterance_errors: 0.2293,
+      focus_errors: 0.214, wrong_track: 0.0}
   reception/television_square:
     method: {split: test, size: 8, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
     figures: {carried: 0.9772, on_programme: 0.002, visitors_marked: 0.0, programme_marked: 0.9211, utterance_errors: 0.3642,
@@ -632,42 +630,42 @@ cases:
     figures: {told/id_held: 0.97, told/on_target: 0.98, told/side_known: 0.97, told/side_wrong: 0.01, told/new_track: 0.17,
       not_told/id_held: 0.11, not_told/on_target: 0.0, not_told/side_known: 0.69, not_told/side_wrong: 0.12, not_told/new_track: 0.97}
   voices/machine:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
-    figures: {ours/si_sdr_db: 9.8307, ours/stoi: 0.8383, ours/word_error_rate: 0.4053, better_ear/si_sdr_db: 0.1152,
-      better_ear/stoi: 0.6927, better_ear/word_error_rate: 0.5485}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c92c9633d95da}
+    figures: {ours/si_sdr_db: 9.8571, ours/stoi: 0.8377, ours/word_error_rate: 0.3899, better_ear/si_sdr_db: 0.1152,
+      better_ear/stoi: 0.6927, better_ear/word_error_rate: 0.5463}
   voices/one:
-    method: {split: test, size: 50, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
-    figures: {ours/si_sdr_db: 14.9239, ours/stoi: 0.9587, ours/word_error_rate: 0.1206, better_ear/si_sdr_db: 13.3958,
-      better_ear/stoi: 0.9544, better_ear/word_error_rate: 0.1608, AuxIVA/si_sdr_db: 7.2395}
+    method: {split: test, size: 50, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c92c9633d95da}
+    figures: {ours/si_sdr_db: 14.9236, ours/stoi: 0.9554, ours/word_error_rate: 0.1136, better_ear/si_sdr_db: 13.3958,
+      better_ear/stoi: 0.9544, better_ear/word_error_rate: 0.1486, AuxIVA/si_sdr_db: 7.2395}
   voices/pair:
-    method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
-    figures: {ours/si_sdr_db: 6.0272, ours/stoi: 0.8387, ours/word_error_rate: 0.3306, better_ear/si_sdr_db: -0.9355,
-      better_ear/stoi: 0.6684, better_ear/word_error_rate: 0.8482, AuxIVA/si_sdr_db: 2.9901}
+    method: {split: test, size: 30, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c92c9633d95da}
+    figures: {ours/si_sdr_db: 6.0373, ours/stoi: 0.8405, ours/word_error_rate: 0.3266, better_ear/si_sdr_db: -0.9355,
+      better_ear/stoi: 0.6684, better_ear/word_error_rate: 0.8455, AuxIVA/si_sdr_db: 2.9901}
   voices/three:
-    method: {split: test, size: 20, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
-    figures: {ours/si_sdr_db: 7.0869, ours/stoi: 0.833, ours/word_error_rate: 0.4299, better_ear/si_sdr_db: -1.7196,
-      better_ear/stoi: 0.6437, better_ear/word_error_rate: 0.8709, AuxIVA/si_sdr_db: -0.4342}
+    method: {split: test, size: 20, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c92c9633d95da}
+    figures: {ours/si_sdr_db: 7.1074, ours/stoi: 0.8332, ours/word_error_rate: 0.4368, better_ear/si_sdr_db: -1.7196,
+      better_ear/stoi: 0.6437, better_ear/word_error_rate: 0.8791, AuxIVA/si_sdr_db: -0.4342}
   voices/turns:
-    method: {split: test, size: 25, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    method: {split: test, size: 25, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c92c9633d95da}
     figures: {utterances_with_the_right_id: 1.0, utterances_published_twice: 0.0, turns_published: 1.0, first_words_kept: 1.0,
-      first_words_in_focus: 0.985, turns_published_within_700_ms: 0.995, median_delay_s: 0.58, longest_delay_s: 1.18}
+      first_words_in_focus: 0.99, turns_published_within_700_ms: 0.995, median_delay_s: 0.58, longest_delay_s: 1.18}
   voices/two:
-    method: {split: test, size: 50, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
-    figures: {ours/si_sdr_db: 10.2211, ours/stoi: 0.8957, ours/word_error_rate: 0.2048, better_ear/si_sdr_db: 1.6598,
-      better_ear/stoi: 0.757, better_ear/word_error_rate: 0.5845, AuxIVA/si_sdr_db: 5.8569}
+    method: {split: test, size: 50, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c92c9633d95da}
+    figures: {ours/si_sdr_db: 10.221, ours/stoi: 0.8957, ours/word_error_rate: 0.2073, better_ear/si_sdr_db: 1.6598,
+      better_ear/stoi: 0.757, better_ear/word_error_rate: 0.5735, AuxIVA/si_sdr_db: 5.8569}
   voices/walking:
-    method: {split: test, size: 20, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
-    figures: {ours/si_sdr_db: 4.9809, ours/stoi: 0.8139, ours/word_error_rate: 0.3971, better_ear/si_sdr_db: -1.1057,
-      better_ear/stoi: 0.6584, better_ear/word_error_rate: 0.8519}
+    method: {split: test, size: 20, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c92c9633d95da}
+    figures: {ours/si_sdr_db: 5.3445, ours/stoi: 0.8298, ours/word_error_rate: 0.3807, better_ear/si_sdr_db: -1.1057,
+      better_ear/stoi: 0.6584, better_ear/word_error_rate: 0.8621}
   wake/delay:
-    method: {split: test, size: 10, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
-    figures: {median_s: 1.2267, longest_s: 1.3956}
+    method: {split: test, size: 10, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd0d6db99038d}
+    figures: {median_s: 1.1151, longest_s: 1.2305}
   wake/false:
-    method: {split: test, size: 300, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    method: {split: test, size: 300, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd0d6db99038d}
     figures: {false_wakes: 0.0, minutes: 14.5999, phrases: 6.0, dropped: 0.0044}
   wake/found:
-    method: {split: test, size: 60, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd0d6db99038d}
     figures: {found: 0.9, spelt: 0.8}
   wake/not_speech:
-    method: {split: test, size: 100, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
-    figures: {with_words: 0.01}
+    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd0d6db99038d}
+    figures: {with_words: 0.03}
