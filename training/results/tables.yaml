@@ -240,7 +240,7 @@ events:
     A signal with no direct path: events/hidden
     A signal over an equally loud talker: events/over_talker
     Speech and other sounds, with four signals' prompts: [events/everyday, "{size:.0f}", "{false_events:.0f} false events in {minutes:.0f} minutes"]
-    A bell taught from three rings: [events/taught_bell, "{size:.0f}", "Found in {found:.0%}, and {over_talker:.0%} over a talker. Others pass in {others:.0%}"]
+    A bell taught from three rings: [events/taught_bell, "{size:.0f}", "Found in {found:.0%}, and {over_talker:.0%} over a talker. Others pass in {others:.0%}, and {rings_refused:.0%} of the rings are refused"]
     Four prompts through a plain conversation: [events/conversation, "{size:.0f}", "{with_prompts:.1%} of a core, and {without:.1%} without them"]
 prompts:
   title: Case

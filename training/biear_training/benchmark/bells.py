@@ -31,15 +31,23 @@ def measure(kit: Kit, listener: Listener, count: int) -> Figures:
         audio, _ = scenes.heard(rng, [placed(bell, ONSET, UPDATES), *others])
         return any(update.events for update in listener.push(audio.T))
 
-    def trial(rng: Generator, number: int) -> tuple[bool, bool, float]:
+    def is_refused(rng: Generator, bell: Array) -> bool:
+        """A short blip may pass for speech. Such a ring teaches nothing, and is not repeated."""
+        raises_event(rng, bell)
+        try:
+            listener.teach(LABEL)
+        except BiearError:
+            return True
+        return False
+
+    def trial(rng: Generator, number: int) -> tuple[bool, bool, float, float]:
         own, *others = bells[number % len(bells) :] + bells[: number % len(bells)]
         listener.set_prompts([])
-        for _ in range(RINGS):
-            raises_event(rng, own)
-            listener.teach(LABEL)
+        refused = fmean([is_refused(rng, own) for _ in range(RINGS)])
         passed = [raises_event(rng, others[x]) for x in rng.permutation(len(others))[:OTHERS]]
         talker = kit.speech(rng, UPDATES)
-        return raises_event(rng, own), raises_event(rng, own, talker), fmean(passed)
+        return raises_event(rng, own), raises_event(rng, own, talker), fmean(passed), refused
 
-    alone, over_talker, passed = zip(*draw(trial, count, stream=7), strict=True)
-    return {"found": fmean(alone), "over_talker": fmean(over_talker), "others": fmean(passed)}
+    columns = zip(*draw(trial, count, stream=7), strict=True)
+    names = ("found", "over_talker", "others", "rings_refused")
+    return dict(zip(names, map(fmean, columns), strict=True))
