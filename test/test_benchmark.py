@@ -190,3 +190,10 @@ def test_the_manuals_tables_are_those_of_the_stored_figures(page):
     entries, layout = results.read(ROOT / pages.RESULTS), read_yaml(ROOT / pages.LAYOUT)
     assert "<!-- results:" in text
     assert pages.with_tables(text, entries, layout) == text
+
+
+def test_no_row_of_the_manual_is_left_out_for_want_of_its_figures():
+    entries, layout = results.read(ROOT / pages.RESULTS), read_yaml(ROOT / pages.LAYOUT)
+    for name, table in layout.items():
+        page = pages.with_tables(f"<!-- results:{name} -->\n<!-- /results -->", entries, layout)
+        assert [label for label in table["rows"] if f"| {label} |" not in page] == []

@@ -173,25 +173,25 @@ cases:
     method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
     figures: {SRP/f1: 0.5265, SRP/folded_f1: 0.5643, NormMUSIC/f1: 0.6403, NormMUSIC/folded_f1: 0.6678}
   cost/array:
-    method: {split: test, size: 2, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {percent_of_one_core: 14.0261, beside_percent: 20.2711, ratio: 0.6919, stages/intake: 0.3041, stages/echo: 0.0662,
-      stages/monitor: 1.4361, stages/directions: 9.6969, stages/tracking: 0.886, stages/describer: 0.3733, stages/distances: 0.8265,
-      stages/separation: 0.0484, stages/people: 0.0, stages/prompts: 0.0464}
+    method: {split: test, size: 2, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
+    figures: {percent_of_one_core: 8.7663, peak_mb: 180.1953, beside_percent: 12.5763, ratio: 0.697, stages/intake: 0.1886,
+      stages/echo: 0.0466, stages/monitor: 0.8626, stages/directions: 6.087, stages/tracking: 0.5895, stages/describer: 0.2303,
+      stages/distances: 0.5031, stages/separation: 0.0362, stages/people: 0.0, stages/prompts: 0.0287}
   cost/conversation:
-    method: {split: test, size: 2, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {percent_of_one_core: 26.3786, beside_percent: 34.9595, ratio: 0.7545, stages/intake: 0.2924, stages/echo: 4.3748,
-      stages/monitor: 1.0194, stages/directions: 8.7463, stages/tracking: 0.6936, stages/describer: 0.4093, stages/distances: 0.6734,
-      stages/separation: 6.7728, stages/people: 1.4733, stages/prompts: 1.5189}
+    method: {split: test, size: 2, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
+    figures: {percent_of_one_core: 17.5815, peak_mb: 303.3984, beside_percent: 21.3422, ratio: 0.8238, stages/intake: 0.1948,
+      stages/echo: 2.6484, stages/monitor: 0.6649, stages/directions: 5.9452, stages/tracking: 0.5031, stages/describer: 0.2723,
+      stages/distances: 0.4526, stages/separation: 4.5763, stages/people: 1.0494, stages/prompts: 0.987}
   cost/pair:
-    method: {split: test, size: 2, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {percent_of_one_core: 7.046, beside_percent: 9.3595, ratio: 0.7528, stages/intake: 0.2523, stages/echo: 0.0198,
-      stages/monitor: 0.7536, stages/directions: 3.7897, stages/tracking: 0.8003, stages/describer: 0.3384, stages/distances: 0.7476,
-      stages/separation: 0.0434, stages/people: 0.0, stages/prompts: 0.0409}
+    method: {split: test, size: 2, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
+    figures: {percent_of_one_core: 5.1942, peak_mb: 152.3633, beside_percent: 6.7166, ratio: 0.7733, stages/intake: 0.1827,
+      stages/echo: 0.014, stages/monitor: 0.5583, stages/directions: 2.7266, stages/tracking: 0.6469, stages/describer: 0.2462,
+      stages/distances: 0.5603, stages/separation: 0.036, stages/people: 0.0, stages/prompts: 0.0287}
   cost/utterances:
-    method: {split: test, size: 2, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: bf8abd4a231d}
-    figures: {percent_of_one_core: 20.0826, beside_percent: 31.3454, ratio: 0.6407, stages/intake: 0.2508, stages/echo: 0.0606,
-      stages/monitor: 1.264, stages/directions: 8.9223, stages/tracking: 0.7707, stages/describer: 0.3365, stages/distances: 0.7334,
-      stages/separation: 7.3737, stages/people: 0.0, stages/prompts: 0.0426}
+    method: {split: test, size: 2, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
+    figures: {percent_of_one_core: 15.6053, peak_mb: 210.3242, beside_percent: 22.3179, ratio: 0.6992, stages/intake: 0.1967,
+      stages/echo: 0.0436, stages/monitor: 0.9778, stages/directions: 6.8765, stages/tracking: 0.6502, stages/describer: 0.2628,
+      stages/distances: 0.5672, stages/separation: 5.7706, stages/people: 0.0, stages/prompts: 0.0324}
   distances/aachen_stairway:
     method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd07c3c0812a2}
     figures: {given: 0.0512, exact: 1.0, constant_exact: 1.0, within_one: 1.0, constant_within_one: 1.0, confidence: 0.3998,
@@ -288,50 +288,54 @@ cases:
     figures: {given: 0.3, median_error_m: .inf, median_of_given_m: 1.5015, constant_error_m: 1.388, within_ellipse: 0.8333,
       id_held: 1.0, side_settled: 0.65, confidently_wrong: 0.0108, wrong_of_given: 0.0928}
   echo/cost:
-    method: {split: test, size: 4, unit: scenes, processor: AMD EPYC, code: d3290760228b}
-    figures: {stage_load: 0.053, listener_load: 0.1396}
+    method: {split: test, size: 4, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
+    figures: {stage_load: 0.0653, listener_load: 0.0837}
   echo/pair:
-    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cf788e31df371}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
     figures: {found: 0.75, astray: 0.0, false_speaker: 0.0, false_sound: 0.0242, false_interruptions: 0.0, minutes_alone: 5.6533}
   echo/pair_words:
-    method: {split: test, size: 12, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cf788e31df371}
+    method: {split: test, size: 12, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
     figures: {over_word_error_rate: 0.6176, alone_word_error_rate: 0.4265}
   echo/real:
-    method: {split: test, size: 40, unit: scenes, processor: AMD EPYC, code: d3290760228b}
-    figures: {ours/far_db: 9.2239, ours/near_db: 0.0, Speex/far_db: 2.1597, Speex/near_db: 0.205, AEC3/far_db: 18.9176,
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
+    figures: {ours/far_db: 9.2277, ours/near_db: 0.0, Speex/far_db: 2.1597, Speex/near_db: 0.205, AEC3/far_db: 18.9176,
       AEC3/near_db: 0.9079}
   echo/square:
-    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cf788e31df371}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
     figures: {found: 0.775, astray: 0.025, false_speaker: 0.0, false_sound: 0.0055, false_interruptions: 0.0, minutes_alone: 5.6533}
   echo/square_words:
-    method: {split: test, size: 12, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cf788e31df371}
-    figures: {over_word_error_rate: 0.6838, alone_word_error_rate: 0.4485}
+    method: {split: test, size: 12, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
+    figures: {over_word_error_rate: 0.7353, alone_word_error_rate: 0.4485}
+  endurance/conversation:
+    method: {split: test, size: 120, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
+    figures: {slowest_update_ms: 94.478, p99_update_ms: 43.6639, mb_after_an_eighth: 319.707, mb_at_half_time: 311.5273,
+      mb_at_the_end: 311.2422, peak_mb: 320.0039}
   events/conversation:
     method: {split: test, size: 5, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd0d6db99038d}
     figures: {with_prompts: 0.07, without: 0.0564}
   events/everyday:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
-    figures: {minutes: 60.0, false_events: 9.0, an_hour: 9.0}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd0d6db99038d}
+    figures: {minutes: 60.0, false_events: 10.0, an_hour: 10.0}
   events/hidden:
-    method: {split: test, size: 80, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
-    figures: {one_right_event: 0.675, right_in_time: 0.675, with_a_wrong_event: 0.0125, median_delay_s: 0.6}
+    method: {split: test, size: 80, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd0d6db99038d}
+    figures: {one_right_event: 0.6875, right_in_time: 0.6875, with_a_wrong_event: 0.0125, median_delay_s: 0.6}
   events/household:
-    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 4716bd8946fc}
-    figures: {f1: 0.8464, precision: 0.9031, recall: 0.7964, right_from_0.5: 0.7418, right_from_0.7: 0.8587, right_from_0.85: 0.9756,
-      right_from_0.95: 0.9926}
+    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd0d6db99038d}
+    figures: {f1: 0.8575, precision: 0.901, recall: 0.8179, right_from_0.5: 0.7169, right_from_0.7: 0.835, right_from_0.85: 0.9913,
+      right_from_0.95: 0.9968}
   events/man_or_woman:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd0d6db99038d}
     figures: {both_set: 0.9, each_alone: 0.9}
   events/over_talker:
-    method: {split: test, size: 80, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
-    figures: {one_right_event: 0.6625, right_in_time: 0.6875, with_a_wrong_event: 0.025, median_delay_s: 0.8}
+    method: {split: test, size: 80, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd0d6db99038d}
+    figures: {one_right_event: 0.7, right_in_time: 0.7, with_a_wrong_event: 0.0, median_delay_s: 0.8}
   events/taught_bell:
-    method: {split: test, size: 30, unit: scenes, processor: AMD EPYC, code: 8a25dd1cd997}
-    figures: {found: 1.0, over_talker: 1.0, others: 0.0367}
+    method: {split: test, size: 30, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7894439bc4a0}
+    figures: {found: 1.0, over_talker: 1.0, others: 0.0433, rings_refused: 0.0222}
   events/unfitted:
-    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 4716bd8946fc}
-    figures: {f1: 0.7966, precision: 0.7905, recall: 0.8028, right_from_0.5: 0.603, right_from_0.7: 0.8638, right_from_0.85: 0.9164,
-      right_from_0.95: 0.9838}
+    method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
+    figures: {f1: 0.7833, precision: 0.7704, recall: 0.7966, right_from_0.5: 0.5695, right_from_0.7: 0.8308, right_from_0.85: 0.9003,
+      right_from_0.95: 0.9836}
   faults/25 dB weak:
     method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7efc61d9189f}
     figures: {square: 1.0, pair_8cm: 1.0, real_room: 1.0}
@@ -385,14 +389,14 @@ cases:
     figures: {topics: 14.0, faults: 330.0, updates: 10095.0, updates_unanswered: 0.0, failures: 0.0, dropped_seconds: 17.7,
       utterances: 422.0, updates_too_soon: 0.0, utterances_overlapping: 0.0, worst_utterance_stamps_ms: 60.0, peak_mb: 212.2578}
   node/open_vocabulary:
-    method: {split: null, size: 2, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c5834631e9128}
-    figures: {percent_of_one_core: 29.5681, bare_subscriber_percent: 6.6859, median_latency_ms: 21.4426, p99_latency_ms: 45.8102,
-      first_update_s: 3.4081, mb_after_a_tenth: 447.7422, mb_at_the_end: 448.5977, peak_mb: 448.5977, worst_stamp_error_ms: 0.0,
+    method: {split: null, size: 2, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
+    figures: {percent_of_one_core: 31.0125, bare_subscriber_percent: 8.1768, median_latency_ms: 25.6825, p99_latency_ms: 44.4275,
+      first_update_s: 3.7695, mb_after_a_tenth: 421.1523, mb_at_the_end: 421.9492, peak_mb: 421.9492, worst_stamp_error_ms: 0.0,
       updates_unanswered: 0.0}
   node/plain:
-    method: {split: null, size: 2, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c587234ecefd3}
-    figures: {percent_of_one_core: 15.3071, bare_subscriber_percent: 8.899, median_latency_ms: 10.2873, p99_latency_ms: 23.502,
-      first_update_s: 3.3589, mb_after_a_tenth: 220.3125, mb_at_the_end: 220.8984, peak_mb: 239.8438, worst_stamp_error_ms: 0.0,
+    method: {split: null, size: 2, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
+    figures: {percent_of_one_core: 10.677, bare_subscriber_percent: 6.2136, median_latency_ms: 8.5791, p99_latency_ms: 23.8578,
+      first_update_s: 1.463, mb_after_a_tenth: 194.8164, mb_at_the_end: 195.5547, peak_mb: 206.2773, worst_stamp_error_ms: 0.0,
       updates_unanswered: 0.0}
   people/cost:
     method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd0d6db99038d}
@@ -416,92 +420,93 @@ cases:
     method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd0d6db99038d}
     figures: {precision: 0.8, recall: 0.5917}
   prompts/paper:
-    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 4716bd8946fc}
-    figures: {all_sources/f1: 0.4673, all_sources/f1_5_deg: 0.3983, all_sources/error_deg: 2.2864, all_sources/mota: -0.8736,
-      all_sources/mota_5_deg: -1.1453, all_sources/ospa_t: 7.2519, all_sources/false_target: 1.0, all_sources/scenes: 40.0,
-      loudest_source/f1: 0.365, loudest_source/f1_5_deg: 0.323, loudest_source/error_deg: 2.0006, loudest_source/mota: -0.4795,
-      loudest_source/mota_5_deg: -0.5969, loudest_source/ospa_t: 7.3977, loudest_source/false_target: 1.0, loudest_source/scenes: 40.0,
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
+    figures: {all_sources/f1: 0.4768, all_sources/f1_5_deg: 0.4143, all_sources/error_deg: 2.2935, all_sources/mota: -0.8218,
+      all_sources/mota_5_deg: -1.0591, all_sources/ospa_t: 7.1425, all_sources/false_target: 1.0, all_sources/scenes: 40.0,
+      loudest_source/f1: 0.3894, loudest_source/f1_5_deg: 0.3547, loudest_source/error_deg: 1.997, loudest_source/mota: -0.4236,
+      loudest_source/mota_5_deg: -0.5172, loudest_source/ospa_t: 7.2131, loudest_source/false_target: 1.0, loudest_source/scenes: 40.0,
       open_vocabulary/paraphrase_below_0.5/f1: 0.0, open_vocabulary/paraphrase_below_0.5/f1_5_deg: 0.0, open_vocabulary/paraphrase_below_0.5/error_deg: .nan,
       open_vocabulary/paraphrase_below_0.5/mota: 0.0, open_vocabulary/paraphrase_below_0.5/mota_5_deg: 0.0, open_vocabulary/paraphrase_below_0.5/ospa_t: 10.0,
       open_vocabulary/paraphrase_below_0.5/false_target: .nan, open_vocabulary/paraphrase_below_0.5/scenes: 3.0,
-      open_vocabulary/paraphrase_from_0.5/f1: 0.16, open_vocabulary/paraphrase_from_0.5/f1_5_deg: 0.1026, open_vocabulary/paraphrase_from_0.5/error_deg: 3.9786,
-      open_vocabulary/paraphrase_from_0.5/mota: -0.05, open_vocabulary/paraphrase_from_0.5/mota_5_deg: -0.1667,
-      open_vocabulary/paraphrase_from_0.5/ospa_t: 7.6741, open_vocabulary/paraphrase_from_0.5/false_target: .nan,
-      open_vocabulary/paraphrase_from_0.5/scenes: 4.0, open_vocabulary/paraphrase_from_0.7/f1: 0.6749, open_vocabulary/paraphrase_from_0.7/f1_5_deg: 0.6182,
-      open_vocabulary/paraphrase_from_0.7/error_deg: 1.9043, open_vocabulary/paraphrase_from_0.7/mota: 0.4548, open_vocabulary/paraphrase_from_0.7/mota_5_deg: 0.3553,
-      open_vocabulary/paraphrase_from_0.7/ospa_t: 5.2659, open_vocabulary/paraphrase_from_0.7/false_target: 0.1667,
-      open_vocabulary/paraphrase_from_0.7/scenes: 21.0, open_vocabulary/paraphrase_from_0.85/f1: 0.6985, open_vocabulary/paraphrase_from_0.85/f1_5_deg: 0.5706,
-      open_vocabulary/paraphrase_from_0.85/error_deg: 2.48, open_vocabulary/paraphrase_from_0.85/mota: 0.4416, open_vocabulary/paraphrase_from_0.85/mota_5_deg: 0.2023,
-      open_vocabulary/paraphrase_from_0.85/ospa_t: 5.4829, open_vocabulary/paraphrase_from_0.85/false_target: 0.0,
-      open_vocabulary/paraphrase_from_0.85/scenes: 12.0, open_vocabulary/text/f1: 0.6568, open_vocabulary/text/f1_5_deg: 0.5655,
-      open_vocabulary/text/error_deg: 2.2527, open_vocabulary/text/mota: 0.3916, open_vocabulary/text/mota_5_deg: 0.2241,
-      open_vocabulary/text/ospa_t: 5.5778, open_vocabulary/text/false_target: 0.125, open_vocabulary/text/scenes: 40.0,
-      open_vocabulary/wrong/f1: 0.0208, open_vocabulary/wrong/f1_5_deg: 0.0045, open_vocabulary/wrong/error_deg: 5.8131,
-      open_vocabulary/wrong/mota: -0.0805, open_vocabulary/wrong/mota_5_deg: -0.1002, open_vocabulary/wrong/ospa_t: 9.9201,
-      open_vocabulary/wrong/false_target: 0.25, open_vocabulary/wrong/scenes: 40.0, selecttsl/paraphrase_below_0.5/f1: 0.0,
-      selecttsl/paraphrase_below_0.5/f1_5_deg: 0.0, selecttsl/paraphrase_below_0.5/error_deg: .nan, selecttsl/paraphrase_below_0.5/mota: 0.0,
-      selecttsl/paraphrase_below_0.5/mota_5_deg: -0.1212, selecttsl/paraphrase_below_0.5/ospa_t: 8.6154, selecttsl/paraphrase_below_0.5/false_target: .nan,
-      selecttsl/paraphrase_below_0.5/scenes: 3.0, selecttsl/paraphrase_from_0.5/f1: 0.3158, selecttsl/paraphrase_from_0.5/f1_5_deg: 0.3158,
-      selecttsl/paraphrase_from_0.5/error_deg: 0.0948, selecttsl/paraphrase_from_0.5/mota: 0.1333, selecttsl/paraphrase_from_0.5/mota_5_deg: 0.1333,
-      selecttsl/paraphrase_from_0.5/ospa_t: 5.9312, selecttsl/paraphrase_from_0.5/false_target: .nan, selecttsl/paraphrase_from_0.5/scenes: 4.0,
-      selecttsl/paraphrase_from_0.7/f1: 0.6982, selecttsl/paraphrase_from_0.7/f1_5_deg: 0.6412, selecttsl/paraphrase_from_0.7/error_deg: 1.7699,
-      selecttsl/paraphrase_from_0.7/mota: 0.4806, selecttsl/paraphrase_from_0.7/mota_5_deg: 0.3811, selecttsl/paraphrase_from_0.7/ospa_t: 5.1941,
-      selecttsl/paraphrase_from_0.7/false_target: 0.3333, selecttsl/paraphrase_from_0.7/scenes: 21.0, selecttsl/paraphrase_from_0.85/f1: 0.6817,
-      selecttsl/paraphrase_from_0.85/f1_5_deg: 0.5103, selecttsl/paraphrase_from_0.85/error_deg: 3.0393, selecttsl/paraphrase_from_0.85/mota: 0.4359,
-      selecttsl/paraphrase_from_0.85/mota_5_deg: 0.1197, selecttsl/paraphrase_from_0.85/ospa_t: 6.097, selecttsl/paraphrase_from_0.85/false_target: 0.0,
-      selecttsl/paraphrase_from_0.85/scenes: 12.0, selecttsl/text/f1: 0.6877, selecttsl/text/f1_5_deg: 0.586, selecttsl/text/error_deg: 2.2772,
-      selecttsl/text/mota: 0.4401, selecttsl/text/mota_5_deg: 0.2471, selecttsl/text/ospa_t: 5.5408, selecttsl/text/false_target: 0.375,
-      selecttsl/text/scenes: 40.0, selecttsl/wrong/f1: 0.0579, selecttsl/wrong/f1_5_deg: 0.0386, selecttsl/wrong/error_deg: 2.9206,
-      selecttsl/wrong/mota: -0.1223, selecttsl/wrong/mota_5_deg: -0.1461, selecttsl/wrong/ospa_t: 9.7235, selecttsl/wrong/false_target: 0.625,
-      selecttsl/wrong/scenes: 40.0, selecttsl_alone/paraphrase_below_0.5/f1: 0.2632, selecttsl_alone/paraphrase_below_0.5/f1_5_deg: 0.2632,
-      selecttsl_alone/paraphrase_below_0.5/error_deg: 1.0154, selecttsl_alone/paraphrase_below_0.5/mota: 0.1515,
-      selecttsl_alone/paraphrase_below_0.5/mota_5_deg: 0.1515, selecttsl_alone/paraphrase_below_0.5/ospa_t: 7.5676,
+      open_vocabulary/paraphrase_from_0.5/f1: 0.1818, open_vocabulary/paraphrase_from_0.5/f1_5_deg: 0.0769, open_vocabulary/paraphrase_from_0.5/error_deg: 4.4136,
+      open_vocabulary/paraphrase_from_0.5/mota: -0.05, open_vocabulary/paraphrase_from_0.5/mota_5_deg: -0.2, open_vocabulary/paraphrase_from_0.5/ospa_t: 7.8612,
+      open_vocabulary/paraphrase_from_0.5/false_target: .nan, open_vocabulary/paraphrase_from_0.5/scenes: 4.0, open_vocabulary/paraphrase_from_0.7/f1: 0.6651,
+      open_vocabulary/paraphrase_from_0.7/f1_5_deg: 0.6189, open_vocabulary/paraphrase_from_0.7/error_deg: 1.8391,
+      open_vocabulary/paraphrase_from_0.7/mota: 0.4483, open_vocabulary/paraphrase_from_0.7/mota_5_deg: 0.3682,
+      open_vocabulary/paraphrase_from_0.7/ospa_t: 5.2062, open_vocabulary/paraphrase_from_0.7/false_target: 0.1667,
+      open_vocabulary/paraphrase_from_0.7/scenes: 21.0, open_vocabulary/paraphrase_from_0.85/f1: 0.7104, open_vocabulary/paraphrase_from_0.85/f1_5_deg: 0.5821,
+      open_vocabulary/paraphrase_from_0.85/error_deg: 2.5018, open_vocabulary/paraphrase_from_0.85/mota: 0.4473,
+      open_vocabulary/paraphrase_from_0.85/mota_5_deg: 0.2023, open_vocabulary/paraphrase_from_0.85/ospa_t: 5.3669,
+      open_vocabulary/paraphrase_from_0.85/false_target: 0.0, open_vocabulary/paraphrase_from_0.85/scenes: 12.0,
+      open_vocabulary/text/f1: 0.6701, open_vocabulary/text/f1_5_deg: 0.5942, open_vocabulary/text/error_deg: 2.1925,
+      open_vocabulary/text/mota: 0.4187, open_vocabulary/text/mota_5_deg: 0.2824, open_vocabulary/text/ospa_t: 5.3472,
+      open_vocabulary/text/false_target: 0.125, open_vocabulary/text/scenes: 40.0, open_vocabulary/wrong/f1: 0.0119,
+      open_vocabulary/wrong/f1_5_deg: 0.003, open_vocabulary/wrong/error_deg: 6.1123, open_vocabulary/wrong/mota: -0.0878,
+      open_vocabulary/wrong/mota_5_deg: -0.0977, open_vocabulary/wrong/ospa_t: 9.9124, open_vocabulary/wrong/false_target: 0.25,
+      open_vocabulary/wrong/scenes: 40.0, selecttsl/paraphrase_below_0.5/f1: 0.0, selecttsl/paraphrase_below_0.5/f1_5_deg: 0.0,
+      selecttsl/paraphrase_below_0.5/error_deg: .nan, selecttsl/paraphrase_below_0.5/mota: 0.0, selecttsl/paraphrase_below_0.5/mota_5_deg: -0.0606,
+      selecttsl/paraphrase_below_0.5/ospa_t: 8.6623, selecttsl/paraphrase_below_0.5/false_target: .nan, selecttsl/paraphrase_below_0.5/scenes: 3.0,
+      selecttsl/paraphrase_from_0.5/f1: 0.3038, selecttsl/paraphrase_from_0.5/f1_5_deg: 0.3, selecttsl/paraphrase_from_0.5/error_deg: 0.3477,
+      selecttsl/paraphrase_from_0.5/mota: 0.0833, selecttsl/paraphrase_from_0.5/mota_5_deg: 0.0667, selecttsl/paraphrase_from_0.5/ospa_t: 6.4451,
+      selecttsl/paraphrase_from_0.5/false_target: .nan, selecttsl/paraphrase_from_0.5/scenes: 4.0, selecttsl/paraphrase_from_0.7/f1: 0.7013,
+      selecttsl/paraphrase_from_0.7/f1_5_deg: 0.6627, selecttsl/paraphrase_from_0.7/error_deg: 1.6731, selecttsl/paraphrase_from_0.7/mota: 0.4871,
+      selecttsl/paraphrase_from_0.7/mota_5_deg: 0.4199, selecttsl/paraphrase_from_0.7/ospa_t: 4.9417, selecttsl/paraphrase_from_0.7/false_target: 0.3333,
+      selecttsl/paraphrase_from_0.7/scenes: 21.0, selecttsl/paraphrase_from_0.85/f1: 0.6905, selecttsl/paraphrase_from_0.85/f1_5_deg: 0.53,
+      selecttsl/paraphrase_from_0.85/error_deg: 2.8197, selecttsl/paraphrase_from_0.85/mota: 0.433, selecttsl/paraphrase_from_0.85/mota_5_deg: 0.1311,
+      selecttsl/paraphrase_from_0.85/ospa_t: 5.8563, selecttsl/paraphrase_from_0.85/false_target: 0.0, selecttsl/paraphrase_from_0.85/scenes: 12.0,
+      selecttsl/text/f1: 0.696, selecttsl/text/f1_5_deg: 0.605, selecttsl/text/error_deg: 2.2592, selecttsl/text/mota: 0.4491,
+      selecttsl/text/mota_5_deg: 0.2775, selecttsl/text/ospa_t: 5.3335, selecttsl/text/false_target: 0.375, selecttsl/text/scenes: 40.0,
+      selecttsl/wrong/f1: 0.0529, selecttsl/wrong/f1_5_deg: 0.0389, selecttsl/wrong/error_deg: 2.6603, selecttsl/wrong/mota: -0.1182,
+      selecttsl/wrong/mota_5_deg: -0.1355, selecttsl/wrong/ospa_t: 9.7378, selecttsl/wrong/false_target: 0.625,
+      selecttsl/wrong/scenes: 40.0, selecttsl_alone/paraphrase_below_0.5/f1: 0.2162, selecttsl_alone/paraphrase_below_0.5/f1_5_deg: 0.2162,
+      selecttsl_alone/paraphrase_below_0.5/error_deg: 0.7339, selecttsl_alone/paraphrase_below_0.5/mota: 0.1212,
+      selecttsl_alone/paraphrase_below_0.5/mota_5_deg: 0.1212, selecttsl_alone/paraphrase_below_0.5/ospa_t: 7.8007,
       selecttsl_alone/paraphrase_below_0.5/false_target: .nan, selecttsl_alone/paraphrase_below_0.5/scenes: 3.0,
-      selecttsl_alone/paraphrase_from_0.5/f1: 0.701, selecttsl_alone/paraphrase_from_0.5/f1_5_deg: 0.701, selecttsl_alone/paraphrase_from_0.5/error_deg: 0.9849,
+      selecttsl_alone/paraphrase_from_0.5/f1: 0.701, selecttsl_alone/paraphrase_from_0.5/f1_5_deg: 0.701, selecttsl_alone/paraphrase_from_0.5/error_deg: 1.0143,
       selecttsl_alone/paraphrase_from_0.5/mota: 0.5167, selecttsl_alone/paraphrase_from_0.5/mota_5_deg: 0.5167,
-      selecttsl_alone/paraphrase_from_0.5/ospa_t: 4.0957, selecttsl_alone/paraphrase_from_0.5/false_target: .nan,
-      selecttsl_alone/paraphrase_from_0.5/scenes: 4.0, selecttsl_alone/paraphrase_from_0.7/f1: 0.7599, selecttsl_alone/paraphrase_from_0.7/f1_5_deg: 0.7438,
-      selecttsl_alone/paraphrase_from_0.7/error_deg: 0.9901, selecttsl_alone/paraphrase_from_0.7/mota: 0.5762, selecttsl_alone/paraphrase_from_0.7/mota_5_deg: 0.5478,
-      selecttsl_alone/paraphrase_from_0.7/ospa_t: 3.7847, selecttsl_alone/paraphrase_from_0.7/false_target: 0.3333,
-      selecttsl_alone/paraphrase_from_0.7/scenes: 21.0, selecttsl_alone/paraphrase_from_0.85/f1: 0.7518, selecttsl_alone/paraphrase_from_0.85/f1_5_deg: 0.6589,
-      selecttsl_alone/paraphrase_from_0.85/error_deg: 2.038, selecttsl_alone/paraphrase_from_0.85/mota: 0.5185,
-      selecttsl_alone/paraphrase_from_0.85/mota_5_deg: 0.3333, selecttsl_alone/paraphrase_from_0.85/ospa_t: 4.6086,
+      selecttsl_alone/paraphrase_from_0.5/ospa_t: 4.1372, selecttsl_alone/paraphrase_from_0.5/false_target: .nan,
+      selecttsl_alone/paraphrase_from_0.5/scenes: 4.0, selecttsl_alone/paraphrase_from_0.7/f1: 0.7566, selecttsl_alone/paraphrase_from_0.7/f1_5_deg: 0.7419,
+      selecttsl_alone/paraphrase_from_0.7/error_deg: 0.9779, selecttsl_alone/paraphrase_from_0.7/mota: 0.5711, selecttsl_alone/paraphrase_from_0.7/mota_5_deg: 0.5452,
+      selecttsl_alone/paraphrase_from_0.7/ospa_t: 3.9499, selecttsl_alone/paraphrase_from_0.7/false_target: 0.3333,
+      selecttsl_alone/paraphrase_from_0.7/scenes: 21.0, selecttsl_alone/paraphrase_from_0.85/f1: 0.7382, selecttsl_alone/paraphrase_from_0.85/f1_5_deg: 0.6423,
+      selecttsl_alone/paraphrase_from_0.85/error_deg: 2.0743, selecttsl_alone/paraphrase_from_0.85/mota: 0.4929,
+      selecttsl_alone/paraphrase_from_0.85/mota_5_deg: 0.302, selecttsl_alone/paraphrase_from_0.85/ospa_t: 4.7393,
       selecttsl_alone/paraphrase_from_0.85/false_target: 0.5, selecttsl_alone/paraphrase_from_0.85/scenes: 12.0,
-      selecttsl_alone/text/f1: 0.7559, selecttsl_alone/text/f1_5_deg: 0.7188, selecttsl_alone/text/error_deg: 1.228,
-      selecttsl_alone/text/mota: 0.5476, selecttsl_alone/text/mota_5_deg: 0.4778, selecttsl_alone/text/ospa_t: 4.0817,
-      selecttsl_alone/text/false_target: 0.5, selecttsl_alone/text/scenes: 40.0, selecttsl_alone/wrong/f1: 0.051,
-      selecttsl_alone/wrong/f1_5_deg: 0.051, selecttsl_alone/wrong/error_deg: 1.1829, selecttsl_alone/wrong/mota: -0.1305,
-      selecttsl_alone/wrong/mota_5_deg: -0.1305, selecttsl_alone/wrong/ospa_t: 9.6839, selecttsl_alone/wrong/false_target: 0.625,
+      selecttsl_alone/text/f1: 0.7553, selecttsl_alone/text/f1_5_deg: 0.7197, selecttsl_alone/text/error_deg: 1.2178,
+      selecttsl_alone/text/mota: 0.5468, selecttsl_alone/text/mota_5_deg: 0.4795, selecttsl_alone/text/ospa_t: 4.0829,
+      selecttsl_alone/text/false_target: 0.5, selecttsl_alone/text/scenes: 40.0, selecttsl_alone/wrong/f1: 0.0525,
+      selecttsl_alone/wrong/f1_5_deg: 0.0525, selecttsl_alone/wrong/error_deg: 1.1813, selecttsl_alone/wrong/mota: -0.1264,
+      selecttsl_alone/wrong/mota_5_deg: -0.1264, selecttsl_alone/wrong/ospa_t: 9.6796, selecttsl_alone/wrong/false_target: 0.625,
       selecttsl_alone/wrong/scenes: 40.0}
   prompts/room_1:
-    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 4716bd8946fc}
-    figures: {all_sources/f1: 0.6181, all_sources/f1_5_deg: 0.5665, all_sources/error_deg: 1.2929, all_sources/mota: -0.2349,
-      all_sources/mota_5_deg: -0.4053, all_sources/ospa_t: 5.6448, all_sources/false_target: .nan, all_sources/scenes: 40.0,
-      loudest_source/f1: 0.529, loudest_source/f1_5_deg: 0.4887, loudest_source/error_deg: 1.0393, loudest_source/mota: -0.077,
-      loudest_source/mota_5_deg: -0.172, loudest_source/ospa_t: 5.3333, loudest_source/false_target: .nan, loudest_source/scenes: 40.0,
-      open_vocabulary/text/f1: 0.7998, open_vocabulary/text/f1_5_deg: 0.7375, open_vocabulary/text/error_deg: 1.2819,
-      open_vocabulary/text/mota: 0.6614, open_vocabulary/text/mota_5_deg: 0.5554, open_vocabulary/text/ospa_t: 3.9452,
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
+    figures: {all_sources/f1: 0.619, all_sources/f1_5_deg: 0.5671, all_sources/error_deg: 1.4992, all_sources/mota: -0.2302,
+      all_sources/mota_5_deg: -0.4022, all_sources/ospa_t: 5.7452, all_sources/false_target: .nan, all_sources/scenes: 40.0,
+      loudest_source/f1: 0.5287, loudest_source/f1_5_deg: 0.4887, loudest_source/error_deg: 1.2381, loudest_source/mota: -0.0786,
+      loudest_source/mota_5_deg: -0.1736, loudest_source/ospa_t: 5.4525, loudest_source/false_target: .nan, loudest_source/scenes: 40.0,
+      open_vocabulary/text/f1: 0.7963, open_vocabulary/text/f1_5_deg: 0.7376, open_vocabulary/text/error_deg: 1.4507,
+      open_vocabulary/text/mota: 0.6559, open_vocabulary/text/mota_5_deg: 0.5562, open_vocabulary/text/ospa_t: 4.0789,
       open_vocabulary/text/false_target: .nan, open_vocabulary/text/scenes: 40.0, open_vocabulary/wrong/f1: 0.1118,
-      open_vocabulary/wrong/f1_5_deg: 0.1118, open_vocabulary/wrong/error_deg: 0.2571, open_vocabulary/wrong/mota: 0.0267,
-      open_vocabulary/wrong/mota_5_deg: 0.0267, open_vocabulary/wrong/ospa_t: 9.4035, open_vocabulary/wrong/false_target: .nan,
-      open_vocabulary/wrong/scenes: 40.0, selecttsl/text/f1: 0.8434, selecttsl/text/f1_5_deg: 0.8145, selecttsl/text/error_deg: 0.8772,
-      selecttsl/text/mota: 0.7188, selecttsl/text/mota_5_deg: 0.6669, selecttsl/text/ospa_t: 2.9844, selecttsl/text/false_target: .nan,
-      selecttsl/text/scenes: 40.0, selecttsl/wrong/f1: 0.0472, selecttsl/wrong/f1_5_deg: 0.0472, selecttsl/wrong/error_deg: 0.2406,
-      selecttsl/wrong/mota: -0.0157, selecttsl/wrong/mota_5_deg: -0.0157, selecttsl/wrong/ospa_t: 9.7573, selecttsl/wrong/false_target: .nan,
+      open_vocabulary/wrong/f1_5_deg: 0.1118, open_vocabulary/wrong/error_deg: 0.5248, open_vocabulary/wrong/mota: 0.0267,
+      open_vocabulary/wrong/mota_5_deg: 0.0267, open_vocabulary/wrong/ospa_t: 9.4199, open_vocabulary/wrong/false_target: .nan,
+      open_vocabulary/wrong/scenes: 40.0, selecttsl/text/f1: 0.8413, selecttsl/text/f1_5_deg: 0.8123, selecttsl/text/error_deg: 1.1201,
+      selecttsl/text/mota: 0.7164, selecttsl/text/mota_5_deg: 0.6646, selecttsl/text/ospa_t: 3.2126, selecttsl/text/false_target: .nan,
+      selecttsl/text/scenes: 40.0, selecttsl/wrong/f1: 0.0472, selecttsl/wrong/f1_5_deg: 0.0472, selecttsl/wrong/error_deg: 0.1849,
+      selecttsl/wrong/mota: -0.0157, selecttsl/wrong/mota_5_deg: -0.0157, selecttsl/wrong/ospa_t: 9.756, selecttsl/wrong/false_target: .nan,
       selecttsl/wrong/scenes: 40.0}
   prompts/room_2:
-    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 4716bd8946fc}
-    figures: {all_sources/f1: 0.4197, all_sources/f1_5_deg: 0.3602, all_sources/error_deg: 1.8747, all_sources/mota: -1.4589,
-      all_sources/mota_5_deg: -1.7231, all_sources/ospa_t: 7.5319, all_sources/false_target: .nan, all_sources/scenes: 40.0,
-      loudest_source/f1: 0.3083, loudest_source/f1_5_deg: 0.2546, loudest_source/error_deg: 1.7429, loudest_source/mota: -0.6646,
-      loudest_source/mota_5_deg: -0.7975, loudest_source/ospa_t: 7.5266, loudest_source/false_target: .nan, loudest_source/scenes: 40.0,
-      open_vocabulary/text/f1: 0.613, open_vocabulary/text/f1_5_deg: 0.577, open_vocabulary/text/error_deg: 1.2759,
-      open_vocabulary/text/mota: 0.3877, open_vocabulary/text/mota_5_deg: 0.3283, open_vocabulary/text/ospa_t: 5.6076,
-      open_vocabulary/text/false_target: .nan, open_vocabulary/text/scenes: 40.0, selecttsl/text/f1: 0.6889, selecttsl/text/f1_5_deg: 0.6293,
-      selecttsl/text/error_deg: 1.3333, selecttsl/text/mota: 0.4842, selecttsl/text/mota_5_deg: 0.3829, selecttsl/text/ospa_t: 5.0052,
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
+    figures: {all_sources/f1: 0.4116, all_sources/f1_5_deg: 0.3684, all_sources/error_deg: 1.9394, all_sources/mota: -1.4953,
+      all_sources/mota_5_deg: -1.6915, all_sources/ospa_t: 7.5768, all_sources/false_target: .nan, all_sources/scenes: 40.0,
+      loudest_source/f1: 0.2912, loudest_source/f1_5_deg: 0.2775, loudest_source/error_deg: 1.2948, loudest_source/mota: -0.7097,
+      loudest_source/mota_5_deg: -0.7468, loudest_source/ospa_t: 7.5558, loudest_source/false_target: .nan, loudest_source/scenes: 40.0,
+      open_vocabulary/text/f1: 0.6395, open_vocabulary/text/f1_5_deg: 0.61, open_vocabulary/text/error_deg: 1.4529,
+      open_vocabulary/text/mota: 0.4185, open_vocabulary/text/mota_5_deg: 0.3687, open_vocabulary/text/ospa_t: 5.476,
+      open_vocabulary/text/false_target: .nan, open_vocabulary/text/scenes: 40.0, selecttsl/text/f1: 0.6753, selecttsl/text/f1_5_deg: 0.6583,
+      selecttsl/text/error_deg: 1.294, selecttsl/text/mota: 0.4668, selecttsl/text/mota_5_deg: 0.4367, selecttsl/text/ospa_t: 5.1576,
       selecttsl/text/false_target: .nan, selecttsl/text/scenes: 40.0}
   prompts/room_absent:
-    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 4716bd8946fc}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
     figures: {all_sources/f1: 0.0, all_sources/f1_5_deg: 0.0, all_sources/error_deg: .nan, all_sources/mota: .nan,
       all_sources/mota_5_deg: .nan, all_sources/ospa_t: 10.0, all_sources/false_target: 1.0, all_sources/scenes: 40.0,
       loudest_source/f1: 0.0, loudest_source/f1_5_deg: 0.0, loudest_source/error_deg: .nan, loudest_source/mota: .nan,
@@ -532,9 +537,9 @@ cases:
     figures: {carried: 0.9915, on_programme: 0.0046, visitors_marked: 0.0, programme_marked: 0.925, utterance_errors: 0.2293,
       focus_errors: 0.214, wrong_track: 0.0}
   reception/television_square:
-    method: {split: test, size: 8, unit: scenes, processor: AMD EPYC, code: dabf3a0a1f1a}
-    figures: {carried: 0.9772, on_programme: 0.002, visitors_marked: 0.0, programme_marked: 0.9211, utterance_errors: 0.3642,
-      focus_errors: 0.3987, wrong_track: 0.0022}
+    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c92c9633d95da}
+    figures: {carried: 0.9791, on_programme: 0.0012, visitors_marked: 0.0, programme_marked: 0.9211, utterance_errors: 0.3922,
+      focus_errors: 0.3922, wrong_track: 0.0022}
   recordings/esp32:
     method: {split: null, size: 1, unit: null, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
     figures: {found: 0.9592, extra: 0.0, error_deg: 3.6303, gcc_phat_found: 1.0, with_talker: 3.0, without_talker: 0.0,
@@ -560,17 +565,17 @@ cases:
     figures: {found: 0.9151, extra: 0.0879, error_deg: 4.2135, gcc_phat_found: 0.9375, with_talker: 72.0, without_talker: 0.0,
       false_speakers: 0.0}
   sequences/listener:
-    method: {split: null, size: 10000, unit: count, processor: AMD EPYC, code: 256a3b8e445b}
-    figures: {calls: 94226.0, updates: 77191.0, updates_with_a_speaker: 52819.0, updates_with_a_fault: 6073.0, sequences: 10000.0,
-      refusals: 940.0, utterances: 3724.0, cut_utterances: 120.0, seconds_per_sequence: 0.101}
+    method: {split: null, size: 10000, unit: count, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
+    figures: {calls: 94226.0, updates: 77191.0, updates_with_a_speaker: 53115.0, updates_with_a_fault: 6073.0, sequences: 10000.0,
+      refusals: 940.0, utterances: 3557.0, cut_utterances: 131.0, seconds_per_sequence: 0.0845}
   speed/plain:
-    method: {split: null, size: 4, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
-    figures: {percent_of_one_core: 6.7545, separated_tracks: 0.0, mb_after_one_minute: 182.6836, mb_at_the_end: 183.3359,
-      peak_mb: 194.6367, worst_stamp_error_ms: 0.001}
+    method: {split: null, size: 4, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
+    figures: {percent_of_one_core: 5.806, separated_tracks: 0.0, mb_after_one_minute: 181.6133, mb_at_the_end: 182.0938,
+      peak_mb: 203.6562, worst_stamp_error_ms: 0.001}
   speed/separated:
-    method: {split: null, size: 4, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: 2973090ed040}
-    figures: {percent_of_one_core: 15.7601, separated_tracks: 2.9979, mb_after_one_minute: 221.9414, mb_at_the_end: 224.1719,
-      peak_mb: 224.1719, worst_stamp_error_ms: 0.001}
+    method: {split: null, size: 4, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
+    figures: {percent_of_one_core: 12.6372, separated_tracks: 2.9979, mb_after_one_minute: 215.0664, mb_at_the_end: 215.457,
+      peak_mb: 215.457, worst_stamp_error_ms: 0.001}
   talkers/crowd:
     method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
     figures: {folded_f1: 0.5724, folded_recall: 0.9218, folded_error_deg: 2.3125}
