@@ -23,6 +23,8 @@ from biear_ros.position.distance_estimator import DistanceEstimator
 from biear_ros.separation import stage, stems
 from biear_ros.separation.beamformer import _solved
 from biear_ros.separation.separator import Separator
+from biear_ros.separation.streams import KeptAudio
+from biear_ros.separation.utterances import MARGIN, Utterances
 from biear_ros.tracking import directional_features
 from biear_ros.tracking.directional_features import HERTZ, DirectionalFeatures, block_cells
 from biear_training.benchmark import cost, cost_scenes, endurance
@@ -157,6 +159,19 @@ def test_a_new_talkers_past_is_separated_over_several_updates_and_nothing_is_los
     assert most > 10
     assert (spread.start, spread.end) == (at_once.start, at_once.end)
     assert np.std(spread.samples - at_once.samples) < 0.03 * np.std(at_once.samples)
+
+
+def test_an_utterance_begins_at_the_same_place_however_late_its_audio_catches_up():
+    [speaker] = Listener().push(scene((voice(1, 1), 30)))[-1].speakers
+    speaker = replace(speaker, active_since=1.1, last_heard=1.3)
+    levels = np.repeat([0, 0.01, 1], [12_000, 8_000, 4_800])  # A faint sound leads to a loud one.
+    starts = []
+    for end in (20_000, 24_800):
+        audio, utterances = KeptAudio(), Utterances()
+        audio.keep(levels[:end], end)
+        utterances.hear(speaker, audio, heard=True)
+        starts.append(utterances.starts[speaker.id])
+    assert starts == [12_000 - MARGIN] * 2
 
 
 def test_the_suppressor_is_loaded_once_however_often_the_robot_speaks(counted):

@@ -50,7 +50,8 @@ class SeparationStage:
         self._recent = Recent(config.mounting_yaw_deg)
         self.utterances = Utterances()
         self._audio: dict[int, TrackAudio] = {}
-        self._unheard: dict[int, Track] = {}  # speakers whose audio has yet to catch up
+        # While a speaker's audio catches up, this keeps them as they were whenever they spoke.
+        self._unheard: dict[int, list[Track]] = {}
         self._finished: list[Utterance] = []
         self._last: tuple[Block, Sequence[Track]] | None = None
         self._blocks = 0  # the number of the last one
@@ -88,7 +89,7 @@ class SeparationStage:
         end = self._blocks * UPDATE_SAMPLES + remainder.shape[1]
         if end > self._break:
             self._break = end
-            if waiting := list(self._unheard.values()):
+            if waiting := [spoken[-1] for spoken in self._unheard.values()]:
                 catch_up(self._open(), self._recent, [(x, self._audio[x.id]) for x in waiting])
                 self._hear(waiting)
             self._finished += self.utterances.interrupt(end, self._run_ahead(remainder))
@@ -112,9 +113,10 @@ class SeparationStage:
             speaks = self.utterances.speaks
             talkers = [x for x in tracks if (x.active and x in speakers) or speaks(x.id)]
         talkers = talkers[:MAX_SEPARATED]
-        heard = {x.id: x for x in speakers if update_number(x.last_heard) == now}
-        unheard = self._unheard | heard
-        self._unheard = {x.id: unheard[x.id] for x in talkers if x.id in unheard}
+        self._unheard = {x.id: self._unheard[x.id] for x in talkers if x.id in self._unheard}
+        for track in talkers:
+            if track in speakers and update_number(track.last_heard) == now:
+                self._unheard.setdefault(track.id, []).append(track)
         others = [x for x in tracks if x.id in for_prompts][:MAX_SEPARATED]
         self._separate([*talkers, *others, *([focused] if focused else [])])
 
@@ -149,9 +151,9 @@ class SeparationStage:
     def _hear(self, tracks: Sequence[Track]) -> None:
         """Hand these tracks' audio to the utterances. It must have caught up."""
         for track in tracks:
-            heard = self._unheard.pop(track.id, None)
-            audio = self._audio[track.id]
-            self._finished += self.utterances.hear(heard or track, audio, bool(heard))
+            spoken, audio = self._unheard.pop(track.id, []), self._audio[track.id]
+            for then in spoken or [track]:
+                self._finished += self.utterances.hear(then, audio, heard=bool(spoken))
 
     def _run_ahead(self, remainder: Array) -> dict[int, KeptAudio]:
         """The audio of each open utterance's track, up to the end of `remainder`."""

@@ -149,14 +149,15 @@ class Utterances:
         earliest = max(audio.start, self._given.get(track.id, self._start))
         past = _Speech(track, _frame_start(min(earliest, audio.end)), earliest)
         past.extend(audio)
+        noticed = min(audio.end, past.last_heard - DELAY)  # Later audio must not move the start.
+        past.powers = past.powers[: max(noticed - past.origin, 0) // FRAME]
         onset = (update_number(track.active_since) - 1) * UPDATE_SAMPLES
         first = max(onset, past.origin)
         for frame in past.voiced()[::-1]:
             if first - PAUSE <= frame < first:
                 first = int(frame)
         start = max([first - MARGIN, earliest, *(x for x in self._breaks if x <= first + SMEAR)])
-        heard_until = min(audio.end, past.last_heard - DELAY)
-        earlier = (heard_until - max(onset, start)) // UPDATE_SAMPLES if onset >= past.origin else 0
+        earlier = (noticed - max(onset, start)) // UPDATE_SAMPLES if onset >= past.origin else 0
         return _Speech(track, _frame_start(min(start, audio.end)), start, heard_updates=earlier)
 
     def _cut(self, speech: _Speech) -> list[Utterance]:
