@@ -140,25 +140,25 @@ cases:
     method: {split: test, size: 300, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7efc61d9189f}
     figures: {takes: 300.0, blanked: 1.0, warned: 0.0}
   arrays/cost:
-    method: {split: test, size: 6, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
-    figures: {four_times_a_pair: 1.9609, four_percent: 12.0614, six_times_a_pair: 2.1264, six_percent: 12.907}
+    method: {split: test, size: 6, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7894439bc4a0}
+    figures: {four_times_a_pair: 1.7917, four_percent: 10.3325, six_times_a_pair: 1.9927, six_percent: 11.1561}
   arrays/elevation:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7894439bc4a0}
     figures: {within_15: 0.9964, median_error_deg: 2.0583, f1: 0.9975, azimuth_error_deg: 1.4442}
   arrays/line:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7894439bc4a0}
     figures: {f1: 0.9145, precision: 0.9268, recall: 0.9026, error_deg: 2.5227, warned: 0.0}
   arrays/one_dead:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7894439bc4a0}
     figures: {f1: 0.9463, precision: 0.9567, recall: 0.9361, error_deg: 2.1923, warned: 1.0}
   arrays/recordings:
-    method: {split: test, size: 1, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
-    figures: {respeaker_warned: 0.0, respeaker_false_speakers: 0.0, respeaker_found: 0.9565, respeaker_extra: 0.3889,
+    method: {split: test, size: 1, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7894439bc4a0}
+    figures: {respeaker_warned: 0.0, respeaker_false_speakers: 0.0, respeaker_found: 0.913, respeaker_extra: 0.25,
       kinect_warned: 0.0, kinect_found: 1.0, kinect_extra: 0.0, ring_warned: 0.0, ring_found: 1.0, ring_extra: 0.2958,
       respeaker_usb_warned: 0.0, respeaker_usb_found: 0.991, respeaker_usb_extra: 0.0228, walker_warned: 0.0, walker_found: 0.9904,
       walker_extra: 0.0}
   arrays/ring:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7894439bc4a0}
     figures: {f1: 0.9874, precision: 0.9929, recall: 0.982, error_deg: 1.2958, warned: 0.0}
   arrays/separation_ring:
     method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
@@ -294,7 +294,7 @@ cases:
     method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
     figures: {found: 0.75, astray: 0.0, false_speaker: 0.0, false_sound: 0.0242, false_interruptions: 0.0, minutes_alone: 5.6533}
   echo/pair_words:
-    method: {split: test, size: 12, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
+    method: {split: test, size: 12, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c4971255cabef}
     figures: {over_word_error_rate: 0.6176, alone_word_error_rate: 0.4265}
   echo/real:
     method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
@@ -304,8 +304,8 @@ cases:
     method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
     figures: {found: 0.775, astray: 0.025, false_speaker: 0.0, false_sound: 0.0055, false_interruptions: 0.0, minutes_alone: 5.6533}
   echo/square_words:
-    method: {split: test, size: 12, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
-    figures: {over_word_error_rate: 0.7353, alone_word_error_rate: 0.4485}
+    method: {split: test, size: 12, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c4971255cabef}
+    figures: {over_word_error_rate: 0.6838, alone_word_error_rate: 0.4485}
   endurance/conversation:
     method: {split: test, size: 120, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
     figures: {slowest_update_ms: 94.478, p99_update_ms: 43.6639, mb_after_an_eighth: 319.707, mb_at_half_time: 311.5273,
@@ -541,27 +541,27 @@ cases:
     figures: {carried: 0.9791, on_programme: 0.0012, visitors_marked: 0.0, programme_marked: 0.9211, utterance_errors: 0.3922,
       focus_errors: 0.3922, wrong_track: 0.0022}
   recordings/esp32:
-    method: {split: null, size: 1, unit: null, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: null, size: 1, unit: null, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7894439bc4a0}
     figures: {found: 0.9592, extra: 0.0, error_deg: 3.6303, gcc_phat_found: 1.0, with_talker: 3.0, without_talker: 0.0,
       false_speakers: 0.0}
   recordings/kinect:
-    method: {split: null, size: 1, unit: null, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: null, size: 1, unit: null, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7894439bc4a0}
     figures: {found: 1.0, extra: 0.0, error_deg: 2.6147, gcc_phat_found: 1.0, with_talker: 6.0, without_talker: 0.0,
       false_speakers: 0.0}
   recordings/respeaker:
-    method: {split: null, size: 1, unit: null, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: null, size: 1, unit: null, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7894439bc4a0}
     figures: {found: 0.9638, extra: 0.5552, error_deg: 5.6216, gcc_phat_found: 0.7826, with_talker: 18.0, without_talker: 42.0,
       false_speakers: 1.0}
   recordings/respeaker_usb:
-    method: {split: null, size: 1, unit: null, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: null, size: 1, unit: null, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7894439bc4a0}
     figures: {found: 0.9322, extra: 0.0373, error_deg: 4.6734, gcc_phat_found: .nan, with_talker: 18.0, without_talker: 0.0,
       false_speakers: 0.0}
   recordings/ring:
-    method: {split: null, size: 1, unit: null, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: null, size: 1, unit: null, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7894439bc4a0}
     figures: {found: 1.0, extra: 0.2045, error_deg: 3.9613, gcc_phat_found: 0.58, with_talker: 28.0, without_talker: 0.0,
       false_speakers: 0.0}
   recordings/walker:
-    method: {split: null, size: 1, unit: null, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: null, size: 1, unit: null, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7894439bc4a0}
     figures: {found: 0.9151, extra: 0.0879, error_deg: 4.2135, gcc_phat_found: 0.9375, with_talker: 72.0, without_talker: 0.0,
       false_speakers: 0.0}
   sequences/listener:
@@ -577,41 +577,41 @@ cases:
     figures: {percent_of_one_core: 12.6372, separated_tracks: 2.9979, mb_after_one_minute: 215.0664, mb_at_the_end: 215.457,
       peak_mb: 215.457, worst_stamp_error_ms: 0.001}
   talkers/crowd:
-    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7894439bc4a0}
     figures: {folded_f1: 0.5724, folded_recall: 0.9218, folded_error_deg: 2.3125}
   talkers/far_crowd:
-    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7894439bc4a0}
     figures: {folded_f1: 0.9812, folded_recall: 0.9914, folded_error_deg: 1.6367}
   talkers/hurrying_head:
-    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7894439bc4a0}
     figures: {one_id: 0.85, second_speaker: 0.0271, folded_f1: 0.9283}
   talkers/hurrying_pair:
-    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7894439bc4a0}
     figures: {one_id: 0.875, second_speaker: 0.0254, folded_f1: 0.929}
   talkers/hurrying_square:
-    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7894439bc4a0}
     figures: {one_id: 0.925, second_speaker: 0.0067, folded_f1: 0.9348}
   talkers/measured_pair:
-    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7894439bc4a0}
     figures: {folded_f1: 0.6165, folded_recall: 0.6329, folded_error_deg: 4.3014}
   talkers/overhead:
-    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7894439bc4a0}
     figures: {found: 1.0}
   talkers/taking_turns:
-    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7894439bc4a0}
     figures: {own_id: 1.0}
   talkers/word:
-    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7894439bc4a0}
     figures: {in_time: 1.0, found: 1.0}
   talkers/word_without_bass:
-    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7894439bc4a0}
     figures: {in_time: 0.975, found: 0.975}
   turning/pair_turn_30:
-    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7894439bc4a0}
     figures: {told/id_held: 0.99, told/on_target: 0.88, told/side_known: 0.98, told/side_wrong: 0.0, told/new_track: 0.09,
       not_told/id_held: 0.14, not_told/on_target: 0.07, not_told/side_known: 0.0, not_told/side_wrong: 0.0, not_told/new_track: 0.97}
   turning/pair_turn_90:
-    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7894439bc4a0}
     figures: {told/id_held: 0.98, told/on_target: 0.98, told/side_known: 0.98, told/side_wrong: 0.0, told/new_track: 0.06,
       not_told/id_held: 0.1, not_told/on_target: 0.03, not_told/side_known: 0.0, not_told/side_wrong: 0.0, not_told/new_track: 1.0}
   turning/self_speech:
