@@ -161,16 +161,16 @@ cases:
     method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7894439bc4a0}
     figures: {f1: 0.9874, precision: 0.9929, recall: 0.982, error_deg: 1.2958, warned: 0.0}
   arrays/separation_ring:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
-    figures: {array_db: 5.3499, pair_db: 3.5335, microphone_db: -0.6859}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7894439bc4a0}
+    figures: {array_db: 5.353, pair_db: 3.5324, microphone_db: -0.6859}
   arrays/separation_square:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
-    figures: {array_db: 5.0491, pair_db: 3.6283, microphone_db: -0.9296}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7894439bc4a0}
+    figures: {array_db: 5.0416, pair_db: 3.6319, microphone_db: -0.9296}
   arrays/square:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7894439bc4a0}
     figures: {f1: 0.9707, precision: 0.9796, recall: 0.962, error_deg: 1.6088, warned: 0.0}
   arrays/square_peers:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb639bccfe5c2}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7894439bc4a0}
     figures: {SRP/f1: 0.5265, SRP/folded_f1: 0.5643, NormMUSIC/f1: 0.6403, NormMUSIC/folded_f1: 0.6678}
   cost/array:
     method: {split: test, size: 2, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
@@ -385,9 +385,9 @@ cases:
     method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7efc61d9189f}
     figures: {square: 1.0, pair_8cm: 1.0, real_room: 1.0}
   gaps/faulty_driver:
-    method: {split: null, size: 20, unit: minutes, processor: AMD EPYC, code: 256a3b8e445b}
-    figures: {topics: 14.0, faults: 330.0, updates: 10095.0, updates_unanswered: 0.0, failures: 0.0, dropped_seconds: 17.7,
-      utterances: 422.0, updates_too_soon: 0.0, utterances_overlapping: 0.0, worst_utterance_stamps_ms: 60.0, peak_mb: 212.2578}
+    method: {split: null, size: 20, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7894439bc4a0}
+    figures: {topics: 17.0, faults: 324.0, updates: 10034.0, updates_unanswered: 0.0, failures: 0.0, dropped_seconds: 16.56,
+      utterances: 429.0, updates_too_soon: 0.0, utterances_overlapping: 0.0, worst_utterance_stamps_ms: 70.0, peak_mb: 219.7969}
   node/open_vocabulary:
     method: {split: null, size: 2, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
     figures: {percent_of_one_core: 31.0125, bare_subscriber_percent: 8.1768, median_latency_ms: 25.6825, p99_latency_ms: 44.4275,
@@ -565,9 +565,9 @@ cases:
     figures: {found: 0.9151, extra: 0.0879, error_deg: 4.2135, gcc_phat_found: 0.9375, with_talker: 72.0, without_talker: 0.0,
       false_speakers: 0.0}
   sequences/listener:
-    method: {split: null, size: 10000, unit: count, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
+    method: {split: null, size: 10000, unit: count, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c4971255cabef}
     figures: {calls: 94226.0, updates: 77191.0, updates_with_a_speaker: 53115.0, updates_with_a_fault: 6073.0, sequences: 10000.0,
-      refusals: 940.0, utterances: 3557.0, cut_utterances: 131.0, seconds_per_sequence: 0.0845}
+      refusals: 940.0, utterances: 3557.0, cut_utterances: 131.0, seconds_per_sequence: 0.0877}
   speed/plain:
     method: {split: null, size: 4, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
     figures: {percent_of_one_core: 5.806, separated_tracks: 0.0, mb_after_one_minute: 181.6133, mb_at_the_end: 182.0938,
@@ -607,31 +607,31 @@ cases:
     method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7894439bc4a0}
     figures: {in_time: 0.975, found: 0.975}
   turning/pair_turn_30:
-    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7894439bc4a0}
+    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c4971255cabef}
     figures: {told/id_held: 0.99, told/on_target: 0.88, told/side_known: 0.98, told/side_wrong: 0.0, told/new_track: 0.09,
       not_told/id_held: 0.14, not_told/on_target: 0.07, not_told/side_known: 0.0, not_told/side_wrong: 0.0, not_told/new_track: 0.97}
   turning/pair_turn_90:
-    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7894439bc4a0}
+    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c4971255cabef}
     figures: {told/id_held: 0.98, told/on_target: 0.98, told/side_known: 0.98, told/side_wrong: 0.0, told/new_track: 0.06,
       not_told/id_held: 0.1, not_told/on_target: 0.03, not_told/side_known: 0.0, not_told/side_wrong: 0.0, not_told/new_track: 1.0}
   turning/self_speech:
-    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c4971255cabef}
     figures: {told/id_held: 1.0, told/on_target: 0.97, told/side_known: 0.97, told/side_wrong: 0.02, told/new_track: 0.01,
       not_told/id_held: 0.09, not_told/on_target: 0.04, not_told/side_known: 0.96, not_told/side_wrong: 0.03, not_told/new_track: 0.96}
   turning/turn_90:
-    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c4971255cabef}
     figures: {told/id_held: 0.97, told/on_target: 0.98, told/side_known: 0.96, told/side_wrong: 0.01, told/new_track: 0.07,
       not_told/id_held: 0.12, not_told/on_target: 0.01, not_told/side_known: 0.76, not_told/side_wrong: 0.14, not_told/new_track: 0.98}
   turning/turn_90_generic:
-    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c4971255cabef}
     figures: {told/id_held: 0.95, told/on_target: 0.97, told/side_known: 0.92, told/side_wrong: 0.02, told/new_track: 0.04,
       not_told/id_held: 0.11, not_told/on_target: 0.02, not_told/side_known: 0.35, not_told/side_wrong: 0.08, not_told/new_track: 0.97}
   turning/turn_90_in_silence:
-    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c4971255cabef}
     figures: {told/id_held: 0.98, told/on_target: 0.98, told/side_known: 0.97, told/side_wrong: 0.0, told/new_track: 0.05,
       not_told/id_held: 0.1, not_told/on_target: 0.0, not_told/side_known: 0.95, not_told/side_wrong: 0.01, not_told/new_track: 0.88}
   turning/turn_90_loud_servo:
-    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c4971255cabef}
     figures: {told/id_held: 0.97, told/on_target: 0.98, told/side_known: 0.97, told/side_wrong: 0.01, told/new_track: 0.17,
       not_told/id_held: 0.11, not_told/on_target: 0.0, not_told/side_known: 0.69, not_told/side_wrong: 0.12, not_told/new_track: 0.97}
   voices/machine:
