@@ -161,6 +161,26 @@ def test_a_new_talkers_past_is_separated_over_several_updates_and_nothing_is_los
     assert np.std(spread.samples - at_once.samples) < 0.03 * np.std(at_once.samples)
 
 
+@pytest.mark.parametrize("change", ["vanishes", "is no longer a speaker"])
+def test_a_track_that_changes_while_its_audio_catches_up_keeps_its_speech(
+    change, counted, monkeypatch
+):
+    update = stage.SeparationStage.update
+
+    def changed(self, block, tracks, speakers, *rest):
+        if block.number > 25:
+            tracks, speakers = [] if change == "vanishes" else tracks, []
+        return update(self, block, tracks, speakers, *rest)
+
+    monkeypatch.setattr(stage.SeparationStage, "update", changed)
+    audio, spans = scene((np.pad(voice(1, 1), 2 * RATE), 30)), []
+    for catch_up_updates in (30, 3):
+        monkeypatch.setattr(stage, "CATCH_UP_UPDATES", catch_up_updates)
+        [said], _ = utterances_and_steps(audio, counted(Separator, "step"))
+        spans.append((said.start, said.end))
+    assert spans[0] == spans[1]
+
+
 def test_an_utterance_begins_at_the_same_place_however_late_its_audio_catches_up():
     [speaker] = Listener().push(scene((voice(1, 1), 30)))[-1].speakers
     speaker = replace(speaker, active_since=1.1, last_heard=1.3)

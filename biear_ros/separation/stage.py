@@ -89,9 +89,7 @@ class SeparationStage:
         end = self._blocks * UPDATE_SAMPLES + remainder.shape[1]
         if end > self._break:
             self._break = end
-            if waiting := [spoken[-1] for spoken in self._unheard.values()]:
-                catch_up(self._open(), self._recent, [(x, self._audio[x.id]) for x in waiting])
-                self._hear(waiting)
+            self._hear_at_once(self._unheard.keys())
             self._finished += self.utterances.interrupt(end, self._run_ahead(remainder))
         finished, self._finished = self._finished, []
         return tuple(finished)
@@ -107,34 +105,39 @@ class SeparationStage:
         """Separate another block. Prompts need the tracks whose ids are `for_prompts`."""
         wanted, now = self.wanted, block.number
         focused = focused if wanted.focus and focused and focused.active else None
+        talkers = self._talkers(tracks, speakers)
+        talker_ids = {track.id for track in talkers}
+        self._hear_at_once(self._unheard.keys() - talker_ids)
         self._recent.add(block, tracks)
-        talkers = []
-        if wanted.utterances or wanted.voices or self._config.people:
-            speaks = self.utterances.speaks
-            talkers = [x for x in tracks if (x.active and x in speakers) or speaks(x.id)]
-        talkers = talkers[:MAX_SEPARATED]
-        self._unheard = {x.id: self._unheard[x.id] for x in talkers if x.id in self._unheard}
         for track in talkers:
             if track in speakers and update_number(track.last_heard) == now:
                 self._unheard.setdefault(track.id, []).append(track)
         others = [x for x in tracks if x.id in for_prompts][:MAX_SEPARATED]
         self._separate([*talkers, *others, *([focused] if focused else [])])
 
-        self._finished += self.utterances.keep_only({track.id for track in talkers})
+        self._finished += self.utterances.keep_only(talker_ids)
         self._last, self._blocks = (block, tracks), now
-        self._hear([x for x in talkers if self._audio[x.id].number == now])
+        caught_up = {id_: audio for id_, audio in self._audio.items() if audio.number == now}
+        self._hear([x for x in talkers if x.id in caught_up])
         finished, self._finished = self._finished, []
         self.utterances.forget((now - HISTORY_UPDATES - 1) * UPDATE_SAMPLES)
         return Separated(
             utterances=tuple(finished),
             focus=self._voice(focused, now) if wanted.focus else None,
             voices=tuple(self._voice(track, now) for track in talkers) if wanted.voices else (),
-            tracks={id_: audio for id_, audio in self._audio.items() if audio.number == now},
+            tracks=caught_up,
         )
 
     def _open(self) -> Separator:
         self._separator = self._separator or Separator(self._config, self._microphones)
         return self._separator
+
+    def _talkers(self, tracks: Sequence[Track], speakers: Sequence[Track]) -> list[Track]:
+        """The active speakers, and whoever is in the middle of an utterance."""
+        if not (self.wanted.utterances or self.wanted.voices or self._config.people):
+            return []
+        begun = self.utterances.starts.keys() | self._unheard.keys()
+        return [x for x in tracks if (x.active and x in speakers) or x.id in begun][:MAX_SEPARATED]
 
     def _separate(self, tracks: Sequence[Track]) -> None:
         unique = {track.id: track for track in tracks}
@@ -154,6 +157,12 @@ class SeparationStage:
             spoken, audio = self._unheard.pop(track.id, []), self._audio[track.id]
             for then in spoken or [track]:
                 self._finished += self.utterances.hear(then, audio, heard=bool(spoken))
+
+    def _hear_at_once(self, ids: Collection[int]) -> None:
+        """These speakers' audio has no further update in which to catch up."""
+        if waiting := [spoken[-1] for id_, spoken in self._unheard.items() if id_ in ids]:
+            catch_up(self._open(), self._recent, [(x, self._audio[x.id]) for x in waiting])
+            self._hear(waiting)
 
     def _run_ahead(self, remainder: Array) -> dict[int, KeptAudio]:
         """The audio of each open utterance's track, up to the end of `remainder`."""
