@@ -57,6 +57,7 @@ class Demo:
             process.send_signal(signal.SIGINT)
         for process in self.processes:
             process.wait()
+        self._executor.shutdown()
 
     def _start(self, executable: str, **parameters: object) -> None:
         path = Path(get_package_prefix("biear_ros"), "lib", "biear_ros", executable)

@@ -50,9 +50,9 @@ def spin(
             f"{name}: ROS cannot use the arguments or the parameter file. {error}", file=sys.stderr
         )
         return 2
+    executor = SingleThreadedExecutor()
     try:
         node = make()
-        executor = SingleThreadedExecutor()
         executor.add_node(node)
         while not stops and not finished(node):
             executor.spin_once(timeout_sec=0 if work else 0.2)
@@ -67,5 +67,6 @@ def spin(
         # Python takes its handlers away as it exits, and a late second signal would then kill it.
         for number in STOP_SIGNALS:
             signal.signal(number, signal.SIG_IGN)
+        executor.shutdown()  # Left to the garbage collector, it sometimes prints a traceback.
         rclpy.try_shutdown()
     return 0

@@ -87,6 +87,7 @@ class FaultyDriver:
         self._scene, self._rng, self._max_lag = scene, np.random.default_rng(seed), max_lag
         self._executor = SingleThreadedExecutor(context=node.context)
         self._executor.add_node(node)
+        stack.callback(self._executor.shutdown)
         self._output = AudioOutput(node, AUDIO_TOPIC, FLOATS)
         self._parameters = node.create_client(SetParameters, "localizer/set_parameters")
         self.localizer = start_node(stack, node, installed("localizer"), {"max_lag": max_lag})
