@@ -33,7 +33,9 @@ _vote_table = lru_cache(maxsize=8)(steering.vote_table)  # An array's pairs shar
 class Engine(Protocol):
     """What the listener needs of a back-end."""
 
-    head: Head | None  # None for a model that has learned its head by heart
+    @property
+    def head(self) -> Head | None:
+        """None for a model that has learned its head by heart."""
 
     def reset(self) -> None:
         """Forget all audio so far."""
@@ -97,7 +99,7 @@ class OnnxEngine:
 
     def __init__(self, network: StreamingNetwork, head: Head) -> None:
         self.network = network
-        self.head: Head | None = head
+        self.head = head
         self._described = {
             "table": _vote_table(head)[None],
             "traits": steering.traits(head)[None],
@@ -129,7 +131,6 @@ class OnnxEngine:
     def answer(self, outputs: list[Array]) -> tuple[list[Detection], Array]:
         """What `step` gives, from the network's outputs for that call."""
         lateral, fields, energy, q = outputs
-        assert self.head
         return detect(lateral[0], fields[0], energy[0], self.head), q
 
 

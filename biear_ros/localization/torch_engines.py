@@ -45,7 +45,7 @@ class VotingEngine:
     """The voting model, one update at a time."""
 
     def __init__(self, model: VotingModel, head: Head) -> None:
-        self.head: Head | None = head
+        self.head = head
         self._model = model
         self._table = torch.from_numpy(steering.vote_table(head))[None].to(model.generic_head)
         self._traits = torch.from_numpy(steering.traits(head))[None].to(model.generic_head)
@@ -72,7 +72,6 @@ class VotingEngine:
         new = torch.from_numpy(audio)[None].to(self._table)
         votes = self._model(new, self._table, self._traits, self._state)
         assert votes.energy is not None
-        assert self.head
         lateral, fields, energy = (
             x[0, 0].cpu().numpy() for x in (votes.lateral, votes.fields, votes.energy)
         )

@@ -7,7 +7,7 @@ from tqdm import trange
 
 from biear_training.benchmark.cost_job import WARM_UP_UPDATES
 from biear_training.benchmark.protocol import Case, Figures, Settings, Suite
-from biear_training.benchmark.set_ups import SET_UPS, ListenerProcess, turns
+from biear_training.benchmark.set_ups import SET_UPS, ListenerProcess
 from biear_training.benchmark.shoeboxes import array_of
 from biear_training.benchmark.speed import memory_mb
 
@@ -30,8 +30,7 @@ def _measure(settings: Settings, minutes: int) -> Figures:
             audio = scenes[minute % len(scenes)].copy()
             if minute % 3 == 2:
                 audio[:, channels[minute % len(channels)]] = 0
-            for turn in turns(audio):
-                seconds += listener.update_seconds(turn)
+            seconds += listener.hear(audio)
             megabytes.append(memory_mb(listener.process.pid))
         peak_mb = memory_mb(listener.process.pid, "VmHWM")
     milliseconds = 1000 * np.array(seconds[WARM_UP_UPDATES:])

@@ -89,6 +89,10 @@ class ListenerProcess:
             raise BiearError(f"The checkout {self._checkout} has failed, as it says above.")
         return list(json.loads(answer))
 
+    def hear(self, audio: Array) -> list[float]:
+        """Hear audio of any length, turn by turn, and give each update's processor time."""
+        return [seconds for turn in turns(audio) for seconds in self.update_seconds(turn)]
+
     def _send(self, value: object) -> None:
         with suppress(BrokenPipeError):
             cast(IO[bytes], self.process.stdin).write(json.dumps(value).encode() + b"\n")
