@@ -192,6 +192,18 @@ def test_the_manuals_tables_are_those_of_the_stored_figures(page):
     assert pages.with_tables(text, entries, layout) == text
 
 
+def test_a_table_names_a_size_once_if_all_its_rows_share_it():
+    def header(*sizes):
+        methods = [results.method("accuracy", "test", size, "code") for size in sizes]
+        entries = {str(x): results.Entry(method=y, figures={}) for x, y in enumerate(methods)}
+        table = {"title": "Case", "columns": {"Scenes": "{size:.0f}"}, "rows": {"a": "0", "b": "1"}}
+        page = pages.with_tables("<!-- results:x -->\n<!-- /results -->", entries, {"x": table})
+        return page.splitlines()[1]
+
+    assert header(40, 40) == "| Case (40 scenes each) |"
+    assert header(40, 60) == "| Case | Scenes |"
+
+
 def test_no_row_of_the_manual_is_left_out_for_want_of_its_figures():
     entries, layout = results.read(ROOT / pages.RESULTS), read_yaml(ROOT / pages.LAYOUT)
     for name, table in layout.items():

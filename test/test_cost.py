@@ -226,7 +226,7 @@ def test_the_cost_is_measured_by_stage_and_beside_another_checkout(kit, tmp_path
     settings = Settings(kit, "val", tmp_path, ListenerConfig(), beside=ROOT)
     figures = cost.suite(settings)["pair"].measure(1)
     assert figures["ratio"] == figures["percent_of_one_core"] / figures["beside_percent"]
-    assert figures["stages/directions"] > figures["stages/people"] == 0
+    assert figures["stage_percent/directions"] > figures["stage_percent/people"] == 0
     with pytest.raises(BiearError, match="is not a checkout"):
         cost.suite(replace(settings, beside=tmp_path))
 

@@ -2,6 +2,8 @@
 # Runs the listener on an emulated Cortex-A72, as a Raspberry Pi 4 has, and compares its results
 # with this computer's. That shows results, and says nothing of speed. It needs Debian 12 on x86-64
 # and `make setup`, but no root. All that it downloads, about 250 MB, stays in .workspace/arm.
+# It hears 4 s on a pair and on an array. The azimuths must be within 0.1 degrees of this
+# computer's, and the voices must differ by less than -40 dB.
 set -eo pipefail
 cd "$(dirname "$0")/.."
 source .workspace/env.sh

@@ -1,0 +1,1 @@
+"""PCM from devices and files."""

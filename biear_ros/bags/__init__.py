@@ -1,0 +1,1 @@
+"""Reading and writing bags without ROS."""

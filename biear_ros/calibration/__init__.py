@@ -1,0 +1,1 @@
+"""Measuring a head or a room from recordings."""

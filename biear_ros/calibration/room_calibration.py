@@ -1,4 +1,8 @@
-"""Learning a room from talk at known distances, as the listener itself hears it."""
+"""Learning a room from talk at known distances, as the listener itself hears it.
+
+A device's sensitivity is no substitute. In real recordings, talk at one distance spans 9 dB,
+while twice the distance is only 3 dB quieter.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator

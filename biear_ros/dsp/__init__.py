@@ -1,0 +1,1 @@
+"""One STFT, one onset measure and one GCC-PHAT, which all stages share."""

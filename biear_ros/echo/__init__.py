@@ -1,0 +1,1 @@
+"""Cancelling the robot's own sound, and noticing interruptions."""

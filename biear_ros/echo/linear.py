@@ -2,6 +2,9 @@
 
 It follows Kuech, Mabande and Enzner (ICASSP 2014). Its step size falls by itself in double talk.
 It only subtracts, so the phases of all other sound stay as they are.
+
+No library serves here. Speex cannot follow a drifting clock, and WebRTC's AEC3 damages the words
+and directions of a person who talks over it.
 """
 
 import numpy as np

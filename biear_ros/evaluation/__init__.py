@@ -1,0 +1,1 @@
+"""Scoring a recording against its truth, and the report."""

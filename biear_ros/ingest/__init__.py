@@ -1,0 +1,1 @@
+"""Resampling, the clock and the robot's motion. It makes blocks."""

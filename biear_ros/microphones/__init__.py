@@ -1,0 +1,1 @@
+"""Heads, pairs and arrays, with their steering vectors."""

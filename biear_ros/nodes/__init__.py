@@ -1,0 +1,1 @@
+"""The ROS nodes. Beside the examples, only they need rclpy."""

@@ -1,0 +1,1 @@
+"""Whose voice a track is, whether it is background, and whom to attend to."""

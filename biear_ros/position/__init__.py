@@ -1,0 +1,1 @@
+"""One belief about each source's place, and the room's scale."""

@@ -1,0 +1,1 @@
+"""Targets and events: the sources and the sounds that a prompt names."""

@@ -1,0 +1,1 @@
+"""Each track's audio, utterances, and the mixture without its speech."""

@@ -1,0 +1,1 @@
+"""Simulated scenes, and bags that hold their own truth."""

@@ -1,0 +1,1 @@
+"""From detections and observations to tracks, with speech probability and front or back."""

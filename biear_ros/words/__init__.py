@@ -1,0 +1,1 @@
+"""Transcripts and wake phrases, which the listener never waits for."""

@@ -174,24 +174,24 @@ cases:
     figures: {SRP/f1: 0.5265, SRP/folded_f1: 0.5643, NormMUSIC/f1: 0.6403, NormMUSIC/folded_f1: 0.6678}
   cost/array:
     method: {split: test, size: 2, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
-    figures: {percent_of_one_core: 8.7663, peak_mb: 180.1953, beside_percent: 12.5763, ratio: 0.697, stages/intake: 0.1886,
-      stages/echo: 0.0466, stages/monitor: 0.8626, stages/directions: 6.087, stages/tracking: 0.5895, stages/describer: 0.2303,
-      stages/distances: 0.5031, stages/separation: 0.0362, stages/people: 0.0, stages/prompts: 0.0287}
+    figures: {percent_of_one_core: 8.7663, peak_mb: 180.1953, beside_percent: 12.5763, ratio: 0.697, stage_percent/intake: 0.1886,
+      stage_percent/echo: 0.0466, stage_percent/monitor: 0.8626, stage_percent/directions: 6.087, stage_percent/tracking: 0.5895, stage_percent/describer: 0.2303,
+      stage_percent/distances: 0.5031, stage_percent/separation: 0.0362, stage_percent/people: 0.0, stage_percent/prompts: 0.0287}
   cost/conversation:
     method: {split: test, size: 2, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
-    figures: {percent_of_one_core: 17.5815, peak_mb: 303.3984, beside_percent: 21.3422, ratio: 0.8238, stages/intake: 0.1948,
-      stages/echo: 2.6484, stages/monitor: 0.6649, stages/directions: 5.9452, stages/tracking: 0.5031, stages/describer: 0.2723,
-      stages/distances: 0.4526, stages/separation: 4.5763, stages/people: 1.0494, stages/prompts: 0.987}
+    figures: {percent_of_one_core: 17.5815, peak_mb: 303.3984, beside_percent: 21.3422, ratio: 0.8238, stage_percent/intake: 0.1948,
+      stage_percent/echo: 2.6484, stage_percent/monitor: 0.6649, stage_percent/directions: 5.9452, stage_percent/tracking: 0.5031, stage_percent/describer: 0.2723,
+      stage_percent/distances: 0.4526, stage_percent/separation: 4.5763, stage_percent/people: 1.0494, stage_percent/prompts: 0.987}
   cost/pair:
     method: {split: test, size: 2, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
-    figures: {percent_of_one_core: 5.1942, peak_mb: 152.3633, beside_percent: 6.7166, ratio: 0.7733, stages/intake: 0.1827,
-      stages/echo: 0.014, stages/monitor: 0.5583, stages/directions: 2.7266, stages/tracking: 0.6469, stages/describer: 0.2462,
-      stages/distances: 0.5603, stages/separation: 0.036, stages/people: 0.0, stages/prompts: 0.0287}
+    figures: {percent_of_one_core: 5.1942, peak_mb: 152.3633, beside_percent: 6.7166, ratio: 0.7733, stage_percent/intake: 0.1827,
+      stage_percent/echo: 0.014, stage_percent/monitor: 0.5583, stage_percent/directions: 2.7266, stage_percent/tracking: 0.6469, stage_percent/describer: 0.2462,
+      stage_percent/distances: 0.5603, stage_percent/separation: 0.036, stage_percent/people: 0.0, stage_percent/prompts: 0.0287}
   cost/utterances:
     method: {split: test, size: 2, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
-    figures: {percent_of_one_core: 15.6053, peak_mb: 210.3242, beside_percent: 22.3179, ratio: 0.6992, stages/intake: 0.1967,
-      stages/echo: 0.0436, stages/monitor: 0.9778, stages/directions: 6.8765, stages/tracking: 0.6502, stages/describer: 0.2628,
-      stages/distances: 0.5672, stages/separation: 5.7706, stages/people: 0.0, stages/prompts: 0.0324}
+    figures: {percent_of_one_core: 15.6053, peak_mb: 210.3242, beside_percent: 22.3179, ratio: 0.6992, stage_percent/intake: 0.1967,
+      stage_percent/echo: 0.0436, stage_percent/monitor: 0.9778, stage_percent/directions: 6.8765, stage_percent/tracking: 0.6502, stage_percent/describer: 0.2628,
+      stage_percent/distances: 0.5672, stage_percent/separation: 5.7706, stage_percent/people: 0.0, stage_percent/prompts: 0.0324}
   distances/aachen_stairway:
     method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd07c3c0812a2}
     figures: {given: 0.0512, exact: 1.0, constant_exact: 1.0, within_one: 1.0, constant_within_one: 1.0, confidence: 0.3998,

@@ -68,8 +68,8 @@ talkers:
     Result: "One id in {one_id:.0%}, and a second speaker {second_speaker:.0%} of the time"
   rows:
     Hurries round an unseen head: talkers/hurrying_head
-    … round a 10 cm pair: talkers/hurrying_pair
-    … round a ReSpeaker: talkers/hurrying_square
+    … round a 10 cm pair: [talkers/hurrying_pair, "{size:.0f}", &both "{one_id:.0%} and {second_speaker:.0%}"]
+    … round a ReSpeaker: [talkers/hurrying_square, "{size:.0f}", *both]
     Takes quick turns with a neighbour: [talkers/taking_turns, "{size:.0f}", "Each keeps an id of their own in {own_id:.0%}"]
     Says one word in the real room: [talkers/word, "{size:.0f}", "A speaker within 300 ms in {in_time:.0%}"]
     … with no bass: [talkers/word_without_bass, "{size:.0f}", "In {in_time:.0%}"]
@@ -195,8 +195,8 @@ wake:
   title: Case
   columns: {Result: ""}
   rows:
-    Lively talk, on the square: [reception/lively_square, &marked "{marked:.1%} of the utterances are marked as background"]
-    … on the pair: [reception/lively_pair, *marked]
+    Lively talk, on the square: [reception/lively_square, "{marked:.1%} of the utterances are marked as background"]
+    … on the pair: [reception/lively_pair, &marked "{marked:.1%}"]
     … in the real room: [reception/lively_room, *marked]
     One long talk, on a 6 cm pair by a wall: [reception/long_talk, "{marked:.1%} are marked, and the focus is on its loudest track {followed:.0%} of the time"]
     A wake phrase: [wake/found, "Found in {found:.0%} of {size:.0f}, and by its spelling alone in {spelt:.0%}"]
@@ -294,9 +294,9 @@ set_ups:
     Of one core: "{percent_of_one_core:.1f}%"
     Peak memory: "{peak_mb:.0f} MB"
     Time over that of afd4a65: "{ratio:.2f}"
-    Of which directions: "{stages/directions:.1f}%"
-    Separation: "{stages/separation:.1f}%"
-    Echo: "{stages/echo:.1f}%"
+    Of which directions: "{stage_percent/directions:.1f}%"
+    Separation: "{stage_percent/separation:.1f}%"
+    Echo: "{stage_percent/echo:.1f}%"
   rows:
     A pair: cost/pair
     Four microphones: cost/array
@@ -312,8 +312,6 @@ cost:
   title: What
   columns: {Of one core: "{percent_of_one_core:.0f}%", Peak memory: "{peak_mb:.0f} MB", Median latency: "{median_latency_ms:.0f} ms"}
   rows:
-    The listener, on two microphones: speed/plain
-    … separating all three: speed/separated
     The node: node/plain
     … of which a bare rclpy subscriber takes: [node/plain, "{bare_subscriber_percent:.0f}%", "", ""]
     The node with a prompt: node/open_vocabulary

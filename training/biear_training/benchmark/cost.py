@@ -55,7 +55,7 @@ def suite(settings: Settings) -> Suite:
 
 
 def _measure(settings: Settings, set_up: SetUp, minutes: int) -> Figures:
-    """The stages are percentages of one core, and `ratio` is our time over the other checkout's."""
+    """Percentages are of one core, and `ratio` is our time over the other checkout's."""
     listener = cost_job.started(set_up.listener_settings(settings), set_up.utterances)
     audio = _audio(settings, set_up, minutes)
     ours: list[float] = []
@@ -74,13 +74,13 @@ def _measure(settings: Settings, set_up: SetUp, minutes: int) -> Figures:
     figures["peak_mb"] = _peak_mb(settings, set_up, audio[: len(audio) // minutes])
     if theirs:
         figures |= {"beside_percent": _percent(theirs), "ratio": _percent(ours) / _percent(theirs)}
-    return figures | {f"stages/{x}": 100 * stages[x] / listener.time for x in STAGES}
+    return figures | {f"stage_percent/{x}": 100 * stages[x] / listener.time for x in STAGES}
 
 
 def _peak_mb(settings: Settings, set_up: SetUp, audio: Array) -> float:
+    """This process holds the scenes and PyTorch, so another one hears the audio again."""
     with ListenerProcess(settings, set_up) as listener:
-        for turn in turns(audio):
-            listener.update_seconds(turn)
+        listener.hear(audio)
         return memory_mb(listener.process.pid, "VmHWM")
 
 

@@ -1,6 +1,9 @@
 """The plan of a training scene. The host draws it, and rendering.py makes its audio on the device.
 
 A plan holds no audio: only places in the banks of sounds, filters and impulse responses.
+
+Four things need other material, and make their own: the suppressor's echoes, the paper's anechoic
+clips, the recogniser's spectrograms, and the adapter's 48 kHz sounds.
 """
 
 from dataclasses import dataclass, field

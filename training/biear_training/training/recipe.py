@@ -60,12 +60,12 @@ class SeparatorLoss:
 
 @checked
 class Recipe:
-    """docs/training.md explains each setting."""
+    """A setting that is named after a back-end has its variants and layer sizes, from card.py."""
 
-    backend: BackEnd
+    backend: BackEnd  # one of our models, or a study's baseline
     steps: PositiveInt
     frontend: FrontEndConfig = field(default_factory=FrontEndConfig)
-    scenes: SceneConfig = field(default_factory=SceneConfig)
+    scenes: SceneConfig = field(default_factory=SceneConfig)  # what the scenes are made of
     selecttsl: SelectConfig = field(default_factory=SelectConfig)
     voting: VotingConfig = field(default_factory=VotingConfig)
     voting_loss: Annotated[VotingLoss, BeforeValidator(_without_distance)] = VotingLoss()
@@ -75,24 +75,25 @@ class Recipe:
     fusion: FusionConfig = field(default_factory=FusionConfig)
     distance: DistanceConfig = field(default_factory=DistanceConfig)
     prompted: PromptedConfig = field(default_factory=PromptedConfig)  # SelectTSL and its baselines
-    heads: tuple[str, ...] = ()  # `sectors` only: one head's SOFA files, within the data folder
-    seed: NonNegativeInt = 0
+    heads: tuple[str, ...] = ()  # `sectors` and its baselines: one head's SOFA files, within DATA
+    seed: NonNegativeInt = 0  # It decides the first weights and every scene.
     batch: Annotated[int, within(1, 4096)] = 16
-    distinct_scenes: Annotated[int, within(0, 10_000_000)] = 0  # With 0, every scene is new.
+    # This is the size of a fixed set. With 0, every scene is new.
+    distinct_scenes: Annotated[int, within(0, 10_000_000)] = 0
     chunks: PositiveInt = 1  # the steps of truncated backpropagation in time through one scene
     optimiser: Literal["adam", "muon"] = "adam"
-    learning_rate: tuple[NonNegativeFloat, ...] = (1e-4,)  # knots of a piecewise linear schedule
+    learning_rate: tuple[NonNegativeFloat, ...] = (1e-4,)  # at even steps, and linear between
     warmup_steps: NonNegativeInt = 0
     weight_decay: NonNegativeFloat = 0.0
     gradient_clip: PositiveFloat = 1.0
     device: Literal["auto", "cpu", "cuda"] = "auto"
-    bfloat16: bool = False
-    compile: bool = False
+    bfloat16: bool = False  # mixed precision
+    compile: bool = False  # Compiled code needs a C++ compiler.
     validate_every: PositiveInt = 500
     validation_scenes: Annotated[int, within(1, 20_000)] = 96
     patience: NonNegativeInt = 0  # validations without a gain that end training; 0 is no limit
-    non_commercial: bool = False
-    licence: str = ""
+    non_commercial: bool = False  # Also train on rows whose licence has -NC.
+    licence: str = ""  # This and `data` are text for the checkpoint's card.
     data: str = ""
     sectors: SectorConfig = field(default_factory=SectorConfig)
     suppressor: SuppressorConfig = field(default_factory=SuppressorConfig)
