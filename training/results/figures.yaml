@@ -2,114 +2,114 @@
 version: 1
 cases:
   accuracy/8cm_on_20cm:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {folded_f1: 0.1842, folded_recall: 0.1479, folded_error_deg: 5.3193, id_switches: 0.0, onset_ms: .inf,
       warned: 0.6667}
   accuracy/anechoic:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {f1: 0.9861, error_deg: 0.475, wrong_side: 0.0059, flagged: 0.0146, folded_f1: 0.9908, folded_recall: 0.9828,
       folded_error_deg: 0.4596, id_switches: 7.0, onset_ms: 200.0, warned: 0.0167, SRP/f1: 0.3983, SRP/folded_f1: 0.6693,
       NormMUSIC/f1: 0.331, NormMUSIC/folded_f1: 0.5938, Steered/f1: 0.5713, Steered/folded_f1: 0.6289}
   accuracy/by_a_wall:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {folded_f1: 0.9397, folded_recall: 0.9501, folded_error_deg: 2.831, id_switches: 0.0, onset_ms: 200.0,
       warned: 0.0, SRP/f1: 0.6962, SRP/folded_f1: 0.6962, NormMUSIC/f1: 0.6229, NormMUSIC/folded_f1: 0.6229, Steered/f1: 0.686,
       Steered/folded_f1: 0.686}
   accuracy/calibrated_head:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd07c3c0812a2}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {f1: 0.9136, error_deg: 1.2996, wrong_side: 0.0491, flagged: 0.0273, folded_f1: 0.9559, folded_recall: 0.933,
       folded_error_deg: 1.3441, id_switches: 8.0, onset_ms: 200.0, warned: 0.0}
   accuracy/crowd:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {folded_f1: 0.8798, folded_recall: 0.8157, folded_error_deg: 1.6838, id_switches: 0.0, onset_ms: 600.0,
       warned: 0.0167}
   accuracy/generic_head:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {f1: 0.7382, error_deg: 3.1985, wrong_side: 0.0286, flagged: 0.4689, folded_f1: 0.9115, folded_recall: 0.8854,
       folded_error_deg: 3.2881, id_switches: 11.0, onset_ms: 200.0, warned: 0.0}
   accuracy/generic_on_8cm:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {folded_f1: 0.1828, folded_recall: 0.1793, folded_error_deg: 6.5514, id_switches: 4.0, onset_ms: .inf,
       warned: 0.95}
   accuracy/hiss_and_hum:
-    method: {split: test, size: 30, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: test, size: 30, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {with_speaker: 0.0}
   accuracy/machines:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {with_speaker: 0.0094}
   accuracy/more_voices:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {folded_f1: 1.0, folded_recall: 1.0, folded_error_deg: 0.9156, id_switches: 0.0, onset_ms: 200.0, warned: 0.0}
   accuracy/no_bass:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {folded_f1: 0.9831, folded_recall: 0.9736, folded_error_deg: 2.2665, id_switches: 0.0, onset_ms: 200.0,
       warned: 0.0}
   accuracy/noisy_room:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {f1: 0.972, error_deg: 1.337, wrong_side: 0.0152, flagged: 0.5028, folded_f1: 0.9881, folded_recall: 0.9823,
       folded_error_deg: 1.3562, id_switches: 1.0, onset_ms: 200.0, warned: 0.0333, SRP/f1: 0.8571, SRP/folded_f1: 0.8571,
       NormMUSIC/f1: 0.8109, NormMUSIC/folded_f1: 0.8109, Steered/f1: 0.7781, Steered/folded_f1: 0.7781}
   accuracy/other_sounds:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {with_speaker: 0.0447}
   accuracy/own_head:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {f1: 0.9468, error_deg: 0.9044, wrong_side: 0.0166, flagged: 0.0131, folded_f1: 0.9643, folded_recall: 0.9516,
       folded_error_deg: 0.9551, id_switches: 6.0, onset_ms: 200.0, warned: 0.0, SRP/f1: 0.287, SRP/folded_f1: 0.6329,
       NormMUSIC/f1: 0.2797, NormMUSIC/folded_f1: 0.5976, Steered/f1: 0.6189, Steered/folded_f1: 0.6723}
   accuracy/pair_20cm:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {folded_f1: 0.9801, folded_recall: 0.9692, folded_error_deg: 0.7431, id_switches: 4.0, onset_ms: 200.0,
       warned: 0.0, SRP/f1: 0.5033, SRP/folded_f1: 0.9397, NormMUSIC/f1: 0.4828, NormMUSIC/folded_f1: 0.8909, Steered/f1: 0.4981,
       Steered/folded_f1: 0.9352}
   accuracy/pair_8cm:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {folded_f1: 0.9754, folded_recall: 0.9581, folded_error_deg: 1.5643, id_switches: 4.0, onset_ms: 200.0,
       warned: 0.0, SRP/f1: 0.4252, SRP/folded_f1: 0.8247, NormMUSIC/f1: 0.4153, NormMUSIC/folded_f1: 0.7686, Steered/f1: 0.4042,
       Steered/folded_f1: 0.791}
   accuracy/room:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {f1: 0.9831, error_deg: 1.3076, wrong_side: 0.0072, flagged: 0.3988, folded_f1: 0.9908, folded_recall: 0.9858,
       folded_error_deg: 1.3274, id_switches: 3.0, onset_ms: 200.0, warned: 0.0, SRP/f1: 0.9165, SRP/folded_f1: 0.9165,
       NormMUSIC/f1: 0.8191, NormMUSIC/folded_f1: 0.8191, Steered/f1: 0.8429, Steered/folded_f1: 0.8429}
   accuracy/room_1_2:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {f1: 0.9744, error_deg: 1.2833, wrong_side: 0.0218, flagged: 0.3981, folded_f1: 0.9971, folded_recall: 0.9948,
       folded_error_deg: 1.3489, id_switches: 1.0, onset_ms: 200.0, warned: 0.0}
   accuracy/shoebox:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {folded_f1: 0.9794, folded_recall: 0.9778, folded_error_deg: 2.4554, id_switches: 0.0, onset_ms: 200.0,
       warned: 0.0, SRP/f1: 0.7104, SRP/folded_f1: 0.7104, NormMUSIC/f1: 0.6588, NormMUSIC/folded_f1: 0.6588, Steered/f1: 0.7082,
       Steered/folded_f1: 0.7082}
   accuracy/tones:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {with_speaker: 0.0}
   accuracy/turned_head:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd07c3c0812a2}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {f1: 0.9268, error_deg: 1.908, wrong_side: 0.0317, flagged: 0.0262, folded_f1: 0.9524, folded_recall: 0.9298,
       folded_error_deg: 1.8784, id_switches: 8.0, onset_ms: 200.0, warned: 0.0}
   accuracy/turned_head_speech:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd07c3c0812a2}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {f1: 0.8715, error_deg: 1.9638, wrong_side: 0.0899, flagged: 0.0382, folded_f1: 0.9547, folded_recall: 0.9301,
       folded_error_deg: 1.9253, id_switches: 12.0, onset_ms: 200.0, warned: 0.0167}
   accuracy/turns:
-    method: {split: test, size: 6, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: test, size: 6, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {f1: 0.8504, error_deg: 0.8236, wrong_side: 0.0858, flagged: 0.029, folded_f1: 0.9706, folded_recall: 1.0,
       folded_error_deg: 0.8843, id_switches: 0.0, onset_ms: 100.0, warned: 0.0}
   accuracy/unbalanced_head:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {f1: 0.8777, error_deg: 1.0795, wrong_side: 0.0807, flagged: 0.0227, folded_f1: 0.9587, folded_recall: 0.9392,
       folded_error_deg: 1.1915, id_switches: 8.0, onset_ms: 200.0, warned: 0.0}
   accuracy/unbalanced_room:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {f1: 0.9613, error_deg: 1.2885, wrong_side: 0.0302, flagged: 0.5768, folded_f1: 0.9924, folded_recall: 0.989,
       folded_error_deg: 1.2937, id_switches: 3.0, onset_ms: 200.0, warned: 0.0}
   accuracy/vacuum_cleaner:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {folded_f1: 0.8565, folded_recall: 0.8483, folded_error_deg: 2.1123, id_switches: 5.0, onset_ms: 300.0,
       warned: 0.0333}
   accuracy/walking:
-    method: {split: test, size: 12, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: ca44ba57ffe72}
+    method: {split: test, size: 12, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {f1: 0.9901, error_deg: 1.1466, wrong_side: 0.0021, flagged: 0.0232, folded_f1: 0.9923, folded_recall: 0.9934,
       folded_error_deg: 1.1312, id_switches: 1.0, onset_ms: 200.0, warned: 0.0}
   alarms/measured_arrays:
@@ -175,23 +175,27 @@ cases:
   cost/array:
     method: {split: test, size: 2, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
     figures: {percent_of_one_core: 8.7663, peak_mb: 180.1953, beside_percent: 12.5763, ratio: 0.697, stage_percent/intake: 0.1886,
-      stage_percent/echo: 0.0466, stage_percent/monitor: 0.8626, stage_percent/directions: 6.087, stage_percent/tracking: 0.5895, stage_percent/describer: 0.2303,
-      stage_percent/distances: 0.5031, stage_percent/separation: 0.0362, stage_percent/people: 0.0, stage_percent/prompts: 0.0287}
+      stage_percent/echo: 0.0466, stage_percent/monitor: 0.8626, stage_percent/directions: 6.087, stage_percent/tracking: 0.5895,
+      stage_percent/describer: 0.2303, stage_percent/distances: 0.5031, stage_percent/separation: 0.0362, stage_percent/people: 0.0,
+      stage_percent/prompts: 0.0287}
   cost/conversation:
     method: {split: test, size: 2, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
     figures: {percent_of_one_core: 17.5815, peak_mb: 303.3984, beside_percent: 21.3422, ratio: 0.8238, stage_percent/intake: 0.1948,
-      stage_percent/echo: 2.6484, stage_percent/monitor: 0.6649, stage_percent/directions: 5.9452, stage_percent/tracking: 0.5031, stage_percent/describer: 0.2723,
-      stage_percent/distances: 0.4526, stage_percent/separation: 4.5763, stage_percent/people: 1.0494, stage_percent/prompts: 0.987}
+      stage_percent/echo: 2.6484, stage_percent/monitor: 0.6649, stage_percent/directions: 5.9452, stage_percent/tracking: 0.5031,
+      stage_percent/describer: 0.2723, stage_percent/distances: 0.4526, stage_percent/separation: 4.5763, stage_percent/people: 1.0494,
+      stage_percent/prompts: 0.987}
   cost/pair:
     method: {split: test, size: 2, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
     figures: {percent_of_one_core: 5.1942, peak_mb: 152.3633, beside_percent: 6.7166, ratio: 0.7733, stage_percent/intake: 0.1827,
-      stage_percent/echo: 0.014, stage_percent/monitor: 0.5583, stage_percent/directions: 2.7266, stage_percent/tracking: 0.6469, stage_percent/describer: 0.2462,
-      stage_percent/distances: 0.5603, stage_percent/separation: 0.036, stage_percent/people: 0.0, stage_percent/prompts: 0.0287}
+      stage_percent/echo: 0.014, stage_percent/monitor: 0.5583, stage_percent/directions: 2.7266, stage_percent/tracking: 0.6469,
+      stage_percent/describer: 0.2462, stage_percent/distances: 0.5603, stage_percent/separation: 0.036, stage_percent/people: 0.0,
+      stage_percent/prompts: 0.0287}
   cost/utterances:
     method: {split: test, size: 2, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
     figures: {percent_of_one_core: 15.6053, peak_mb: 210.3242, beside_percent: 22.3179, ratio: 0.6992, stage_percent/intake: 0.1967,
-      stage_percent/echo: 0.0436, stage_percent/monitor: 0.9778, stage_percent/directions: 6.8765, stage_percent/tracking: 0.6502, stage_percent/describer: 0.2628,
-      stage_percent/distances: 0.5672, stage_percent/separation: 5.7706, stage_percent/people: 0.0, stage_percent/prompts: 0.0324}
+      stage_percent/echo: 0.0436, stage_percent/monitor: 0.9778, stage_percent/directions: 6.8765, stage_percent/tracking: 0.6502,
+      stage_percent/describer: 0.2628, stage_percent/distances: 0.5672, stage_percent/separation: 5.7706, stage_percent/people: 0.0,
+      stage_percent/prompts: 0.0324}
   distances/aachen_stairway:
     method: {split: test, size: 120, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd07c3c0812a2}
     figures: {given: 0.0512, exact: 1.0, constant_exact: 1.0, within_one: 1.0, constant_within_one: 1.0, confidence: 0.3998,
@@ -307,9 +311,9 @@ cases:
     method: {split: test, size: 12, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c4971255cabef}
     figures: {over_word_error_rate: 0.6838, alone_word_error_rate: 0.4485}
   endurance/conversation:
-    method: {split: test, size: 120, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
-    figures: {slowest_update_ms: 94.478, p99_update_ms: 43.6639, mb_after_an_eighth: 319.707, mb_at_half_time: 311.5273,
-      mb_at_the_end: 311.2422, peak_mb: 320.0039}
+    method: {split: test, size: 480, unit: minutes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
+    figures: {slowest_update_ms: 171.2956, p99_update_ms: 49.0136, mb_after_an_eighth: 324.8867, mb_at_half_time: 325.293,
+      mb_at_the_end: 303.5391, peak_mb: 325.0547}
   events/conversation:
     method: {split: test, size: 5, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd0d6db99038d}
     figures: {with_prompts: 0.07, without: 0.0564}
@@ -399,26 +403,26 @@ cases:
       first_update_s: 1.463, mb_after_a_tenth: 194.8164, mb_at_the_end: 195.5547, peak_mb: 206.2773, worst_stamp_error_ms: 0.0,
       updates_unanswered: 0.0}
   people/cost:
-    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd0d6db99038d}
-    figures: {separating_load: 0.032, people_load: 0.0113}
+    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
+    figures: {separating_load: 0.0362, people_load: 0.0033}
   people/enrolled_room:
-    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd0d6db99038d}
+    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {right: 0.6875, wrong: 0.0, strangers_named: 0.0625}
   people/enrolled_square:
-    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd0d6db99038d}
-    figures: {right: 0.5625, wrong: 0.0156, strangers_named: 0.0938}
+    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
+    figures: {right: 0.5781, wrong: 0.0156, strangers_named: 0.0938}
   people/in_line_room:
-    method: {split: test, size: 24, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd0d6db99038d}
+    method: {split: test, size: 24, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {right: 0.7645}
   people/in_line_square:
-    method: {split: test, size: 24, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd0d6db99038d}
-    figures: {right: 0.6653}
+    method: {split: test, size: 24, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
+    figures: {right: 0.6627}
   people/joined_room:
-    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd0d6db99038d}
+    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {precision: 0.9742, recall: 0.7854}
   people/joined_square:
-    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd0d6db99038d}
-    figures: {precision: 0.8, recall: 0.5917}
+    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
+    figures: {precision: 0.7942, recall: 0.5708}
   prompts/paper:
     method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c7f1253c12193}
     figures: {all_sources/f1: 0.4768, all_sources/f1_5_deg: 0.4143, all_sources/error_deg: 2.2935, all_sources/mota: -0.8218,
@@ -517,27 +521,27 @@ cases:
       selecttsl/text/mota: .nan, selecttsl/text/mota_5_deg: .nan, selecttsl/text/ospa_t: 10.0, selecttsl/text/false_target: 0.25,
       selecttsl/text/scenes: 40.0}
   reception/lively_pair:
-    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c92c9633d95da}
-    figures: {marked: 0.0602}
+    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
+    figures: {marked: 0.0597}
   reception/lively_room:
-    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c92c9633d95da}
+    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {marked: 0.0226}
   reception/lively_square:
-    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c92c9633d95da}
+    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {marked: 0.0364}
   reception/long_talk:
-    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c92c9633d95da}
+    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {marked: 0.0, followed: 1.0}
   reception/television_pair:
-    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c92c9633d95da}
+    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {carried: 0.9432, on_programme: 0.0011, visitors_marked: 0.013, programme_marked: 0.9474, utterance_errors: 0.5197,
       focus_errors: 0.5155, wrong_track: 0.0248}
   reception/television_room:
-    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c92c9633d95da}
+    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {carried: 0.9915, on_programme: 0.0046, visitors_marked: 0.0, programme_marked: 0.925, utterance_errors: 0.2293,
       focus_errors: 0.214, wrong_track: 0.0}
   reception/television_square:
-    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c92c9633d95da}
+    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {carried: 0.9791, on_programme: 0.0012, visitors_marked: 0.0, programme_marked: 0.9211, utterance_errors: 0.3922,
       focus_errors: 0.3922, wrong_track: 0.0022}
   recordings/esp32:
@@ -635,42 +639,48 @@ cases:
     figures: {told/id_held: 0.97, told/on_target: 0.98, told/side_known: 0.97, told/side_wrong: 0.01, told/new_track: 0.17,
       not_told/id_held: 0.11, not_told/on_target: 0.0, not_told/side_known: 0.69, not_told/side_wrong: 0.12, not_told/new_track: 0.97}
   voices/machine:
-    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c92c9633d95da}
-    figures: {ours/si_sdr_db: 9.8571, ours/stoi: 0.8377, ours/word_error_rate: 0.3899, better_ear/si_sdr_db: 0.1152,
-      better_ear/stoi: 0.6927, better_ear/word_error_rate: 0.5463}
+    method: {split: test, size: 40, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
+    figures: {ours/si_sdr_db: 9.8565, ours/stoi: 0.8374, ours/word_error_rate: 0.3899, better_ear/si_sdr_db: 0.1152,
+      better_ear/stoi: 0.6927, better_ear/word_error_rate: 0.5463, AuxIVA/si_sdr_db: 6.23, AuxIVA/stoi: 0.814, AuxIVA/word_error_rate: 0.2555,
+      ideal_mask/si_sdr_db: 10.8805, ideal_mask/stoi: 0.9299, ideal_mask/word_error_rate: 0.1035}
   voices/one:
-    method: {split: test, size: 50, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c92c9633d95da}
+    method: {split: test, size: 50, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {ours/si_sdr_db: 14.9236, ours/stoi: 0.9554, ours/word_error_rate: 0.1136, better_ear/si_sdr_db: 13.3958,
-      better_ear/stoi: 0.9544, better_ear/word_error_rate: 0.1486, AuxIVA/si_sdr_db: 7.2395}
+      better_ear/stoi: 0.9544, better_ear/word_error_rate: 0.1486, AuxIVA/si_sdr_db: 7.2395, AuxIVA/stoi: 0.871,
+      AuxIVA/word_error_rate: 0.2203, ideal_mask/si_sdr_db: 16.2783, ideal_mask/stoi: 0.9779, ideal_mask/word_error_rate: 0.0997}
   voices/pair:
-    method: {split: test, size: 30, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c92c9633d95da}
-    figures: {ours/si_sdr_db: 6.0373, ours/stoi: 0.8405, ours/word_error_rate: 0.3266, better_ear/si_sdr_db: -0.9355,
-      better_ear/stoi: 0.6684, better_ear/word_error_rate: 0.8455, AuxIVA/si_sdr_db: 2.9901}
+    method: {split: test, size: 30, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
+    figures: {ours/si_sdr_db: 6.0371, ours/stoi: 0.8404, ours/word_error_rate: 0.3266, better_ear/si_sdr_db: -0.9355,
+      better_ear/stoi: 0.6684, better_ear/word_error_rate: 0.8455, AuxIVA/si_sdr_db: 2.9901, AuxIVA/stoi: 0.7625,
+      AuxIVA/word_error_rate: 0.477, ideal_mask/si_sdr_db: 9.5526, ideal_mask/stoi: 0.9427, ideal_mask/word_error_rate: 0.0962}
   voices/three:
-    method: {split: test, size: 20, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c92c9633d95da}
-    figures: {ours/si_sdr_db: 7.1074, ours/stoi: 0.8332, ours/word_error_rate: 0.4368, better_ear/si_sdr_db: -1.7196,
-      better_ear/stoi: 0.6437, better_ear/word_error_rate: 0.8791, AuxIVA/si_sdr_db: -0.4342}
+    method: {split: test, size: 20, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
+    figures: {ours/si_sdr_db: 7.1074, ours/stoi: 0.8333, ours/word_error_rate: 0.4396, better_ear/si_sdr_db: -1.7196,
+      better_ear/stoi: 0.6437, better_ear/word_error_rate: 0.8791, AuxIVA/si_sdr_db: -0.4342, AuxIVA/stoi: 0.678,
+      AuxIVA/word_error_rate: 0.6937, ideal_mask/si_sdr_db: 9.8153, ideal_mask/stoi: 0.9436, ideal_mask/word_error_rate: 0.0687}
   voices/turns:
-    method: {split: test, size: 25, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c92c9633d95da}
+    method: {split: test, size: 25, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {utterances_with_the_right_id: 1.0, utterances_published_twice: 0.0, turns_published: 1.0, first_words_kept: 1.0,
       first_words_in_focus: 0.99, turns_published_within_700_ms: 0.995, median_delay_s: 0.58, longest_delay_s: 1.18}
   voices/two:
-    method: {split: test, size: 50, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c92c9633d95da}
-    figures: {ours/si_sdr_db: 10.221, ours/stoi: 0.8957, ours/word_error_rate: 0.2073, better_ear/si_sdr_db: 1.6598,
-      better_ear/stoi: 0.757, better_ear/word_error_rate: 0.5735, AuxIVA/si_sdr_db: 5.8569}
+    method: {split: test, size: 50, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
+    figures: {ours/si_sdr_db: 10.221, ours/stoi: 0.8956, ours/word_error_rate: 0.2073, better_ear/si_sdr_db: 1.6598,
+      better_ear/stoi: 0.757, better_ear/word_error_rate: 0.5735, AuxIVA/si_sdr_db: 5.8569, AuxIVA/stoi: 0.8351,
+      AuxIVA/word_error_rate: 0.2481, ideal_mask/si_sdr_db: 12.0474, ideal_mask/stoi: 0.9575, ideal_mask/word_error_rate: 0.0629}
   voices/walking:
-    method: {split: test, size: 20, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: c92c9633d95da}
+    method: {split: test, size: 20, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {ours/si_sdr_db: 5.3445, ours/stoi: 0.8298, ours/word_error_rate: 0.3807, better_ear/si_sdr_db: -1.1057,
-      better_ear/stoi: 0.6584, better_ear/word_error_rate: 0.8621}
+      better_ear/stoi: 0.6584, better_ear/word_error_rate: 0.8621, AuxIVA/si_sdr_db: 1.1108, AuxIVA/stoi: 0.7076,
+      AuxIVA/word_error_rate: 0.5741, ideal_mask/si_sdr_db: 9.2072, ideal_mask/stoi: 0.9403, ideal_mask/word_error_rate: 0.0926}
   wake/delay:
-    method: {split: test, size: 10, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd0d6db99038d}
-    figures: {median_s: 1.1151, longest_s: 1.2305}
+    method: {split: test, size: 10, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
+    figures: {median_s: 1.0603, longest_s: 1.177}
   wake/false:
-    method: {split: test, size: 300, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd0d6db99038d}
+    method: {split: test, size: 300, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {false_wakes: 0.0, minutes: 14.5999, phrases: 6.0, dropped: 0.0044}
   wake/found:
-    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd0d6db99038d}
+    method: {split: test, size: 60, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {found: 0.9, spelt: 0.8}
   wake/not_speech:
-    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd0d6db99038d}
+    method: {split: test, size: 100, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {with_words: 0.03}
