@@ -221,6 +221,13 @@ def test_the_doctor_judges_each_set_up_and_one_that_is_too_much_is_no_problem(mo
     )
 
 
+def test_the_doctor_says_what_its_figure_for_your_settings_leaves_out(monkeypatch):
+    monkeypatch.setattr(speed, "UPDATES", 3)
+    _, text = speed.of_settings(ListenerConfig(head="pair:0.1"))
+    assert "the head pair:0.1" in text
+    assert "before any utterances, echo or prompts" in text
+
+
 def test_the_cost_is_measured_by_stage_and_beside_another_checkout(kit, tmp_path, monkeypatch):
     monkeypatch.setattr(cost_scenes, "UPDATES", 30)
     settings = Settings(kit, "val", tmp_path, ListenerConfig(), beside=ROOT)

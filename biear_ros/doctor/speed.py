@@ -8,22 +8,26 @@ import numpy as np
 from biear_ros.config import ListenerConfig
 from biear_ros.doctor.finding import Finding
 from biear_ros.dsp.filters import convolve
+from biear_ros.errors import printable
 from biear_ros.listener import Listener
 from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, UPDATE_SECONDS, rays
 
 WARM_UP_UPDATES, UPDATES = 5, 25
 BUSY, TOO_BUSY = 0.4, 0.8  # shares of real time; the node and more talkers take the rest
-# A conversation needs models that may not be here. The benchmark `cost` gives its cost over that
-# of the utterances alone.
+# A conversation needs models that may not be here. In the benchmark `cost` it takes up to 1.2 times
+# as long as the utterances alone. This adds a margin, since its prompts mostly rest there.
 CONVERSATION_RATIO = 1.3
 
 
 def of_settings(config: ListenerConfig) -> Finding:
-    """The load of the user's own settings."""
+    """The load of the user's head and model. It loads no prompts, and hears no echo."""
     share = _load(Listener(config))
-    text = f"With these settings, listening takes {share:.0%} of one core."
+    text = (
+        f"Directions with the head {printable(config.head)} take {share:.0%} of one core, "
+        "before any utterances, echo or prompts."
+    )
     if share < BUSY:
-        return Finding("ok", f"{text} This computer keeps up.")
+        return Finding("ok", f"{text} This computer keeps up with that.")
     return Finding(
         "note" if share < TOO_BUSY else "PROBLEM",
         f"{text} The node may drop audio. Stop other programs, raise `threads`, or use the "
