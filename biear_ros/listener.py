@@ -290,7 +290,7 @@ class Listener:
         return tuple(replace(x, background=is_background(x.id, x.azimuth_deg)) for x in utterances)
 
     def _update(self, block: Block) -> Update:
-        """The pipeline. docs/architecture.md describes each of its stages."""
+        """The pipeline. docs/architecture.md gives an overview of its stages."""
         config, selector = self._config, self.selector
         block = self.echo.cancel(block)
         if self.echo.has_just_found:

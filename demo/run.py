@@ -106,7 +106,7 @@ def _main() -> int:
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     print("Two talkers in a simulated room, on a head that the model has not been given.")
     print("Positive is to the left. A talker stays active for a second after their last word.")
-    print("Distance is a rough class, estimated from reverberation, and may be one out.")
+    print("A distance is shown only when it is fairly sure, and may be one class out.")
     print("* marks a direction that could also be its mirror image behind the ears.\n")
     print(f"  time   {'truth':<22}heard", flush=True)
     demo, anybody = Demo(rclpy.create_node("demo", namespace=f"/demo_{os.getpid()}")), False

@@ -403,8 +403,8 @@ cases:
       first_update_s: 1.463, mb_after_a_tenth: 194.8164, mb_at_the_end: 195.5547, peak_mb: 206.2773, worst_stamp_error_ms: 0.0,
       updates_unanswered: 0.0}
   people/cost:
-    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
-    figures: {separating_load: 0.0362, people_load: 0.0033}
+    method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cb922912661ef}
+    figures: {separating_load: 0.0347, people_load: 0.0095}
   people/enrolled_room:
     method: {split: test, size: 8, unit: scenes, processor: Intel(R) Xeon(R) Processor @ 2.60GHz, code: cd750f4271d1d}
     figures: {right: 0.6875, wrong: 0.0, strangers_named: 0.0625}

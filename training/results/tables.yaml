@@ -252,7 +252,7 @@ prompts:
     MOTA* in SelectTSL's setting: [prompts/paper, "{size:.0f}", "{open_vocabulary/text/mota:.2f}", "{selecttsl/text/mota:.2f}, and {selecttsl_alone/text/mota:.2f} on whole clips"]
 alarms:
   title: Healthy audio
-  columns: {Takes: "{takes:.0f}", Blanked: "{blanked:.0f}", Warned of: "{warned:.0f}"}
+  columns: {Recordings: "{takes:.0f}", Blanked: "{blanked:.0f}", Warned of: "{warned:.0f}"}
   rows:
     Real devices: alarms/real_devices
     … their pairs: alarms/real_pairs
@@ -294,7 +294,7 @@ set_ups:
     Of one core: "{percent_of_one_core:.1f}%"
     Peak memory: "{peak_mb:.0f} MB"
     Time over that of afd4a65: "{ratio:.2f}"
-    Of which directions: "{stage_percent/directions:.1f}%"
+    Directions alone: "{stage_percent/directions:.1f}%"
     Separation: "{stage_percent/separation:.1f}%"
     Echo: "{stage_percent/echo:.1f}%"
   rows:

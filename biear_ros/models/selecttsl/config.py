@@ -18,7 +18,7 @@ Size = Annotated[int, Field(multiple_of=4), within(4, 1024)]
 
 @checked
 class SelectConfig:
-    """docs/training.md names the paper's value of each switch, and its ablations."""
+    """The switches from `fusion` to `count` are the paper's ablations, and default to its model."""
 
     embedding: Size = 192
     width: Size = 96
@@ -27,14 +27,17 @@ class SelectConfig:
     enhancer_channels: Size = 8
     estimator_width: Size = 64
 
-    fusion: Literal["film", "concatenate"] = "film"
-    cross_attention: bool = True
-    eie_blocks: int = 2
-    magnitude: Literal["target", "mixture"] = "target"
-    cues: Literal["both", "ipd", "ild", "none"] = "both"
+    fusion: Literal["film", "concatenate"] = "film"  # how the prompt enters the extraction
+    cross_attention: bool = True  # from the audio to the prompt, in the extraction
+    eie_blocks: int = 2  # how many blocks give extraction-informed embeddings
+    magnitude: Literal["target", "mixture"] = "target"  # whose magnitude the localiser sees
+    cues: Literal["both", "ipd", "ild", "none"] = "both"  # interaural phase and level differences
+    # These name the branches of the IPD enhancer. `angle` gives the bare phase difference instead.
     enhancer: Literal["full", "semantic", "acoustic", "none", "angle"] = "full"
-    refinement_blocks: Annotated[int, within(0, 16)] = 2
+    refinement_blocks: Annotated[int, within(0, 16)] = 2  # of the direction estimator
+    # This part is left out of each of those blocks.
     refinement_without: Literal["nothing", "convolution", "excitation", "residual"] = "nothing"
+    # This is how the head that counts the targets is joined to the one that finds directions.
     count: Literal["separate", "attention", "embedding", "none"] = "separate"
     wrap_around: bool = False  # The paper smooths across the two ends of the pair's axis.
     votes: bool = False  # This is our addition, which votes.py describes.

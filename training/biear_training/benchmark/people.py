@@ -118,11 +118,14 @@ def _cost(settings: Settings, count: int) -> Figures:
     kit, rng = settings.kit, np.random.default_rng(0)
     speech = kit.speech(rng, 100 * count)
     audio = 0.02 * through(speech, kit.room_places(rng, 1)[0][1]).T
-    loads = []
-    for utterances, people in ((False, ""), (True, ""), (True, SESSION)):
-        listener = Listener(replace(settings.listener, people=people))
-        listener.separate(utterances=utterances)
-        start = time.process_time()
-        listener.push(audio)
-        loads.append((time.process_time() - start) / listener.time)
-    return {"separating_load": loads[1] - loads[0], "people_load": loads[2] - loads[1]}
+    listeners = [Listener(replace(settings.listener, people=x)) for x in ("", "", SESSION)]
+    for listener in listeners[1:]:
+        listener.separate(utterances=True)
+    seconds = np.zeros(len(listeners))
+    for piece in np.array_split(audio, 10 * count):  # They take turns, to meet the same load.
+        for index, listener in enumerate(listeners):
+            start = time.process_time()
+            listener.push(piece)
+            seconds[index] += time.process_time() - start
+    separating, people = np.diff(seconds / listeners[0].time).tolist()
+    return {"separating_load": separating, "people_load": people}

@@ -64,7 +64,7 @@ class Recipe:
 
     backend: BackEnd  # one of our models, or a study's baseline
     steps: PositiveInt
-    frontend: FrontEndConfig = field(default_factory=FrontEndConfig)
+    frontend: FrontEndConfig = field(default_factory=FrontEndConfig)  # the adaptive filters
     scenes: SceneConfig = field(default_factory=SceneConfig)  # what the scenes are made of
     selecttsl: SelectConfig = field(default_factory=SelectConfig)
     voting: VotingConfig = field(default_factory=VotingConfig)
@@ -82,15 +82,16 @@ class Recipe:
     distinct_scenes: Annotated[int, within(0, 10_000_000)] = 0
     chunks: PositiveInt = 1  # the steps of truncated backpropagation in time through one scene
     optimiser: Literal["adam", "muon"] = "adam"
-    learning_rate: tuple[NonNegativeFloat, ...] = (1e-4,)  # at even steps, and linear between
+    # These are the rates at evenly spaced steps, with straight lines between.
+    learning_rate: tuple[NonNegativeFloat, ...] = (1e-4,)
     warmup_steps: NonNegativeInt = 0
     weight_decay: NonNegativeFloat = 0.0
     gradient_clip: PositiveFloat = 1.0
     device: Literal["auto", "cpu", "cuda"] = "auto"
     bfloat16: bool = False  # mixed precision
     compile: bool = False  # Compiled code needs a C++ compiler.
-    validate_every: PositiveInt = 500
-    validation_scenes: Annotated[int, within(1, 20_000)] = 96
+    validate_every: PositiveInt = 500  # steps
+    validation_scenes: Annotated[int, within(1, 20_000)] = 96  # a fixed set, from `val`
     patience: NonNegativeInt = 0  # validations without a gain that end training; 0 is no limit
     non_commercial: bool = False  # Also train on rows whose licence has -NC.
     licence: str = ""  # This and `data` are text for the checkpoint's card.
