@@ -12,11 +12,12 @@ from biear_ros.audio.capture import Capture
 from biear_ros.audio.devices import choose
 from biear_ros.audio.pcm import Packet
 from biear_ros.cli.options import add_options, read_options
+from biear_ros.cli.running import say
 from biear_ros.config import PRESETS_REFERENCE, StreamConfig
 from biear_ros.doctor import guided, installation, sound, speed
 from biear_ros.doctor.finding import Finding
 from biear_ros.doctor.orientation import orientation
-from biear_ros.errors import BiearError, printable
+from biear_ros.errors import BiearError
 from biear_ros.ingest.recordings import read_packets, rechunk
 from biear_ros.microphones.array_loading import device_channels, load_array, picked_settings
 from biear_ros.units import UPDATE_SECONDS
@@ -68,7 +69,7 @@ def execute(arguments: argparse.Namespace) -> None:
     }.items():
         print(title)
         for verdict, text in _or_its_refusal(findings):
-            print(f"  {verdict:<8}{text}", flush=True)
+            say(f"  {verdict:<8}{text}")
             problems += verdict == "PROBLEM"
     if problems:
         raise BiearError(f"Found {problems} problem{'s' * (problems > 1)}.")
@@ -88,7 +89,7 @@ def _with_warnings_as_notes(findings: Iterator[Finding]) -> Iterator[Finding]:
     notes: list[Finding] = []
 
     def divert(record: logging.LogRecord) -> bool:
-        notes.append(Finding("note", printable(record.getMessage())))
+        notes.append(Finding("note", record.getMessage()))
         return False
 
     log = logging.getLogger("biear_ros")

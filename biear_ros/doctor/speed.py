@@ -8,7 +8,6 @@ import numpy as np
 from biear_ros.config import ListenerConfig
 from biear_ros.doctor.finding import Finding
 from biear_ros.dsp.filters import convolve
-from biear_ros.errors import printable
 from biear_ros.listener import Listener
 from biear_ros.units import SAMPLE_RATE, UPDATE_SAMPLES, UPDATE_SECONDS, rays
 
@@ -23,7 +22,7 @@ def of_settings(config: ListenerConfig) -> Finding:
     """The load of the user's head and model. It loads no prompts, and hears no echo."""
     share = _load(Listener(config))
     text = (
-        f"Directions with the head {printable(config.head)} take {share:.0%} of one core, "
+        f"Directions with the head {config.head} take {share:.0%} of one core, "
         "before any utterances, echo or prompts."
     )
     if share < BUSY:
