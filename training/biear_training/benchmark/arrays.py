@@ -1,6 +1,5 @@
 """Arrays on the full circle: in pyroomacoustics' rooms, and on the kit's real recordings."""
 
-import time
 from collections import defaultdict
 from dataclasses import replace
 from functools import partial
@@ -15,6 +14,7 @@ from biear_training.benchmark import peers, recordings, scoring
 from biear_training.benchmark.protocol import Case, Figures, Settings, Suite
 from biear_training.benchmark.scenes import UPDATES, Scene
 from biear_training.benchmark.shoeboxes import LINE, RING, SQUARE, array_of, array_scenes
+from biear_training.benchmark.speed import processor_seconds
 
 ELEVATION_TOLERANCE_DEG = 15.0
 FIGURES = ("f1", "precision", "recall", "error_deg", "warned")
@@ -104,10 +104,7 @@ def _cost(settings: Settings, count: int) -> Figures:
         seconds = {"array": 0.0, "pair": 0.0}
         for scene in array_scenes(settings.kit, head, count, (2,)):
             for kind, config in _array_and_pair(head, settings.listener).items():
-                listener = Listener(config)
-                start = time.process_time()
-                listener.push(scene.audio.T)
-                seconds[kind] += time.process_time() - start
+                seconds[kind] += processor_seconds(partial(Listener(config).push, scene.audio.T))
         figures[f"{name}_times_a_pair"] = seconds["array"] / seconds["pair"]
         figures[f"{name}_percent"] = 100 * seconds["array"] / (count * UPDATES * UPDATE_SECONDS)
     return figures

@@ -1,8 +1,7 @@
 """Hearing a person while the robot sounds, and real echoes beside two other cancellers."""
 
-import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -24,6 +23,7 @@ from biear_training.benchmark.protocol import Case, Figures, Settings, Suite, by
 from biear_training.benchmark.scenes import draw
 from biear_training.benchmark.scoring import talking
 from biear_training.benchmark.shoeboxes import SQUARE
+from biear_training.benchmark.speed import processor_seconds
 
 SETTLING_UPDATES = 30  # of the robot's sound, before false speakers count
 
@@ -109,17 +109,11 @@ def _cost(settings: Settings, count: int) -> Figures:
     stage_s = listener_s = seconds = 0.0
     for scene in _scenes(settings, SQUARE, count):
         heard = (scene.person + scene.echo).astype(np.float32)
-        stage_s += _timed(partial(cancelled, heard, scene.reference))
+        stage_s += processor_seconds(partial(cancelled, heard, scene.reference))
         audio, channel = replace(scene, person=scene.echo).recording(robot=False)
-        listener_s += _timed(partial(_listener(settings, scene, channel).push, audio))
+        listener_s += processor_seconds(partial(_listener(settings, scene, channel).push, audio))
         seconds += len(audio) / SAMPLE_RATE
     return {"stage_load": stage_s / seconds, "listener_load": listener_s / seconds}
-
-
-def _timed(work: Callable[[], object]) -> float:
-    start = time.process_time()
-    work()
-    return time.process_time() - start
 
 
 def cancelled(heard: Array, reference: Array) -> Array:

@@ -1,6 +1,5 @@
 """Knowing people by their voices, in the measured room and on a square of four."""
 
-import time
 from collections import Counter
 from dataclasses import replace
 from functools import partial
@@ -16,6 +15,7 @@ from biear_training.benchmark.meeting_room import ROOM, MeetingRoom, measure_sce
 from biear_training.benchmark.protocol import Case, Figures, Settings, Suite
 from biear_training.benchmark.scenes import Generator, through
 from biear_training.benchmark.shoeboxes import SQUARE
+from biear_training.benchmark.speed import processor_seconds
 
 SNR_DB = 15.0
 PAUSE_SECONDS, HANDOVER_SECONDS = 1.2, 0.2
@@ -123,9 +123,6 @@ def _cost(settings: Settings, count: int) -> Figures:
         listener.separate(utterances=True)
     seconds = np.zeros(len(listeners))
     for piece in np.array_split(audio, 10 * count):  # They take turns, to meet the same load.
-        for index, listener in enumerate(listeners):
-            start = time.process_time()
-            listener.push(piece)
-            seconds[index] += time.process_time() - start
+        seconds += [processor_seconds(partial(x.push, piece)) for x in listeners]
     separating, people = np.diff(seconds / listeners[0].time).tolist()
     return {"separating_load": separating, "people_load": people}

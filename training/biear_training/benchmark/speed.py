@@ -1,6 +1,7 @@
 """What the listener costs: its share of one core, and its memory as the audio goes on."""
 
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -22,6 +23,13 @@ CHUNK_SAMPLES = SAMPLE_RATE // 100
 CHUNK_NS = 9_999_000  # a sound card that runs 100 ppm fast
 FLOATS = PcmFormat("F32LE", SAMPLE_RATE, 2)
 _LOOP_SECONDS = 10
+
+
+def processor_seconds(work: Callable[[], object]) -> float:
+    """The processor time that some work takes."""
+    start = time.process_time()
+    work()
+    return time.process_time() - start
 
 
 def busy_room() -> list[Array]:
