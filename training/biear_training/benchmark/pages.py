@@ -44,7 +44,7 @@ def with_tables(page: str, entries: dict[str, results.Entry], layout: dict[str, 
 def _table(
     entries: dict[str, results.Entry], title: str, columns: dict[str, str], rows: dict[str, Any]
 ) -> str:
-    """A row without any figure is left out. A size that all rows share goes into the title."""
+    """A row without any figure is left out."""
     values = {
         f"{key}/{name}": value
         for key, entry in entries.items()
@@ -58,15 +58,20 @@ def _table(
             return ""
         return _FIELD.sub(lambda x: format(values[f"{prefix}/{x[1]}"], x[2]), form)
 
-    lines = [[title, *columns]]
+    header, body = [title, *columns], []
     for label, row in rows.items():
         prefix, *forms = row if isinstance(row, list) else [row, *columns.values()]
         if any(cells := [cell(prefix, form) for form in forms]):
-            lines.append([label, *cells])
-    if len(lines) == 1:
-        return "Not measured yet.\n"
-    if lines[0][1] in ("Scenes", "Trials") and len({line[1] for line in lines[1:]}) == 1:
-        lines[0][0] += f" ({lines[1][1]} {lines[0][1].lower()} each)"
-        lines = [[line[0], *line[2:]] for line in lines]
-    header, *body = (f"| {' | '.join(line)} |\n" for line in lines)
-    return "".join([header, "|---" * len(lines[0]) + "|\n", *body])
+            body.append([label, *cells])
+    return _markdown(header, body) if body else "Not measured yet.\n"
+
+
+def _markdown(header: list[str], body: list[list[str]]) -> str:
+    """A size that all rows share goes into the title, in place of its column."""
+    title, unit, *others = header
+    sizes = {size for _, size, *_ in body}
+    if unit in ("Scenes", "Trials") and len(sizes) == 1:
+        header = [f"{title} ({sizes.pop()} {unit.lower()} each)", *others]
+        body = [[label, *cells] for label, _, *cells in body]
+    first, *rest = (f"| {' | '.join(line)} |\n" for line in [header, *body])
+    return "".join([first, "|---" * len(header) + "|\n", *rest])
