@@ -28,7 +28,7 @@ class SelectConfig:
     estimator_width: Size = 64
 
     fusion: Literal["film", "concatenate"] = "film"  # how the prompt enters the extraction
-    cross_attention: bool = True  # from the audio to the prompt, in the extraction
+    cross_attention: bool = True  # The prompt attends to the frames, in the extraction.
     eie_blocks: int = 2  # how many blocks give extraction-informed embeddings
     magnitude: Literal["target", "mixture"] = "target"  # whose magnitude the localiser sees
     cues: Literal["both", "ipd", "ild", "none"] = "both"  # interaural phase and level differences
